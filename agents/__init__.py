@@ -1,0 +1,1 @@
+"""The runtime: agents, the models behind them, and the sessions they leave."""

@@ -1,0 +1,1 @@
+"""From a TOML file and the environment to a team."""

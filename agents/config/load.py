@@ -1,0 +1,152 @@
+"""Puts the config file, the built-in agents and the flags together into a team."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ponder.agents.config.file import ConfigFile, Interface, read_config, validate, wrong
+from ponder.agents.config.lineup import ROLES, Lineup, discover
+from ponder.agents.errors import BadInput, suggest
+from ponder.agents.folders import config_file
+from ponder.agents.models.local.catalog import is_path, with_local_defaults
+from ponder.agents.models.settings import LOCAL_PREFIX, Model
+from ponder.agents.patterns import KINDS
+from ponder.agents.patterns.chat import Chat
+from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.team import Team
+
+_BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
+
+Tables = dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Config:
+    team: Team
+    lineup: Lineup
+    ui: Interface
+    path: Path
+    """The config file, or where it would be."""
+
+
+def load_config(
+    path: Path | None = None, model: str | None = None, built_in_count: int | None = None
+) -> Config:
+    """`model` takes all three roles. `built_in_count` shortens the built-in ladder."""
+    file = read_config(path or config_file()) if path or config_file().exists() else ConfigFile()
+    path = path or config_file()
+    models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
+    built_in = read_config(_BUILT_IN_AGENTS).agents
+
+    if model in (built_in | file.agents):
+        raise BadInput(f'--model: "{model}" is an agent. Choose it with --agent.')
+    lineup = _lineup(models, model, built_in_count)
+    models = {
+        name: with_local_defaults(each) for name, each in (models | lineup.all_roles()).items()
+    }
+    if lineup.origin == "built-in":
+        built_in = _fitted_to_built_in_models(built_in, lineup)
+
+    agents = {
+        name: _agent(name, table, path) for name, table in _merged(built_in, file.agents).items()
+    }
+    _check_names(models, agents, path)
+    _check_cycles(agents, path)
+    chats = {name: Chat(model=name, description=each.model) for name, each in models.items()}
+    if file.default_agent not in agents | chats:
+        raise wrong(path, "default_agent", _unknown("agent", file.default_agent, agents))
+    return Config(Team(models, agents | chats, file.default_agent), lineup, file.ui, path)
+
+
+def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | None) -> Lineup:
+    if flag is not None and flag not in ROLES:
+        if not flag.strip():
+            raise BadInput("--model needs a name.")
+        return Lineup({"basic": models.get(flag) or _anchored(Model(model=flag), Path())}, "flag")
+    if roles := {role: models[role] for role in ROLES if role in models}:
+        lineup = Lineup(roles, "config")
+    elif models:
+        name = next(iter(models))
+        note = f'The config sets no role, so its first model, "{name}", takes all three.'
+        lineup = Lineup({"basic": models[name]}, "config", note)
+    else:
+        lineup = discover(built_in_count)
+    return lineup if flag is None else Lineup({"basic": lineup.all_roles()[flag]}, "flag")
+
+
+def _anchored(model: Model, folder: Path) -> Model:
+    """The model, with a relative path to its file read from `folder`."""
+    name = model.model.removeprefix(LOCAL_PREFIX)
+    if not (model.is_local and is_path(name)):
+        return model
+    path = (folder / Path(name).expanduser()).absolute()
+    return model.model_copy(update={"model": f"{LOCAL_PREFIX}{path}"})
+
+
+def _fitted_to_built_in_models(tables: Tables, lineup: Lineup) -> Tables:
+    """Ladders have only the accepted models, and all other agents get the largest of those."""
+    roles = list(lineup.models)
+    changes = {"tiers": roles, "model": roles[-1]}
+    return {
+        name: {key: changes.get(key, value) for key, value in table.items()}
+        for name, table in tables.items()
+    }
+
+
+def _merged(built_in: Tables, own: Tables) -> Tables:
+    tables = dict(built_in)
+    for name, table in own.items():
+        base = built_in.get(name, {})
+        same_kind = table.get("kind", base.get("kind")) == base.get("kind")
+        tables[name] = base | table if same_kind else table
+    return tables
+
+
+def _agent(name: str, table: dict[str, Any], path: Path) -> Pattern:
+    table = dict(table)
+    kind = table.pop("kind", None)
+    if not isinstance(kind, str) or kind not in KINDS:
+        problem = "this key is required." if kind is None else f'"{kind}" is not a kind of agent.'
+        raise wrong(path, f"agents.{name}.kind", f"{problem} {suggest(str(kind or ''), KINDS)}")
+    return validate(KINDS[kind], table, path, f"agents.{name}")
+
+
+def _check_names(models: dict[str, Model], agents: dict[str, Pattern], path: Path) -> None:
+    for name, model in models.items():
+        if name in agents:
+            table = "agents" if name in ROLES else "models"
+            raise wrong(
+                path, f"{table}.{name}", "names both a model and an agent. Rename this one."
+            )
+        for fallback in model.fallbacks:
+            if fallback not in models:
+                raise wrong(path, f"models.{name}.fallbacks", _unknown("model", fallback, models))
+    for name, agent in agents.items():
+        for key, value in agent.named_models().items():
+            if value not in models:
+                raise wrong(path, f"agents.{name}.{key}", _unknown("model", value, models))
+        for key, value in agent.slots().items():
+            if value not in models and value not in agents:
+                explanation = _unknown("model or agent", value, models | agents)
+                raise wrong(path, f"agents.{name}.{key}", explanation)
+
+
+def _check_cycles(agents: dict[str, Pattern], path: Path) -> None:
+    cleared: set[str] = set()
+
+    def walk(trail: list[str]) -> None:
+        for key, name in agents[trail[-1]].slots().items():
+            if name in trail:
+                cycle = " → ".join([*trail[trail.index(name) :], name])
+                explanation = f"makes a cycle of agents: {cycle}. Name a model or another agent."
+                raise wrong(path, f"agents.{trail[-1]}.{key}", explanation)
+            if name in agents and name not in cleared:
+                walk([*trail, name])
+        cleared.add(trail[-1])
+
+    for name in agents:
+        walk([name])
+
+
+def _unknown(what: str, name: str, choices: dict[str, Any]) -> str:
+    return f'there is no {what} named "{name}". {suggest(name, choices)}'

@@ -1,0 +1,46 @@
+"""The ways in which things go wrong: bad input, a broken store, a turn that cannot go on."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from pydantic import BaseModel
+
+
+class BadInput(Exception):
+    """A flag, file or message that the user has to correct. The text says how."""
+
+
+class StoreError(Exception):
+    """The database cannot be used. Nothing in it has been changed."""
+
+
+class Problem(BaseModel, frozen=True):
+    """What went wrong and what to do about it, in the user's words."""
+
+    cause: str
+    cure: str = ""
+    effects: tuple[str, ...] = ()
+    """The places in the journal that a retry must forget."""
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.cure}".strip()
+
+
+class Failure(Exception):
+    """Ends the turn, unless a pattern handles it."""
+
+    def __init__(self, cause: str, cure: str = "", effects: Iterable[str] = ()) -> None:
+        self.problem = Problem(cause=cause, cure=cure, effects=tuple(effects))
+        super().__init__(str(self.problem))
+
+
+class Declined(Failure):
+    """The human refused an approval."""
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest valid choice, or all of them when none is near."""
+    choices = list(choices)
+    if nearest := get_close_matches(wrong, choices, n=1, cutoff=0.5):
+        return f'Did you mean "{nearest[0]}"?'
+    return f"The choices are: {', '.join(choices)}."

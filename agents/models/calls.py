@@ -1,0 +1,85 @@
+"""What goes into a model call and what comes out."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel
+
+
+class Message(BaseModel, frozen=True):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+def system(*parts: str | None) -> list[Message]:
+    """A system message made of the parts that are set, or nothing when none is."""
+    content = "\n\n".join(part for part in parts if part)
+    return [Message(role="system", content=content)] if content else []
+
+
+def user(content: str) -> Message:
+    return Message(role="user", content=content)
+
+
+def assistant(content: str) -> Message:
+    return Message(role="assistant", content=content)
+
+
+class Request(BaseModel, frozen=True):
+    messages: list[Message]
+    json_schema: dict[str, Any] | None = None
+    logprobs: bool = False
+    max_tokens: int | None = None
+
+
+class Usage(BaseModel, frozen=True):
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost_usd: float | None = 0.0
+    """None when any of the calls has no known price."""
+
+    @staticmethod
+    def total(usages: Iterable["Usage"]) -> "Usage":
+        usages = list(usages)
+        costs = [usage.cost_usd for usage in usages if usage.cost_usd is not None]
+        return Usage(
+            calls=sum(usage.calls for usage in usages),
+            input_tokens=sum(usage.input_tokens for usage in usages),
+            output_tokens=sum(usage.output_tokens for usage in usages),
+            cost_usd=round(sum(costs), 10) if len(costs) == len(usages) else None,
+        )
+
+
+class Completion(BaseModel, frozen=True):
+    text: str
+    model: str
+    """The label of the model that wrote it, which may be a fallback."""
+    cut_off: bool = False
+    tokens: list[tuple[str, float]] | None = None
+    """Each token with its log-probability, if those were asked for and given."""
+
+
+@dataclass(frozen=True)
+class Spent:
+    model: str
+    usage: Usage
+    seconds: float
+
+
+class Watcher(Protocol):
+    """Hears how a call is going."""
+
+    def began(self, model: str) -> None:
+        """An attempt starts; its text replaces that of the one before."""
+
+    def wrote(self, text: str) -> None: ...
+
+    def waits(self, reason: str) -> None: ...
+
+    def retries(self, cause: str, seconds: float) -> None: ...
+
+    def notice(self, text: str) -> None: ...
+
+    def spent(self, spent: Spent) -> None: ...

@@ -1,0 +1,117 @@
+"""One streamed request to one endpoint."""
+
+import asyncio
+import time
+from typing import Any
+
+from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
+from ponder.agents.models.gateway.dialect import Dialect
+from ponder.agents.models.gateway.endpoint import Endpoint
+from ponder.agents.models.gateway.faults import Fault, Remedy, diagnose
+from ponder.agents.models.window import estimate_tokens, size_of
+from ponder.agents.text import well_formed
+
+MAX_REPLY_CHARACTERS = 1_000_000
+
+
+class Attempt:
+    def __init__(
+        self, litellm: Any, endpoint: Endpoint, dialect: Dialect, request: Request, watcher: Watcher
+    ) -> None:
+        self._litellm = litellm
+        self._endpoint = endpoint
+        self._dialect = dialect
+        self._request = request
+        self._watcher = watcher
+        self._pieces: list[str] = []
+        self._characters = 0
+        self._tokens: list[tuple[str, float]] = []
+        self._finish_reason: str | None = None
+        self._usage: Any = None
+
+    async def run(self) -> Completion:
+        """Stream the reply, or raise a `Fault`. What was spent is reported either way."""
+        label = self._endpoint.model.label
+        self._watcher.began(label)
+        started = time.monotonic()
+        try:
+            await self._stream()
+        except Fault:
+            raise
+        except Exception as error:
+            # Not chained: litellm's errors can quote the request's headers.
+            raise diagnose(error, self._endpoint, mid_reply=bool(self._pieces)) from None
+        finally:
+            if self._characters or self._finish_reason:
+                self._watcher.spent(Spent(label, self._count(), time.monotonic() - started))
+
+        text = "".join(self._pieces)
+        if self._finish_reason == "content_filter":
+            raise Fault(f"{label} declined to answer.", "Rephrase, or use another model.")
+        cut_off = self._finish_reason == "length"
+        if not text.strip() and cut_off:
+            raise Fault(f"{label} used up its tokens before it answered.", "Raise its max_tokens.")
+        if not text.strip():
+            raise Fault(f"{label} sent an empty reply.", "Retry, or use another model.")
+        return Completion(text=text, model=label, cut_off=cut_off, tokens=self._tokens or None)
+
+    async def _stream(self) -> None:
+        loop, patience = asyncio.get_running_loop(), self._endpoint.timeout
+        async with asyncio.timeout(patience) as deadline:
+            stream = await self._litellm.acompletion(**self._arguments())
+            try:
+                async for chunk in stream:
+                    deadline.reschedule(loop.time() + patience)
+                    self._take(chunk)
+            finally:
+                await stream.aclose()  # Cancelling alone would leave the connection open.
+        if self._finish_reason is None:
+            label = self._endpoint.model.label
+            raise Fault(f"The reply from {label} broke off.", "Retry.", Remedy.WAIT)
+
+    def _arguments(self) -> dict[str, Any]:
+        endpoint, model = self._endpoint, self._endpoint.model
+        optional = {
+            "api_base": endpoint.api_base,
+            "api_key": endpoint.api_key,
+            "temperature": model.temperature,
+            "seed": model.seed,
+            "max_tokens": self._request.max_tokens or model.max_tokens,
+            "num_ctx": endpoint.window if model.is_ollama else None,
+        }
+        return {
+            "model": endpoint.route,
+            "messages": [message.model_dump() for message in self._request.messages],
+            "stream": True,
+            "timeout": endpoint.timeout,
+            "max_retries": 0,  # The gateway retries, where the user can see it.
+            "drop_params": True,
+            **{name: value for name, value in optional.items() if value is not None},
+            **self._dialect.options(self._request),
+        }
+
+    def _take(self, chunk: Any) -> None:
+        self._usage = getattr(chunk, "usage", None) or self._usage
+        if not chunk.choices:
+            return
+        choice = chunk.choices[0]
+        self._finish_reason = choice.finish_reason or self._finish_reason
+        for token in getattr(getattr(choice, "logprobs", None), "content", None) or ():
+            self._tokens.append((well_formed(token.token), token.logprob))
+        self._characters += len(getattr(choice.delta, "reasoning_content", None) or "")
+        if text := choice.delta.content:
+            text = well_formed(text)
+            self._pieces.append(text)
+            self._characters += len(text)
+            self._watcher.wrote(text)
+        if self._characters > MAX_REPLY_CHARACTERS:
+            label = self._endpoint.model.label
+            raise Fault(f"The reply from {label} did not end.", "Set max_tokens for this model.")
+
+    def _count(self) -> Usage:
+        if self._usage is not None:
+            read, written = self._usage.prompt_tokens, self._usage.completion_tokens
+        else:  # A reply that stopped early is still billed, though no count of it arrives.
+            read, written = size_of(self._request.messages), estimate_tokens("".join(self._pieces))
+        cost = self._endpoint.cost(self._litellm, read, written, self._usage)
+        return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)

@@ -1,0 +1,99 @@
+"""Where a model is reached, and what is known of it: its window and its price."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import urlsplit
+
+from ponder.agents.errors import Failure
+from ponder.agents.models.settings import Model, Price
+
+_FREE = Price(input=0, output=0)
+_OLLAMA_WINDOW = 8192
+# Seconds of silence before a call counts as stalled. A CPU reads a long prompt slowly.
+_HOSTED_TIMEOUT, _OWN_MACHINE_TIMEOUT = 120.0, 600.0
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    model: Model
+    route: str
+    """The name that litellm is given."""
+    api_base: str | None
+    api_key: str | None = field(repr=False)
+    window: int | None
+    price: Price | None
+    timeout: float
+
+    def prompt_budget(self) -> int | None:
+        """The tokens that a prompt may take and still leave room for the reply."""
+        if self.window is None:
+            return None
+        reply = self.model.max_tokens or min(self.window // 4, 4096)
+        return self.window - min(reply, self.window // 2)
+
+    def cost(self, litellm: Any, input_tokens: int, output_tokens: int, usage: Any) -> float | None:
+        """Dollars for one call, or None when the price is unknown."""
+        if self.price is not None:
+            return (input_tokens * self.price.input + output_tokens * self.price.output) / 1e6
+        if not _listing(litellm, self.route).get("input_cost_per_token"):
+            return None
+        try:
+            # With the provider's own usage, cached and long prompts get their real prices.
+            return float(
+                sum(
+                    litellm.cost_per_token(
+                        self.route, input_tokens, output_tokens, usage_object=usage
+                    )
+                )
+            )
+        except Exception:
+            return None
+
+
+def local_endpoint(model: Model, address: str, key: str, window: int) -> Endpoint:
+    timeout = model.timeout or _OWN_MACHINE_TIMEOUT
+    return Endpoint(
+        model, "openai/local", f"{address}/v1", key, window, model.price or _FREE, timeout
+    )
+
+
+def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
+    if model.is_ollama:
+        window = model.context_window or _OLLAMA_WINDOW
+        _register_ollama(litellm, model.model, window)
+        timeout = model.timeout or _OWN_MACHINE_TIMEOUT
+        price = model.price or _FREE
+        return Endpoint(model, model.model, model.api_base, _key(model), window, price, timeout)
+    listed = model.context_window or _listing(litellm, model.model).get("max_input_tokens")
+    timeout = model.timeout or _HOSTED_TIMEOUT
+    return Endpoint(model, model.model, model.api_base, _key(model), listed, model.price, timeout)
+
+
+def _key(model: Model) -> str | None:
+    if model.api_key_env:
+        if key := os.environ.get(model.api_key_env, "").strip():
+            return key
+        raise Failure(
+            f"{model.label} needs the key in {model.api_key_env}, which is not set.",
+            "Set that environment variable and start ponder again.",
+        )
+    openai_route = model.model.startswith("openai/") or "/" not in model.model
+    if openai_route and model.api_base and urlsplit(model.api_base).hostname != "api.openai.com":
+        # Left to itself, litellm would hand OPENAI_API_KEY to this other server, or fail without.
+        return "none"
+    return None
+
+
+def _listing(litellm: Any, name: str) -> dict[str, Any]:
+    prices: dict[str, dict[str, Any]] = litellm.model_cost
+    return prices.get(name) or prices.get(name.partition("/")[2]) or {}
+
+
+def _register_ollama(litellm: Any, name: str, window: int) -> None:
+    """Tell litellm of the model, or it asks the server with calls that block the event loop."""
+    provider = name.partition("/")[0]
+    entry = {"litellm_provider": provider, "mode": "chat", "max_tokens": window}
+    litellm.model_cost.setdefault(
+        name, entry | {"input_cost_per_token": 0, "output_cost_per_token": 0}
+    )

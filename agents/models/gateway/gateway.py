@@ -1,0 +1,103 @@
+"""Gets a request answered: within the window, under the cap, through retries and refusals."""
+
+import asyncio
+import random
+from collections import defaultdict
+from typing import Any
+
+from ponder.agents.models.calls import Completion, Request, Watcher
+from ponder.agents.models.gateway import library
+from ponder.agents.models.gateway.attempt import Attempt
+from ponder.agents.models.gateway.dialect import Dialect
+from ponder.agents.models.gateway.endpoint import Endpoint, local_endpoint, remote_endpoint
+from ponder.agents.models.gateway.faults import Fault, Remedy, Stall
+from ponder.agents.models.local.downloads import Downloads
+from ponder.agents.models.local.servers import Servers
+from ponder.agents.models.settings import Model
+from ponder.agents.models.window import alternate, size_of, trim
+from ponder.agents.text import plural
+
+_FIRST_BACK_OFF = 0.5
+_LONGEST_WAIT = 60.0
+
+_Key = tuple[str, str | None]
+
+
+class Gateway:
+    def __init__(self) -> None:
+        self.downloads = Downloads()
+        self._servers = Servers(self.downloads)
+        self._caps: dict[_Key, asyncio.Semaphore] = {}
+        self._dialects: defaultdict[_Key, Dialect] = defaultdict(Dialect)
+
+    def warm_up(self) -> None:
+        """Start loading litellm, so that the first call need not wait for it."""
+        library.start_loading()
+
+    async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
+        """Stream one reply to `watcher` and return it whole, or raise a `Failure`."""
+        self.warm_up()
+        if model.is_local:
+            server = await self._servers.serve(model, watcher.waits)
+            litellm = await library.load()
+            endpoint = local_endpoint(model, server.address, server.key, server.window)
+        else:
+            litellm = await library.load()
+            endpoint = remote_endpoint(litellm, model)
+        request = request.model_copy(update={"messages": alternate(request.messages)})
+        return await self._persist(litellm, endpoint, request, watcher)
+
+    async def close(self) -> None:
+        await self.downloads.close()
+        await self._servers.close()
+
+    async def _persist(
+        self, litellm: Any, endpoint: Endpoint, request: Request, watcher: Watcher
+    ) -> Completion:
+        model = endpoint.model
+        key = (model.model, model.api_base)
+        cap = self._caps.setdefault(key, asyncio.Semaphore(model.max_concurrency))
+        dialect, budget, retries = self._dialects[key], endpoint.prompt_budget(), 0
+        while True:
+            messages = request.messages if budget is None else trim(request.messages, budget)
+            fitted = request.model_copy(update={"messages": messages})
+            try:
+                async with cap:
+                    completion = await Attempt(litellm, endpoint, dialect, fitted, watcher).run()
+                break
+            except Fault as fault:
+                if fault.remedy is Remedy.SIMPLIFY:
+                    plainer = dialect.plainer(request, fault.problem.cause)
+                    if plainer is None:
+                        raise
+                    dialect = plainer
+                elif fault.remedy is Remedy.SHORTEN:
+                    budget = size_of(messages) // 2
+                    if len(trim(request.messages, budget)) >= len(messages):
+                        raise
+                else:
+                    wait = _wait_before_retry(fault, retries, model.max_retries)
+                    if wait is None:
+                        raise
+                    retries += 1
+                    watcher.retries(fault.problem.cause, wait)
+                    await asyncio.sleep(wait)
+
+        # Kept only now: a refusal that no plainer request cured says nothing about the server.
+        self._dialects[key] = dialect
+        if dropped := len(request.messages) - len(messages):
+            oldest = plural(dropped, "oldest message")
+            watcher.notice(f"The {oldest} did not fit {model.label}'s window and were left out.")
+        if completion.cut_off and request.max_tokens is None:
+            watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
+        return completion
+
+
+def _wait_before_retry(fault: Fault, retries: int, max_retries: int) -> float | None:
+    # A stall has already cost a whole timeout, so it gets one more chance and no more.
+    allowed = min(max_retries, 1) if isinstance(fault, Stall) else max_retries
+    if fault.remedy is not Remedy.WAIT or retries >= allowed:
+        return None
+    if fault.retry_after is not None:
+        return fault.retry_after if fault.retry_after <= _LONGEST_WAIT else None
+    return min(_FIRST_BACK_OFF * 2.0**retries * random.uniform(1, 1.25), _LONGEST_WAIT)

@@ -1,0 +1,70 @@
+"""What a `local/…` name points to, and the built-in ladder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ponder.agents.folders import models_folder
+from ponder.agents.models.settings import LOCAL_PREFIX, Model
+
+
+@dataclass(frozen=True)
+class BuiltIn:
+    repository: str
+    download_bytes: int
+    disk_bytes: int
+
+    @property
+    def model(self) -> Model:
+        return Model(model=LOCAL_PREFIX + self.repository)
+
+
+BUILT_IN = (
+    BuiltIn("HuggingFaceTB/SmolLM2-135M-Instruct", 271_000_000, 145_000_000),
+    BuiltIn("HuggingFaceTB/SmolLM2-360M-Instruct", 726_000_000, 386_000_000),
+    BuiltIn("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000, 1_015_000_000),
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A GGUF file on this machine, and the hub repository that it comes from, if any."""
+
+    path: Path
+    repository: str | None = None
+    file: str | None = None
+
+    @property
+    def built_in(self) -> BuiltIn | None:
+        return next((entry for entry in BUILT_IN if entry.repository == self.repository), None)
+
+
+def source_of(model: Model) -> Source:
+    name = model.model.removeprefix(LOCAL_PREFIX)
+    if is_path(name):
+        return Source(Path(name).expanduser())
+    repository, _, file = name.partition(":")
+    stem = name.removesuffix(".gguf").replace("/", "--").replace(":", "--")
+    return Source(models_folder() / f"{stem}.gguf", repository, file or None)
+
+
+def is_path(name: str) -> bool:
+    """Tell `models/a.gguf` from `owner/repository` and `owner/repository:a.gguf`."""
+    if name.startswith((".", "~")) or Path(name).is_absolute():
+        return True
+    return name.endswith(".gguf") and ":" not in name
+
+
+def with_local_defaults(model: Model) -> Model:
+    """Fill in what a local model leaves unset, with values that suit a CPU."""
+    if not model.is_local:
+        return model
+    defaults: dict[str, object] = {"max_concurrency": 4, "context_window": 4096}
+    if source_of(model).built_in:
+        # Sampling makes models this small worse, and now and then they never stop.
+        defaults |= {"temperature": 0.0, "max_tokens": 512}
+    unset = {key: value for key, value in defaults.items() if key not in model.model_fields_set}
+    return model.model_copy(update=unset)
+
+
+def size_text(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 950e6 else f"{size / 1e6:.0f} MB"

@@ -1,0 +1,112 @@
+"""Fetches local models, one at a time and in the order asked for."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from ponder.agents.errors import Failure
+from ponder.agents.models.local.catalog import Source, size_text, source_of
+from ponder.agents.models.local.child import Child
+from ponder.agents.models.settings import Model
+
+_REPORT_EVERY = 0.25
+
+
+@dataclass
+class Progress:
+    label: str
+    stage: str = "queued"
+    done: int = 0
+    total: int = 0
+
+    @property
+    def fraction(self) -> float:
+        return self.done / self.total if self.total else 0.0
+
+    def __str__(self) -> str:
+        if not self.total:
+            return f"waiting to download {self.label}"
+        size = f" of {size_text(self.total)}" if self.stage == "downloading" else ""
+        return f"{self.stage} {self.label}: {self.fraction:.0%}{size}"
+
+
+class Downloads:
+    def __init__(self) -> None:
+        self._tasks: dict[Path, asyncio.Task[None]] = {}
+        self._progress: dict[Path, Progress] = {}
+        self._one_at_a_time = asyncio.Lock()
+
+    @property
+    def under_way(self) -> list[Progress]:
+        return list(self._progress.values())
+
+    def needs_consent(self, model: Model) -> bool:
+        """Whether using `model` would start a download that nobody has asked for."""
+        if not model.is_local:
+            return False
+        source = source_of(model)
+        return bool(source.repository) and not (source.path in self._tasks or source.path.exists())
+
+    def start(self, model: Model) -> asyncio.Task[None]:
+        """Queue the download, unless it is queued already. A failed one can be started again."""
+        source = source_of(model)
+        if source.path not in self._tasks:
+            self._progress[source.path] = Progress(model.label)
+            task = self._tasks[source.path] = asyncio.create_task(self._fetch(source))
+            task.add_done_callback(lambda _: self._forget(source.path))
+        return self._tasks[source.path]
+
+    async def wait_for(self, model: Model, waits: Callable[[str], None]) -> Path:
+        """The model's file, fetched if need be. Stopping the wait does not stop the download."""
+        source = source_of(model)
+        if source.path.is_file():
+            return source.path
+        if source.repository is None:
+            raise Failure(f"There is no model file at {source.path}.", "Check the model's path.")
+        task, said = self.start(model), ""
+        progress = self._progress[source.path]
+        while not task.done():
+            if said != str(progress):
+                waits(said := str(progress))
+            await asyncio.wait([task], timeout=_REPORT_EVERY)
+        if task.cancelled():
+            raise Failure(f"The download of {model.label} was cancelled.", "Retry to start it.")
+        task.result()
+        return source.path
+
+    async def close(self) -> None:
+        """Stop all downloads. Files that had arrived whole are kept for the next try."""
+        tasks = list(self._tasks.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _forget(self, path: Path) -> None:
+        del self._progress[path]
+        task = self._tasks.pop(path)
+        if not task.cancelled():
+            task.exception()  # Those who wait report it; asyncio need not.
+
+    async def _fetch(self, source: Source) -> None:
+        progress = self._progress[source.path]
+        async with self._one_at_a_time:
+            child = Child()
+            try:
+                await child.start(
+                    "ponder.agents.models.local.fetch",
+                    path=str(source.path),
+                    repository=source.repository,
+                    file=source.file,
+                    convert=source.built_in is not None,
+                )
+                while "stage" in (report := await child.next_report()):
+                    progress.stage = report["stage"]
+                    progress.done, progress.total = report["done"], report["total"]
+            finally:
+                await child.stop()
+        if "error" in report:
+            raise Failure(
+                f"{progress.label} could not be fetched ({report['error'].rstrip('.')}).",
+                "Check its name, the connection to huggingface.co and the free disk space.",
+            )

@@ -1,0 +1,42 @@
+"""The child process that serves one GGUF file with llama.cpp."""
+
+import os
+import threading
+from typing import Any
+
+from ponder.agents.models.local.child import Report, run_as_child
+
+_PROMPT_CACHE_MIB = 512
+
+
+def serve(order: dict[str, Any], report: Report) -> None:
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = order["path"]
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [order["key"]]
+    params.n_ctx = order["window"]
+    params.n_parallel = order["slots"]
+    params.kv_unified = True  # One call may use the whole window, not its slot's share.
+    params.cache_ram_mib = _PROMPT_CACHE_MIB
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+    params.offline = True
+    params.ui = False
+    params.warmup = False
+    params.verbosity = 1  # Errors only.
+    server = xllamacpp.Server(params)
+    report(address=server.listening_address)
+    threading.Event().wait()
+
+
+def _threads() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    cores = usable or 2
+    # Past a few, half of the cores are usually hyper-threads or slow ones, which hold up the rest.
+    return cores if cores <= 4 else min(max(cores // 2, 4), 8)
+
+
+if __name__ == "__main__":
+    run_as_child(serve)

@@ -1,0 +1,64 @@
+"""A `[models.NAME]` table."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+LOCAL_PREFIX = "local/"
+
+Positive = Annotated[int, Field(gt=0)]
+
+
+class Settings(BaseModel):
+    """A table of the config file: a misspelt key or a value of the wrong type is an error."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class Price(Settings):
+    """Dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class Model(Settings):
+    model: str = Field(min_length=1)
+    api_base: str | None = None
+    api_key_env: str | None = None
+    price: Price | None = None
+    max_concurrency: Positive = 16
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    seed: int | None = None
+    max_tokens: Positive | None = None
+    context_window: Positive | None = None
+    timeout: float | None = Field(default=None, gt=0)
+    max_retries: int = Field(default=3, ge=0)
+    fallbacks: list[str] = Field(default_factory=list)
+
+    @field_validator("api_base")
+    @classmethod
+    def _is_an_address(cls, address: str | None) -> str | None:
+        if address is not None and not address.startswith(("http://", "https://")):
+            raise ValueError("must start with http:// or https://")
+        return address and address.rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _is_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not name.isidentifier():
+            raise ValueError("must be the name of an environment variable, not the key itself")
+        return name
+
+    @property
+    def is_local(self) -> bool:
+        return self.model.startswith(LOCAL_PREFIX)
+
+    @property
+    def is_ollama(self) -> bool:
+        return self.model.startswith(("ollama/", "ollama_chat/"))
+
+    @property
+    def label(self) -> str:
+        """The name without its provider, for the screen."""
+        return self.model.rpartition("/")[2].removesuffix("-Instruct") or self.model

@@ -1,0 +1,126 @@
+"""Structured replies: asking for a shape, and reading it back from imperfect JSON."""
+
+import json
+import re
+from functools import cache
+from typing import Any, TypeVar
+
+import pydantic_core
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from ponder.agents.models.calls import Completion
+from ponder.agents.text import well_formed
+
+
+class Shape(BaseModel):
+    """A structured reply. Its fields' descriptions are what the model is told."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+
+
+ShapeT = TypeVar("ShapeT", bound=Shape)
+
+
+class Unusable(Exception):
+    """The reply is not the shape that was asked for. The text says why, to model and user."""
+
+
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+_OBJECT_START = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
+_UNFINISHED_ESCAPE = re.compile(r"\\+\w*\Z")
+# Models write LaTeX into JSON with single backslashes. Some of those commands are invalid
+# escapes, and the others, such as \frac and \times, would be read as control characters.
+_BACKSLASH = re.compile(
+    r"""\\(?:
+        (?P<latex> (?=[bf][a-z]) | (?<=\ \\)(?=neq\ )
+          | (?=(?:times|theta|tfrac|tilde|tau|text\w*\{|nabla|right|rho|rangle|rfloor|rceil)
+               (?:(?<=\{)|arrow|(?![a-z]))))
+      | (?P<json> ["'\\/bfnrt] | u[0-9a-fA-F]{4} )
+      | )""",
+    re.VERBOSE,
+)
+
+
+@cache
+def schema_of(shape: type[Shape]) -> dict[str, Any]:
+    """The JSON schema in the strict form that providers want: closed, with every key required."""
+    schema = shape.model_json_schema()
+    for part in (schema, *schema.get("$defs", {}).values()):
+        part.pop("description", None)
+        if "properties" in part:
+            part |= {"required": list(part["properties"]), "additionalProperties": False}
+            for field in part["properties"].values():
+                # `instructions` has said all this, and it would be paid for twice.
+                for key in ("default", "title", "description"):
+                    field.pop(key, None)
+    return schema
+
+
+def instructions(shape: type[Shape]) -> str:
+    """The shape in words, for servers that ignore or refuse a schema."""
+    keys = (f'- "{name}": {field.description}' for name, field in shape.model_fields.items())
+    return "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys])
+
+
+def correction(fault: Unusable) -> str:
+    return f"That reply was unusable: {fault}. Send the whole JSON object again, corrected."
+
+
+def parse(completion: Completion, shape: type[ShapeT]) -> ShapeT:
+    """Read a reply, repairing its syntax but never its values."""
+    text = _json_part(completion.text)
+    if not text:
+        raise Unusable("it held no JSON object")
+    try:
+        value, _ = json.JSONDecoder(strict=False).raw_decode(text)
+    except (ValueError, RecursionError):
+        # The repair would happily close a reply that stopped mid-sentence.
+        if completion.cut_off or not _is_closed(text):
+            raise Unusable("it ended before the JSON object did") from None
+        value = _repair(text[: text.rindex("}") + 1])
+    try:
+        return shape.model_validate_json(well_formed(json.dumps(value, ensure_ascii=False)))
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"])) or "the object"
+        reason = first["msg"].removeprefix("Value error, ")
+        raise Unusable(f"{key}: {reason[0].lower()}{reason[1:]}") from None
+
+
+def field_so_far(partial: str, key: str) -> str:
+    """As much of one text field as has arrived. For display only: never decide on it."""
+    text = _json_part(_UNFINISHED_ESCAPE.sub("", partial))
+    start = re.search(rf'"{key}"\s*:\s*(?=")', text)
+    if not start:
+        return ""
+    string = re.match(r'"[^"\\]*(?:\\.[^"\\]*)*', text[start.end() :], re.DOTALL)
+    assert string is not None
+    try:
+        escaped = string[0].replace("\n", r"\n").replace("\t", r"\t")
+        return str(pydantic_core.from_json(escaped, allow_partial="trailing-strings"))
+    except ValueError:
+        return ""
+
+
+def _json_part(text: str) -> str:
+    text = _THINKING.sub("", text)
+    start = _OBJECT_START.search(text)
+    if not start:
+        return ""
+    return _BACKSLASH.sub(lambda match: match[0] if match["json"] else r"\\", text[start.start() :])
+
+
+def _is_closed(text: str) -> bool:
+    outside_strings = re.sub(r'"[^"\\]*(?:\\.[^"\\]*)*(?:"|\Z)', "", text, flags=re.DOTALL)
+    return outside_strings.count("}") >= outside_strings.count("{") or bool(
+        re.search(r"""(?:["'\d\]]|null|None)[\s,]*\}[\s`]*\Z""", text)
+    )
+
+
+def _repair(text: str) -> object:
+    import json_repair  # Few replies need it, so launching does not pay for it.
+
+    try:
+        return json_repair.loads(text)
+    except (ValueError, RecursionError):
+        raise Unusable("its JSON could not be read") from None

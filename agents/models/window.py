@@ -1,0 +1,50 @@
+"""Fits a conversation into a model's context window."""
+
+import math
+from collections.abc import Sequence
+
+from ponder.agents.models.calls import Message
+
+# English runs near four bytes a token, code and CJK nearer three. A guess that is still too low
+# costs one refused request, after which the gateway trims harder.
+_BYTES_PER_TOKEN = 3.5
+_TOKENS_PER_MESSAGE = 5
+
+
+def estimate_tokens(text: str) -> int:
+    return math.ceil(len(text.encode()) / _BYTES_PER_TOKEN)
+
+
+def size_of(messages: Sequence[Message]) -> int:
+    return sum(estimate_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)
+
+
+def trim(messages: Sequence[Message], budget: int) -> list[Message]:
+    """Drop the oldest exchanges until the rest fit. System messages and the newest one stay."""
+    excess = size_of(messages) - budget
+    if excess <= 0:
+        return list(messages)
+    # Cutting in steps keeps the start of the prompt the same for several turns, and so keeps
+    # the server's prefix cache warm.
+    step = max(budget // 4, 1)
+    to_drop = math.ceil(excess / step) * step
+
+    instructions = [message for message in messages if message.role == "system"]
+    talk = [message for message in messages if message.role != "system"]
+    start = 0
+    while start < len(talk) - 1 and (to_drop > 0 or talk[start].role != "user"):
+        to_drop -= size_of([talk[start]])
+        start += 1
+    return instructions + talk[start:]
+
+
+def alternate(messages: Sequence[Message]) -> list[Message]:
+    """Join neighbours of one role, since strict servers refuse roles that do not alternate."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1].role == message.role:
+            content = f"{joined[-1].content}\n\n{message.content}"
+            joined[-1] = Message(role=message.role, content=content)
+        else:
+            joined.append(message)
+    return joined

@@ -1,0 +1,7 @@
+"""The kinds of agent. Each is the model of its own config table, with a `reply` method."""
+
+from ponder.agents.patterns.chat import Chat
+from ponder.agents.patterns.escalation.ladder import Escalation
+from ponder.agents.patterns.pattern import Pattern
+
+KINDS: dict[str, type[Pattern]] = {"chat": Chat, "escalation": Escalation}

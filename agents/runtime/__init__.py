@@ -1,0 +1,1 @@
+"""Turns, their effects, and the events that those leave."""

@@ -1,0 +1,147 @@
+"""All that can happen in a turn. Whatever is shown or saved is made from these."""
+
+from typing import Literal
+
+from pydantic import JsonValue
+
+from ponder.agents.errors import Problem
+from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
+
+ROOT = "1"
+
+TurnStatus = Literal["running", "finished", "waiting", "failed", "stopped"]
+StepStatus = Literal["running", "done", "escalated", "unsure", "waiting", "failed", "stopped"]
+
+
+def parent_of(step: str) -> str | None:
+    """A step's path is its parent's and one more number: `1`, `1.2`, `1.2.1`."""
+    return step.rpartition(".")[0] or None
+
+
+def is_within(step: str, ancestor: str) -> bool:
+    return step == ancestor or step.startswith(ancestor + ".")
+
+
+class Event(Record):
+    type: str
+    turn: int = 0
+    step: str = ROOT
+    parent: str | None = None
+
+
+class TurnStarted(Event):
+    """A turn starts, or starts again: a replay then rebuilds its steps and variables."""
+
+    type: Literal["turn_started"] = "turn_started"
+    session: str
+    agent: str
+    prompt: str
+    variables: dict[str, JsonValue]
+    resumed: bool
+
+
+class StepStarted(Event):
+    type: Literal["step_started"] = "step_started"
+    kind: str
+    label: str
+    speaks: bool
+    """Whether this step's text streams into the chat."""
+
+
+class StepChanged(Event):
+    """Fields that are None stay as they were."""
+
+    type: Literal["step_changed"] = "step_changed"
+    status: StepStatus | None = None
+    score: int | None = None
+    note: str | None = None
+    text: str | None = None
+    details: dict[str, str] | None = None
+    problem: Problem | None = None
+
+
+class CallStarted(Event):
+    """An attempt begins, and its text replaces what the step held."""
+
+    type: Literal["call_started"] = "call_started"
+    model: str
+    attempt: int
+    replayed: bool = False
+
+
+class Delta(Event):
+    type: Literal["delta"] = "delta"
+    attempt: int
+    text: str
+
+
+class Waiting(Event):
+    """The call waits for a download, or for a model to load."""
+
+    type: Literal["waiting"] = "waiting"
+    reason: str
+
+
+class Retrying(Event):
+    type: Literal["retrying"] = "retrying"
+    cause: str
+    seconds: float
+
+
+class Charge(Record):
+    id: str
+    """The same in every replay, so that a call is counted once."""
+    step: str
+    model: str
+    usage: Usage
+    seconds: float
+
+
+class Charged(Event):
+    type: Literal["charged"] = "charged"
+    charge: Charge
+    replayed: bool = False
+
+
+class VariableSet(Event):
+    type: Literal["variable_set"] = "variable_set"
+    name: str
+    value: JsonValue
+    scope: str
+    """The step of the agent that owns the variable. Those of the root are the session's."""
+    reset: bool = False
+
+
+class Notice(Event):
+    type: Literal["notice"] = "notice"
+    text: str
+
+
+class Answered(Event):
+    """The human answered the turn's question."""
+
+    type: Literal["answered"] = "answered"
+    exchange: Exchange
+
+
+class Doubted(Event):
+    """The human sent this step's answer on to the next tier."""
+
+    type: Literal["doubted"] = "doubted"
+
+
+class Settled(Event):
+    """The human kept an unsure answer, or gave the right one."""
+
+    type: Literal["settled"] = "settled"
+    correction: str | None = None
+
+
+class TurnEnded(Event):
+    type: Literal["turn_ended"] = "turn_ended"
+    status: TurnStatus
+    seconds: float
+    reply: Reply | None = None
+    question: Question | None = None
+    problem: Problem | None = None

@@ -1,0 +1,43 @@
+"""The finished effects of one turn, from which the turn resumes."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+
+import pydantic_core
+from pydantic import JsonValue
+
+from ponder.agents.errors import Problem
+from ponder.agents.runtime.events import Charge
+from ponder.agents.runtime.replies import Record
+
+
+def fingerprint(*request: object) -> str:
+    return hashlib.sha256(pydantic_core.to_json(request)).hexdigest()[:32]
+
+
+class Entry(Record):
+    place: str
+    """The effect's step, and its position among that step's effects: `1.2#1`."""
+    fingerprint: str
+    result: JsonValue = None
+    problem: Problem | None = None
+    charges: list[Charge] = []
+    notices: list[str] = []
+
+
+class Journal:
+    def __init__(self, entries: Iterable[Entry], save: Callable[[Entry], None]) -> None:
+        self._entries = {(entry.place, entry.fingerprint): entry for entry in entries}
+        self._places = {place for place, _ in self._entries}
+        self._save = save
+
+    def find(self, place: str, fingerprint: str) -> Entry | None:
+        return self._entries.get((place, fingerprint))
+
+    def knew(self, place: str) -> bool:
+        """Whether an earlier run finished any request at this place."""
+        return place in self._places
+
+    def record(self, entry: Entry) -> None:
+        self._save(entry)
+        self._entries[entry.place, entry.fingerprint] = entry

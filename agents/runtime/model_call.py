@@ -1,0 +1,124 @@
+"""A model call as an effect: replayed from the journal, or made, shown and journaled."""
+
+import secrets
+from collections.abc import Callable
+
+from ponder.agents.errors import Failure
+from ponder.agents.models.calls import Completion, Request, Spent, user
+from ponder.agents.models.settings import Model
+from ponder.agents.runtime import events
+from ponder.agents.runtime.journal import Entry, fingerprint
+from ponder.agents.runtime.run import Run
+
+Shown = Callable[[str], str]
+"""From the raw reply so far to the text that the user should see."""
+
+_CHANGED = "A request has changed since this turn last ran, so it is made afresh."
+
+
+class ModelCall:
+    def __init__(self, run: Run, step: str, place: str, shown: Shown | None) -> None:
+        self._run = run
+        self._step = step
+        self._place = place
+        self._shown = shown
+        self._attempt = 0
+        self._raw = self._text = ""
+        self._charges: list[events.Charge] = []
+        self._notices: list[str] = []
+
+    async def perform(
+        self, name: str, request: Request, consent: Callable[[Model], None]
+    ) -> Completion:
+        model = self._run.team.models[name]
+        mark = fingerprint(model.model, model.temperature, model.seed, model.max_tokens, request)
+        entry = self._run.journal.find(self._place, mark)
+        if entry is not None:
+            self._replay(entry, model)
+        else:
+            if self._run.journal.knew(self._place):
+                self.notice(_CHANGED)
+            entry = Entry(place=self._place, fingerprint=mark)
+            if self._run.needs_consent(model):
+                consent(model)
+            fallbacks = (self._run.team.models[other] for other in model.fallbacks)
+            chain = [model, *(other for other in fallbacks if not self._run.needs_consent(other))]
+            try:
+                completion = await self._complete(chain, self._with_orphaned_words(request))
+                entry.result = completion.model_dump(mode="json")
+            except Failure as failure:
+                entry.problem = failure.problem
+            entry.charges, entry.notices = self._charges, self._notices
+            self._run.journal.record(entry)
+        if entry.problem is not None:
+            raise Failure(entry.problem.cause, entry.problem.cure, [self._place])
+        return Completion.model_validate(entry.result)
+
+    async def _complete(self, chain: list[Model], request: Request) -> Completion:
+        model, *others = chain
+        try:
+            return await self._run.gateway.complete(model, request, self)
+        except Failure as failure:
+            if not others:
+                raise
+            self.notice(f"{failure.problem.cause} Its fallback, {others[0].label}, takes over.")
+            return await self._complete(others, request)
+
+    def _with_orphaned_words(self, request: Request) -> Request:
+        """Pass on what the human said to questions that this run no longer asks."""
+        words = [
+            user(f"I was asked: {exchange.question.text}\nI answered: {exchange.answer}")
+            for exchange in self._run.unreplayed
+            if not exchange.question.is_approval
+        ]
+        return request.model_copy(update={"messages": [*request.messages, *words]})
+
+    def _replay(self, entry: Entry, model: Model) -> None:
+        completion = None if entry.problem else Completion.model_validate(entry.result)
+        self.began(completion.model if completion else model.label, replayed=True)
+        if completion is not None:
+            self.wrote(completion.text)
+        for charge in entry.charges:
+            self._emit(events.Charged(charge=charge, replayed=True))
+        for text in entry.notices:
+            self.notice(text)
+
+    def _emit(self, event: events.Event) -> None:
+        self._run.emit(self._step, event)
+
+    # The gateway's `Watcher`:
+
+    def began(self, model: str, replayed: bool = False) -> None:
+        self._attempt += 1
+        self._raw = self._text = ""
+        self._emit(events.CallStarted(model=model, attempt=self._attempt, replayed=replayed))
+
+    def wrote(self, text: str) -> None:
+        if self._shown is not None:
+            self._raw += text
+            before, now = self._text, self._shown(self._raw)
+            if len(now) <= len(before):
+                return
+            text, self._text = now[len(before) :], now
+        self._emit(events.Delta(attempt=self._attempt, text=text))
+
+    def waits(self, reason: str) -> None:
+        self._emit(events.Waiting(reason=reason))
+
+    def retries(self, cause: str, seconds: float) -> None:
+        self._emit(events.Retrying(cause=cause, seconds=seconds))
+
+    def notice(self, text: str) -> None:
+        self._notices.append(text)
+        self._emit(events.Notice(text=text))
+
+    def spent(self, spent: Spent) -> None:
+        charge = events.Charge(
+            id=secrets.token_hex(6),
+            step=self._step,
+            model=spent.model,
+            usage=spent.usage,
+            seconds=round(spent.seconds, 3),
+        )
+        self._charges.append(charge)
+        self._emit(events.Charged(charge=charge))

@@ -1,0 +1,48 @@
+"""What all the steps of a running turn share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ponder.agents.models.gateway import Gateway
+from ponder.agents.models.settings import Model
+from ponder.agents.runtime.events import Event, parent_of
+from ponder.agents.runtime.journal import Journal
+from ponder.agents.runtime.replies import Exchange, Question
+from ponder.agents.runtime.team import Team
+
+
+class Suspended(BaseException):
+    """Unwinds a turn that needs the human. Once they answer, the turn is replayed.
+
+    It is no `Exception`, so that no pattern can take it for a failure.
+    """
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+
+
+@dataclass
+class Run:
+    team: Team
+    gateway: Gateway
+    journal: Journal
+    publish: Callable[[Event], None]
+    unreplayed: list[Exchange]
+    """What the human has answered in this turn, until the replay comes to each question."""
+    doubted: frozenset[str]
+    allow_downloads: bool
+
+    def emit(self, step: str, event: Event) -> None:
+        event.step, event.parent = step, parent_of(step)
+        self.publish(event)
+
+    def needs_consent(self, model: Model) -> bool:
+        return not self.allow_downloads and self.gateway.downloads.needs_consent(model)
+
+    def answer_to(self, question: Question) -> str:
+        """The human's answer to exactly this question. Without one, the turn is suspended."""
+        for exchange in self.unreplayed:
+            if exchange.question.fingerprint == question.fingerprint:
+                self.unreplayed.remove(exchange)
+                return exchange.answer
+        raise Suspended(question)

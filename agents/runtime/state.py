@@ -1,0 +1,189 @@
+"""A turn as its events have left it. This is what the screen shows and the store keeps."""
+
+from datetime import UTC, datetime
+
+from pydantic import Field, JsonValue
+
+from ponder.agents.errors import Problem
+from ponder.agents.models.calls import Message, Usage, assistant, user
+from ponder.agents.runtime import events
+from ponder.agents.runtime.events import ROOT, Charge, StepStatus, TurnStatus
+from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
+
+
+class Step(Record):
+    path: str
+    kind: str
+    label: str
+    speaks: bool = False
+    status: StepStatus = "running"
+    score: int | None = None
+    note: str = ""
+    text: str = ""
+    model: str | None = None
+    details: dict[str, str] = Field(default_factory=dict)
+    variables: dict[str, JsonValue] = Field(default_factory=dict)
+    problem: Problem | None = None
+
+
+class TurnState(Record):
+    id: int = 0
+    parent: int | None = None
+    number: int
+    agent: str
+    prompt: str
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    status: TurnStatus = "running"
+    seconds: float = 0
+
+    steps: dict[str, Step] = Field(default_factory=dict)
+    speaker: str | None = None
+    activity: str = Field(default="", exclude=True)
+    notices: list[str] = Field(default_factory=list)
+    charges: dict[str, Charge] = Field(default_factory=dict)
+
+    variables: dict[str, JsonValue] = Field(default_factory=dict)
+    changed: list[str] = Field(default_factory=list)
+    beliefs: dict[str, JsonValue] = Field(default_factory=dict)
+
+    reply: Reply | None = None
+    question: Question | None = None
+    problem: Problem | None = None
+
+    exchanges: list[Exchange] = Field(default_factory=list)
+    doubted: list[str] = Field(default_factory=list)
+    kept: bool = False
+    correction: str | None = None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.total(charge.usage for charge in self.charges.values())
+
+    def charges_within(self, step: str) -> list[Charge]:
+        return [charge for charge in self.charges.values() if events.is_within(charge.step, step)]
+
+    @property
+    def writer(self) -> Step | None:
+        """The step whose text the chat shows: the one that speaks now, or else the best so far."""
+        if self.reply is not None:
+            return self.steps.get(self.reply.step or "")
+        speaker = self.steps.get(self.speaker or "")
+        if speaker is None or speaker.text or self.status == "running":
+            return speaker
+        written = [step for step in self.steps.values() if step.speaks and step.text]
+        return max(reversed(written), key=lambda step: step.score or 0, default=speaker)
+
+    @property
+    def written(self) -> str:
+        """The agent's final text, or what there is of it."""
+        return self.reply.text if self.reply else self.writer.text if self.writer else ""
+
+    @property
+    def answer(self) -> str:
+        """What stands as the answer, which is the human's if they gave one."""
+        return self.written if self.correction is None else self.correction
+
+    @property
+    def passed_over(self) -> list[Step]:
+        """The attempts that were made in the chat and then superseded."""
+        writer = self.writer if self.written else None
+        return [
+            step
+            for step in self.steps.values()
+            if step.speaks
+            and step.kind != "agent"
+            and step.status in ("escalated", "unsure", "failed")
+            and step is not writer
+        ]
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether the turn ended with no tier sure, and the human has not settled it."""
+        settled = self.kept or self.correction is not None
+        return self.reply is not None and self.reply.outcome == "unsure" and not settled
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What a retry would try again: the turn's failure, or those behind an unsure end."""
+        if self.problem is not None:
+            return [self.problem]
+        return [step.problem for step in self.steps.values() if step.problem and self.is_unsure]
+
+    @property
+    def messages(self) -> list[Message]:
+        """What later turns are told of this one."""
+        messages = [user(self.prompt)]
+        for exchange in self.exchanges:
+            if not exchange.question.is_approval:
+                messages += [assistant(exchange.question.text), user(exchange.answer)]
+        if self.question is not None and not self.question.is_approval:
+            return [*messages, assistant(self.question.text)]
+        return [*messages, assistant(self.answer)] if self.answer else messages
+
+    def apply(self, event: events.Event) -> None:
+        match event:
+            case events.Delta():
+                self.steps[event.step].text += event.text
+                self.activity = ""
+            case events.TurnStarted():
+                if self.problems:  # A retry asks again for what was refused.
+                    self.exchanges = [each for each in self.exchanges if not each.is_refusal]
+                self.status, self.variables = "running", dict(event.variables)
+                self.steps, self.changed, self.notices = {}, [], []
+                self.speaker = self.reply = self.question = self.problem = None
+                self.kept, self.correction = False, None
+            case events.StepStarted():
+                self.steps[event.step] = Step(
+                    path=event.step, kind=event.kind, label=event.label, speaks=event.speaks
+                )
+                if event.speaks:
+                    self.speaker = event.step
+            case events.StepChanged():
+                self._change_step(event)
+            case events.CallStarted():
+                step = self.steps[event.step]
+                step.text, step.model, self.activity = "", event.model, ""
+            case events.Waiting():
+                self.activity = event.reason
+            case events.Retrying():
+                self.activity = f"{event.cause} Trying again in {event.seconds:.1f} s."
+            case events.Charged():
+                self.charges[event.charge.id] = event.charge
+            case events.VariableSet():
+                self._set_variable(event)
+            case events.Notice() if event.text not in self.notices:
+                self.notices.append(event.text)
+            case events.Answered():
+                self.exchanges.append(event.exchange)
+                self.status, self.question = "running", None
+            case events.Doubted():
+                self.doubted.append(event.step)
+            case events.Settled():
+                self.kept, self.correction = event.correction is None, event.correction
+            case events.TurnEnded():
+                self.status, self.activity = event.status, ""
+                self.reply, self.question, self.problem = event.reply, event.question, event.problem
+                self.seconds += event.seconds
+
+    def mark_interrupted(self) -> None:
+        """Read a turn that was stored while it ran: its process was killed."""
+        if self.status == "running":
+            self.status = "stopped"
+            for step in self.steps.values():
+                if step.status == "running":
+                    step.status = "stopped"
+
+    def _change_step(self, event: events.StepChanged) -> None:
+        step = self.steps[event.step]
+        for name in ("status", "score", "note", "text", "problem"):
+            if (value := getattr(event, name)) is not None:
+                setattr(step, name, value)
+        step.details |= event.details or {}
+
+    def _set_variable(self, event: events.VariableSet) -> None:
+        if event.scope != ROOT:
+            self.steps[event.scope].variables[event.name] = event.value
+            return
+        self.variables[event.name] = event.value
+        if not event.reset and event.name not in self.changed:
+            self.changed.append(event.name)

@@ -1,0 +1,253 @@
+"""The turn: an agent's only way to act. Each step of the tree has its own."""
+
+import asyncio
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from types import TracebackType
+from typing import Self
+
+from pydantic import JsonValue
+
+from ponder.agents.errors import Declined, Failure
+from ponder.agents.models import structured
+from ponder.agents.models.calls import Completion, Message, Request, assistant, system, user
+from ponder.agents.models.local.catalog import size_text, source_of
+from ponder.agents.models.settings import Model
+from ponder.agents.models.structured import ShapeT, Unusable
+from ponder.agents.runtime import events
+from ponder.agents.runtime.events import StepStatus
+from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.runtime.model_call import ModelCall, Shown
+from ponder.agents.runtime.replies import NO, YES, Question, QuestionKind, Reply
+from ponder.agents.runtime.run import Run, Suspended
+from ponder.agents.runtime.team import Team
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What the steps of one agent share."""
+
+    step: str
+    history: Sequence[Message]
+    prompt: str
+    clarifications: list[Message]
+    variables: ChainMap[str, JsonValue]
+    instructions: Sequence[str | None] = ()
+
+
+class Turn:
+    """Use it in a `with` block, which marks the step as done, failed, waiting or stopped."""
+
+    def __init__(
+        self, run: Run, scope: Scope, path: str, label: str, kind: str, speaks: bool
+    ) -> None:
+        self._run = run
+        self._scope = scope
+        self._speaks = speaks
+        self._children = self._effects = 0
+        self._status: StepStatus = "running"
+        self.path = path
+        self.label = label
+        self.model: str | None = None
+        """The label of the model that last answered a call of this step."""
+        self._emit(events.StepStarted(kind=kind, label=label, speaks=speaks))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> None:
+        match error:
+            case None if self._status == "running":
+                self.report(status="done")
+            case Suspended():
+                self.report(status="waiting")
+            case asyncio.CancelledError():
+                self.report(status="stopped")
+            case Declined():
+                self.report(status="stopped", note=error.problem.cause)
+            case Failure(problem=problem):
+                self._emit(events.StepChanged(status="failed", note=problem.cause, problem=problem))
+            case Exception():
+                self.report(status="failed")
+
+    @property
+    def team(self) -> Team:
+        return self._run.team
+
+    @property
+    def prompt(self) -> str:
+        return self._scope.prompt
+
+    @property
+    def variables(self) -> Mapping[str, JsonValue]:
+        return self._scope.variables
+
+    @property
+    def answers(self) -> list[str]:
+        """What the human has said to this turn's questions so far."""
+        return [said.content for said in self._scope.clarifications if said.role == "user"]
+
+    @property
+    def is_doubted(self) -> bool:
+        """Whether the human has refused the answer that this step gave."""
+        return self.path in self._run.doubted
+
+    def conversation(self, *instructions: str | None) -> list[Message]:
+        """The messages for a model: instructions, history, the prompt and its clarifications."""
+        scope = self._scope
+        opening = system(*scope.instructions, *instructions)
+        return [*opening, *scope.history, user(scope.prompt), *scope.clarifications]
+
+    def step(self, label: str, kind: str, *, speaks: bool = False) -> "Turn":
+        """Open a child step. It streams into the chat if it `speaks` and this step does too."""
+        return self._child(self._scope, label, kind, speaks)
+
+    async def delegate(
+        self, agent: str, *, speaks: bool = False, instructions: Sequence[str | None] = ()
+    ) -> Reply:
+        """Let another agent answer in a child step. The variables that it sets stay there."""
+        scope = replace(
+            self._scope,
+            step=f"{self.path}.{self._children + 1}",
+            variables=self._scope.variables.new_child(),
+            instructions=[*self._scope.instructions, *instructions],
+        )
+        with self._child(scope, agent, "agent", speaks) as child:
+            return await self.team.agent(agent).reply(child)
+
+    def report(
+        self,
+        *,
+        status: StepStatus | None = None,
+        score: int | None = None,
+        note: str | None = None,
+        text: str | None = None,
+        details: dict[str, str] | None = None,
+    ) -> None:
+        """Change what the tree shows for this step."""
+        self._status = status or self._status
+        self._emit(
+            events.StepChanged(status=status, score=score, note=note, text=text, details=details)
+        )
+
+    def notice(self, text: str) -> None:
+        self._emit(events.Notice(text=text))
+
+    def set(self, name: str, value: JsonValue) -> None:
+        self._scope.variables[name] = value
+        self._emit(events.VariableSet(name=name, value=value, scope=self._scope.step))
+
+    def reset(self, variables: Mapping[str, JsonValue]) -> None:
+        """Give variables their starting values, which the screen does not mark as changes."""
+        self._scope.variables.update(variables)
+        for name, value in variables.items():
+            self._emit(
+                events.VariableSet(name=name, value=value, scope=self._scope.step, reset=True)
+            )
+
+    async def call(
+        self,
+        model: str,
+        messages: list[Message],
+        *,
+        logprobs: bool = False,
+        max_tokens: int | None = None,
+    ) -> Completion:
+        """Get a reply in plain text, which becomes this step's text as it streams."""
+        request = Request(messages=messages, logprobs=logprobs, max_tokens=max_tokens)
+        return await self._call(model, request, self._next_place())
+
+    async def call_for(
+        self, shape: type[ShapeT], model: str, messages: list[Message], *, show: str | None = None
+    ) -> ShapeT:
+        """Get a validated `shape`, asking once more if need be. The field `show` is streamed."""
+        shown = partial(structured.field_so_far, key=show) if show else lambda _: ""
+        instructions = [message for message in messages if message.role == "system"]
+        talk = messages[len(instructions) :]
+        messages = [*instructions, *system(structured.instructions(shape)), *talk]
+        places = []
+        for _ in range(2):
+            places.append(self._next_place())
+            request = Request(messages=messages, json_schema=structured.schema_of(shape))
+            completion = await self._call(model, request, places[-1], shown)
+            try:
+                return structured.parse(completion, shape)
+            except Unusable as unusable:
+                fault = unusable
+            self.report(text="", details={"Unusable reply": f"{fault}\n\n{completion.text}"})
+            messages = [*messages, assistant(completion.text), user(structured.correction(fault))]
+        raise Failure(
+            f"{completion.model} gave an unusable reply twice ({fault}).",
+            "Retry, or use a model that can write JSON.",
+            places,
+        )
+
+    async def ask(self, text: str, options: Sequence[str] = ()) -> str:
+        """Ask the human for a fact. The exchange joins the conversation from here on."""
+        answer = self._ask("clarification", text, options, self._next_place())
+        self._scope.clarifications.extend([assistant(text), user(answer)])
+        return answer
+
+    async def approve(self, kind: QuestionKind, text: str, subject: object) -> bool:
+        """Ask the human for a yes or a no, which holds for this `subject` alone."""
+        return self._ask(kind, text, (YES, NO), self._next_place(), subject) == YES
+
+    def _ask(
+        self,
+        kind: QuestionKind,
+        text: str,
+        options: Sequence[str],
+        place: str,
+        subject: object = "",
+    ) -> str:
+        question = Question(
+            kind=kind,
+            text=text,
+            options=list(options),
+            by=self.label,
+            step=self.path,
+            fingerprint=fingerprint(place, kind, text, subject),
+        )
+        if question.is_approval:
+            return self._run.answer_to(question)
+        with self.step(text, "question") as step:
+            answer = self._run.answer_to(question)
+            step.report(note=answer)
+        return answer
+
+    async def _call(
+        self, model: str, request: Request, place: str, shown: Shown | None = None
+    ) -> Completion:
+        def consent(model: Model) -> None:
+            # Asked at the call's own place: once the file is there, a replay does not come here.
+            if self._ask("download", _download_question(model), (YES, NO), place) == NO:
+                raise Declined(
+                    f"You chose not to download {model.label}.", "Retry to be asked again."
+                )
+
+        call = ModelCall(self._run, self.path, place, shown)
+        completion = await call.perform(model, request, consent)
+        self.model = completion.model
+        return completion
+
+    def _child(self, scope: Scope, label: str, kind: str, speaks: bool) -> "Turn":
+        self._children += 1
+        path = f"{self.path}.{self._children}"
+        return Turn(self._run, scope, path, label, kind, speaks and self._speaks)
+
+    def _next_place(self) -> str:
+        self._effects += 1
+        return f"{self.path}#{self._effects}"
+
+    def _emit(self, event: events.Event) -> None:
+        self._run.emit(self.path, event)
+
+
+def _download_question(model: Model) -> str:
+    built_in = source_of(model).built_in
+    size = f" ({size_text(built_in.download_bytes)})" if built_in else ""
+    return f"Download {model.label}{size} from huggingface.co?"

@@ -1,0 +1,229 @@
+"""A conversation: starts turns, resumes them, and keeps the store in step with their events."""
+
+import asyncio
+import time
+from collections import ChainMap
+from collections.abc import Callable
+from functools import partial
+
+from ponder.agents.errors import BadInput, Failure, Problem, StoreError
+from ponder.agents.models.calls import Usage
+from ponder.agents.models.gateway import Gateway
+from ponder.agents.runtime import events
+from ponder.agents.runtime.events import ROOT, Event
+from ponder.agents.runtime.journal import Journal
+from ponder.agents.runtime.replies import NO, YES, Exchange
+from ponder.agents.runtime.run import Run, Suspended
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.runtime.team import Team
+from ponder.agents.runtime.turn import Scope, Turn
+from ponder.agents.store.branch import Branch
+from ponder.agents.store.database import SessionInfo, Store, new_session_id
+from ponder.agents.text import one_line, well_formed
+
+_SAVE_EVERY = 0.25
+_TITLE_LENGTH = 60
+_APPROVALS = {"y": YES, "yes": YES, "n": NO, "no": NO}
+
+
+class Session:
+    """Each coroutine runs the last turn until it ends or needs the human. Cancel it to stop."""
+
+    def __init__(
+        self, store: Store, gateway: Gateway, team: Team, stored: SessionInfo | None = None
+    ) -> None:
+        self._store = store
+        self._gateway = gateway
+        self.is_running = False
+        self._next_save: asyncio.TimerHandle | None = None
+        self.team = team
+        self.id = stored.id if stored else new_session_id()
+        self.title = stored.title if stored else ""
+        self.agent = stored.agent if stored and stored.agent in team.agents else team.default_agent
+        self.turns = Branch(store, stored.head if stored else None)
+        self.allow_downloads = False
+        self.listener: Callable[[Event], None] = lambda event: None
+        self._count_earlier_usage()
+
+    @property
+    def last(self) -> TurnState | None:
+        return self.turns[-1] if self.turns else None
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.total([self._earlier_usage, self.last.usage if self.last else Usage()])
+
+    def switch_agent(self, name: str) -> None:
+        self.team.agent(name)
+        self.agent = name
+        self._store.set_agent(self.id, name)
+
+    async def send(self, prompt: str, agent: str | None = None) -> TurnState:
+        """Start a turn. `agent` answers this one alone."""
+        prompt = _words(prompt)
+        return await self._run(self._add_turn(prompt, agent or self.agent, self.last))
+
+    async def hand_to(self, agent: str) -> TurnState:
+        """Put the last prompt to another agent, on a new branch."""
+        before = self.turns[-2] if len(self.turns) > 1 else None
+        return await self._run(self._add_turn(self._last_turn().prompt, agent, before))
+
+    async def answer(self, text: str) -> TurnState:
+        """Answer the pending question, and go on with its turn."""
+        turn, answer = self._last_turn(), _words(text)
+        if turn.question is None:
+            raise BadInput("No question is waiting for an answer.")
+        if turn.question.is_approval:
+            if (approval := _APPROVALS.get(answer.lower().rstrip(".!"))) is None:
+                raise BadInput(f"Answer yes or no: {turn.question.text}")
+            answer = approval
+        self.team.agent(turn.agent)
+        exchange = Exchange(question=turn.question, answer=answer)
+        self._publish(turn, events.Answered(exchange=exchange))
+        return await self._run(turn)
+
+    async def resume(self) -> TurnState:
+        """Go on with a turn that failed or was stopped. No finished call is made again."""
+        turn = self._last_turn()
+        self.team.agent(turn.agent)
+        self._store.forget(
+            turn.id, [place for problem in turn.problems for place in problem.effects]
+        )
+        return await self._run(turn)
+
+    async def escalate(self) -> TurnState:
+        """Send the last answer to the next tier."""
+        turn = self._last_turn()
+        if turn.reply is None or turn.reply.next_tier is None or turn.reply.step is None:
+            raise BadInput("There is no higher tier to ask.")
+        self.team.agent(turn.agent)
+        step = turn.reply.step
+        self._publish(turn, events.Doubted(step=step, parent=events.parent_of(step)))
+        return await self._run(turn)
+
+    def settle(self, correction: str | None = None) -> None:
+        """Keep the last answer though it is unsure, or replace it with the right one."""
+        turn = self._last_turn()
+        if turn.reply is None:
+            raise BadInput("There is no answer yet.")
+        self._publish(turn, events.Settled(correction=correction and _words(correction)))
+        self._save(turn)
+
+    def dismiss_question(self) -> None:
+        """Leave the pending question unanswered. Resuming the turn brings it back."""
+        turn = self._last_turn()
+        if turn.question is not None:
+            self._publish(turn, events.TurnEnded(status="stopped", seconds=0))
+            self._save(turn)
+
+    def versions(self, turn: TurnState) -> list[int]:
+        """The ids of `turn` and of the turns that stand in its place on other branches."""
+        return self._store.children(self.id, turn.parent)
+
+    def switch_branch(self, turn_id: int) -> None:
+        """Make active the newest branch that goes through the given turn."""
+        self._check_idle()
+        while children := self._store.children(self.id, turn_id):
+            turn_id = children[-1]
+        self._store.set_head(self.id, turn_id)
+        self.turns = Branch(self._store, turn_id)
+        self._count_earlier_usage()
+
+    def _check_idle(self) -> None:
+        if self.is_running:
+            raise BadInput("A turn is still running.")
+
+    def _last_turn(self) -> TurnState:
+        self._check_idle()
+        if self.last is None:
+            raise BadInput("This session has no messages yet.")
+        return self.last
+
+    def _add_turn(self, prompt: str, agent: str, before: TurnState | None) -> TurnState:
+        self._check_idle()
+        self.team.agent(agent)
+        turn = TurnState(number=before.number + 1 if before else 1, agent=agent, prompt=prompt)
+        if before is not None:
+            turn.parent, turn.beliefs = before.id, dict(before.beliefs)
+        self.title = self.title or one_line(prompt, _TITLE_LENGTH)
+        self._store.add_turn(self.id, self.title, self.agent, turn)
+        self.turns.put(turn)
+        self._count_earlier_usage()
+        return turn
+
+    def _count_earlier_usage(self) -> None:
+        self._earlier_usage = self._store.usage(self.id, self.last.id if self.last else None)
+
+    async def _run(self, turn: TurnState) -> TurnState:
+        ended = events.TurnEnded(status="stopped", seconds=0)
+        started, self.is_running = time.monotonic(), True
+        try:
+            with self._root_of(turn) as root:
+                reply = await self.team.agent(turn.agent).reply(root)
+                if reply.outcome == "unsure":
+                    root.report(status="unsure")
+            ended.status, ended.reply = "finished", reply
+        except Suspended as suspended:
+            ended.status, ended.question = "waiting", suspended.question
+        except Failure as failure:
+            ended.status, ended.problem = "failed", failure.problem
+        except StoreError as error:
+            ended.status, ended.problem = "failed", Problem(cause=str(error))
+        finally:
+            self.is_running = False
+            ended.seconds = round(time.monotonic() - started, 3)
+            self._publish(turn, ended)
+            self._save(turn)
+        return turn
+
+    def _root_of(self, turn: TurnState) -> Turn:
+        variables = dict(self.turns[turn.number - 2].variables) if turn.parent else {}
+        self._publish(
+            turn,
+            events.TurnStarted(
+                session=self.id,
+                agent=turn.agent,
+                prompt=turn.prompt,
+                variables=variables,
+                resumed=bool(turn.steps),
+            ),
+        )
+        run = Run(
+            team=self.team,
+            gateway=self._gateway,
+            journal=Journal(self._store.journal(turn.id), partial(self._store.record, turn.id)),
+            publish=partial(self._publish, turn),
+            unreplayed=list(turn.exchanges),
+            doubted=frozenset(turn.doubted),
+            allow_downloads=self.allow_downloads,
+        )
+        scope = Scope(ROOT, self._store.history(turn.parent), turn.prompt, [], ChainMap(variables))
+        return Turn(run, scope, ROOT, turn.agent, "agent", speaks=True)
+
+    def _publish(self, turn: TurnState, event: Event) -> None:
+        event.turn = turn.number
+        turn.apply(event)
+        if isinstance(event, events.Answered | events.Doubted):
+            self._save(turn)  # What the human did is on disk before anything is sent.
+        elif self.is_running and self._next_save is None:
+            loop = asyncio.get_running_loop()
+            self._next_save = loop.call_later(_SAVE_EVERY, self._save_progress, turn)
+        self.listener(event)
+
+    def _save(self, turn: TurnState) -> None:
+        if self._next_save is not None:
+            self._next_save.cancel()
+            self._next_save = None
+        self._store.save_turn(self.id, turn)
+
+    def _save_progress(self, turn: TurnState) -> None:
+        try:
+            self._save(turn)
+        except StoreError as error:
+            self._publish(turn, events.Notice(text=str(error)))
+
+
+def _words(text: str) -> str:
+    if not text.strip():
+        raise BadInput("The message is empty.")
+    return well_formed(text).strip("\n").rstrip()

@@ -1,0 +1,39 @@
+"""The active branch of a session, read from the store only as far as it is looked at."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import overload
+
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.store.database import Store
+
+_TURNS_IN_MEMORY = 256
+
+
+class Branch(Sequence[TurnState]):
+    def __init__(self, store: Store, head: int | None) -> None:
+        self._ids = store.branch(head)
+        self._read = lru_cache(_TURNS_IN_MEMORY)(store.turn)
+        self._held: dict[int, TurnState] = {}
+
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    @overload
+    def __getitem__(self, index: int) -> TurnState: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[TurnState]: ...
+    def __getitem__(self, index: int | slice) -> TurnState | list[TurnState]:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        id = self._ids[index]
+        if id == self._ids[-1] and id not in self._held:
+            # The last turn can still change, so there must never be a second copy of it.
+            self._held = {id: self._read(id)}
+        return self._held.get(id) or self._read(id)
+
+    def put(self, turn: TurnState) -> None:
+        """Make `turn` the last, in place of any turns from its number on."""
+        self._ids[turn.number - 1 :] = [turn.id]
+        self._held = {turn.id: turn}
+        self._read.cache_clear()

@@ -1,0 +1,32 @@
+"""Makes outside text fit to store and to show."""
+
+import re
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_TERMINAL_COMMAND = re.compile(
+    r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles, links and the clipboard
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)
+
+
+def well_formed(text: str) -> str:
+    """Replace lone surrogates, which no encoder accepts."""
+    if not _SURROGATE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def printable(text: str) -> str:
+    """Drop all that a terminal would obey. Outside text passes here on its way to one."""
+    return _TERMINAL_COMMAND.sub("", well_formed(text))
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    """The start of `text` as one printable line of at most `limit` characters."""
+    line = " ".join(printable(text.strip()[: limit * 4]).split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,48 @@
+"""How an answer's author, confidence, time and cost are put, wherever they are shown."""
+
+from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.text import plural
+
+
+def cost_text(cost: float | None) -> str:
+    if cost is None:
+        return "cost unknown"
+    if cost == 0:
+        return "free"
+    if cost < 0.00005:
+        return "<$0.0001"
+    return f"${cost:.4f}" if cost < 1 else f"${cost:,.2f}"
+
+
+def seconds_text(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+
+
+def usage_text(usage: Usage) -> str:
+    return f"{plural(usage.calls, 'call')} · {cost_text(usage.cost_usd)}"
+
+
+def signature_of(turn: TurnState) -> str:
+    """Who wrote the text that the turn shows."""
+    if turn.reply is not None:
+        return turn.reply.by or turn.agent
+    return turn.writer.label if turn.writer else turn.agent
+
+
+def confidence_of(turn: TurnState) -> str | None:
+    reply = turn.reply
+    if reply is None:
+        return f"{turn.writer.score}/10" if turn.writer and turn.writer.score else None
+    if reply.confidence is None:
+        return reply.reasons[0] if reply.reasons else None
+    return f"{reply.confidence}/10 {reply.confidence_method}"
+
+
+def facts_of(turn: TurnState) -> list[str]:
+    """Confidence, model, time and cost, as far as they are known."""
+    model = turn.reply.model if turn.reply else turn.writer and turn.writer.model
+    facts = [confidence_of(turn), model]
+    if turn.status != "running" and turn.charges:
+        facts += [seconds_text(turn.seconds), cost_text(turn.usage.cost_usd)]
+    return [fact for fact in facts if fact]

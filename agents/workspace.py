@@ -1,0 +1,58 @@
+"""Everything that sessions need, opened once and closed once."""
+
+import asyncio
+from pathlib import Path
+from typing import Self
+
+from ponder.agents.config.load import load_config
+from ponder.agents.config.preferences import Preferences
+from ponder.agents.errors import BadInput
+from ponder.agents.models.gateway import Gateway
+from ponder.agents.session import Session
+from ponder.agents.store.database import Store
+
+
+class Workspace:
+    def __init__(self, config: Path | None = None, model: str | None = None) -> None:
+        self._flags = (config, model)
+        self.preferences = Preferences.read()
+        self.config = load_config(config, model, self.preferences.built_in_models)
+        self.store = Store()
+        self.gateway = Gateway()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.gateway.close()
+        self.store.close()
+
+    def session(self, id: str | None = None) -> Session:
+        """The stored session with this id, or a new one, which is stored with its first turn."""
+        stored = None if id is None else self.store.session(id)
+        return Session(self.store, self.gateway, self.config.team, stored)
+
+    def latest_session(self) -> Session:
+        if newest := self.store.sessions(limit=1):
+            return self.session(newest[0].id)
+        raise BadInput("There is no session to continue yet.")
+
+    @property
+    def needs_model_choice(self) -> bool:
+        """Whether the built-in models are in use, and the user has yet to say which to fetch."""
+        lineup = self.config.lineup
+        undecided = lineup.origin == "built-in" and self.preferences.built_in_models is None
+        return undecided and any(map(self.gateway.downloads.needs_consent, lineup.models.values()))
+
+    def accept_built_in_models(self, count: int) -> None:
+        """Make the ladder out of the `count` smallest, now and from now on."""
+        self.preferences.built_in_models = count
+        self.config = load_config(*self._flags, count)
+        self.preferences.write()
+
+    def fetch_accepted_models(self) -> list[asyncio.Task[None]]:
+        """Start on the accepted built-in models that are not here yet, smallest first."""
+        lineup, downloads = self.config.lineup, self.gateway.downloads
+        accepted = lineup.origin == "built-in" and self.preferences.built_in_models
+        models = lineup.models.values() if accepted else ()
+        return [downloads.start(model) for model in models if downloads.needs_consent(model)]

@@ -1,0 +1,129 @@
+"""`ponder ask`: one turn, for scripts."""
+
+import asyncio
+import json
+import shlex
+import sys
+from argparse import Namespace
+
+from ponder.agents.errors import BadInput
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.session import Session
+from ponder.agents.wording import facts_of, signature_of
+from ponder.agents.workspace import Workspace
+from ponder.cli.main import ANSWERED, FAILED, NEEDS_HUMAN, STOPPED
+from ponder.cli.opening import open_session
+from ponder.cli.output import say, write
+from ponder.cli.progress import Progress
+from ponder.cli.signals import on_termination
+
+_STATUS = {ANSWERED: "answered", NEEDS_HUMAN: "needs_human", FAILED: "failed"}
+
+
+def run(options: Namespace) -> int:
+    return asyncio.run(_ask(options, _prompt(options.prompt)))
+
+
+def _prompt(words: list[str]) -> str:
+    piped = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    text = piped.decode(
+        "utf-16" if piped[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
+    )
+    if "\0" in text:
+        raise BadInput("The piped input is not text.")
+    return "\n\n".join(part for part in (" ".join(words), text) if part.strip())
+
+
+async def _ask(options: Namespace, prompt: str) -> int:
+    async with Workspace(options.config, options.model) as workspace:
+        session = open_session(workspace, options)
+        session.allow_downloads = options.yes
+        progress = Progress(session, stream=not options.json)
+        session.listener = progress.show
+        if options.events:
+            session.listener = lambda event: print(
+                json.dumps(event.model_dump(mode="json")), flush=True
+            )
+
+        work = asyncio.create_task(_advance(session, prompt))
+        on_termination(work.cancel)
+        await asyncio.wait([work])
+        if not work.cancelled():
+            work.result()
+        if (turn := session.last) is None:
+            return STOPPED
+
+    code = _exit_code(turn)
+    if options.json and code != STOPPED:
+        print(json.dumps(_result(session.id, turn, _STATUS[code])))
+    elif not options.events and not progress.streamed and code in (ANSWERED, NEEDS_HUMAN):
+        write(turn.answer and turn.answer.rstrip("\n") + "\n")
+    _explain(turn, _command(session, options))
+    return code
+
+
+async def _advance(session: Session, prompt: str) -> None:
+    """Do what the prompt, or the lack of one, means for the session's last turn."""
+    turn = session.last
+    question = turn.question if turn else None
+    if prompt:
+        await (session.answer(prompt) if question else session.send(prompt))
+    elif turn is None or _exit_code(turn) == ANSWERED:
+        raise BadInput('There is nothing to ask. Give a prompt: ponder ask "…"')
+    elif turn.status in ("failed", "stopped") or (
+        question and question.kind == "download" and session.allow_downloads
+    ):
+        await session.resume()
+
+
+def _exit_code(turn: TurnState) -> int:
+    if turn.status == "finished":
+        return NEEDS_HUMAN if turn.is_unsure else ANSWERED
+    return {"waiting": NEEDS_HUMAN, "failed": FAILED}.get(turn.status, STOPPED)
+
+
+def _result(session: str, turn: TurnState, status: str) -> dict[str, object]:
+    reply, writer = turn.reply, turn.writer if turn.written else None
+    return {
+        "session": session,
+        "turn": turn.number,
+        "status": status,
+        "outcome": reply.outcome if reply else None,
+        "agent": turn.agent,
+        "answered_by": signature_of(turn) if turn.written else None,
+        "answer": turn.answer or None,
+        "confidence": reply.confidence if reply else writer and writer.score,
+        "confidence_method": reply.confidence_method if reply else None,
+        "question": turn.question and turn.question.model_dump(include={"kind", "text", "options"}),
+        "error": turn.problem and str(turn.problem),
+        "context": turn.variables,
+        "beliefs": turn.beliefs,
+        "usage": turn.usage.model_dump(),
+    }
+
+
+def _command(session: Session, options: Namespace) -> str:
+    words = ["ponder", "ask"]
+    for flag, value in (("--config", options.config), ("--model", options.model)):
+        words += [flag, str(value)] if value else []
+    return shlex.join([*words, "--session", session.id])
+
+
+def _explain(turn: TurnState, command: str) -> None:
+    """Say on standard error how the turn ended, and how to go on with it."""
+    if turn.reply is not None:
+        say("— " + " · ".join([signature_of(turn), *facts_of(turn)]))
+        if turn.is_unsure:
+            say("\n  ".join(["No tier is sure of this answer:", *turn.reply.reasons]))
+            say(f'To go on: {command} "…"')
+    elif turn.question is not None:
+        say(turn.question.text)
+        if turn.question.kind == "download":
+            say(f"To allow the downloads that this answer needs: {command} --yes")
+        elif turn.question.is_approval:
+            say(f"To go on: {command} yes (or no)")
+        else:
+            say(f'To reply: {command} "…"')
+    else:
+        say(f"ponder: {turn.problem}" if turn.problem else "Stopped.")
+        say(f"To resume: {command}")

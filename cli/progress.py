@@ -1,0 +1,75 @@
+"""What `ponder ask` shows while a turn runs."""
+
+import re
+import shutil
+import sys
+
+from ponder.agents.runtime import events
+from ponder.agents.session import Session
+from ponder.agents.text import one_line
+from ponder.cli.output import say, write
+
+_ERASE_LINE = "\r\x1b[K"
+
+
+class Progress:
+    """Notices go to standard error, where a terminal also gets a line that shows the work.
+
+    Text streams to standard output only if that is a terminal and the agent answers directly.
+    A pipe cannot take back an attempt that is retried or escalated.
+    """
+
+    def __init__(self, session: Session, stream: bool) -> None:
+        self._session = session
+        self._may_stream = stream and sys.stdout.isatty()
+        self._live = sys.stderr.isatty()
+        self._mid_line = False
+        self._last_wait = ""
+        self.streamed = False
+
+    def show(self, event: events.Event) -> None:
+        assert self._session.last is not None
+        steps = self._session.last.steps
+        match event:
+            case events.Delta() if self._may_stream and event.step == events.ROOT:
+                if not self._mid_line:
+                    self._status("")
+                write(event.text)
+                self.streamed = self._mid_line = True
+            case events.Delta() | events.CallStarted():
+                step = steps[event.step]
+                self._status(f"{step.label}: {one_line(step.text[-50:]) or 'thinking…'}")
+            case events.Waiting() if self._live:
+                self._status(event.reason)
+            case events.Waiting():
+                # A log gets a line for each tenth, not for each percent.
+                if (wait := re.sub(r"\d%", "", event.reason)) != self._last_wait:
+                    self._last_wait = wait
+                    self._say(event.reason)
+            case events.Retrying():
+                self._say(self._session.last.activity)
+            case events.Notice():
+                self._say(event.text)
+            case events.StepChanged(status="escalated" | "failed") if (
+                steps[event.step].kind == "tier"
+            ):
+                step = steps[event.step]
+                score = f" {step.score}/10" if step.score else ""
+                self._say(f"↑ {step.label}{score} · {one_line(step.note)}")
+            case events.TurnEnded():
+                self._end_line()
+
+    def _say(self, text: str) -> None:
+        self._end_line()
+        say(text)
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            write("\n")
+            self._mid_line = False
+        self._status("")
+
+    def _status(self, text: str) -> None:
+        if self._live and not self._mid_line:
+            sys.stderr.write(_ERASE_LINE)
+            write(one_line(text, shutil.get_terminal_size().columns - 1), sys.stderr)

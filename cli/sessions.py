@@ -1,0 +1,27 @@
+"""`ponder sessions`: the saved sessions, newest first."""
+
+import json
+from argparse import Namespace
+from contextlib import closing
+from datetime import datetime
+
+from ponder.agents.store.database import Store
+from ponder.agents.text import plural, well_formed
+from ponder.cli.output import say, write
+
+_KEYS = ("id", "title", "agent", "turns", "created", "updated")
+
+
+def run(options: Namespace) -> int:
+    with closing(Store()) as store:
+        sessions = store.sessions(well_formed(options.search))
+    if options.json:
+        print(json.dumps([{key: getattr(session, key) for key in _KEYS} for session in sessions]))
+        return 0
+    if not sessions:
+        say("No session matches." if options.search else "There are no sessions yet.")
+    for session in sessions:
+        updated = datetime.fromisoformat(session.updated).astimezone()
+        turns = plural(session.turns, "turn")
+        write(f"{session.id}  {updated:%Y-%m-%d %H:%M}  {turns:>9}  {session.title}\n")
+    return 0

@@ -1,0 +1,78 @@
+"""What the chat offers the human just now: a question, a choice, or a way past an error."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ponder.agents.config.lineup import Lineup
+from ponder.agents.runtime.state import TurnState
+from ponder.tui.actions import ACTIONS
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Taking it runs `action`, or else sends its label as a message."""
+
+    label: str
+    action: str | None = None
+    tag: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    tone: Literal["primary", "warning", "error", "muted"]
+    title: str
+    text: tuple[str, ...] = ()
+    choices: tuple[Choice, ...] = ()
+    hint: str = ""
+
+
+_SMALL_EXAMPLES = (
+    "What is the capital of Japan?",
+    "Who wrote One Hundred Years of Solitude?",
+    "What is the expected maximum of three six-sided dice?",
+)
+_LARGE_EXAMPLES = (
+    "What is the capital of Japan?",
+    "What is the expected maximum of three six-sided dice?",
+    "How many primes lie between 10^12 and 10^12 + 1000?",
+)
+
+
+def examples_card(lineup: Lineup) -> Card:
+    small = all(model.is_local for model in lineup.models.values())
+    questions = zip(
+        _SMALL_EXAMPLES if small else _LARGE_EXAMPLES, ("easy", "middling", "hard"), strict=True
+    )
+    choices = tuple(Choice(question, tag=level) for question, level in questions)
+    return Card("primary", "Try one", choices=choices, hint="↑↓ then enter")
+
+
+def card_for(turn: TurnState) -> Card | None:
+    """The card under the last turn."""
+    if (question := turn.question) is not None:
+        choices = tuple(Choice(option) for option in question.options)
+        if question.is_approval:
+            return Card(
+                "primary", "Your call", (question.text,), choices, "type y or n, or ↑↓ then enter"
+            )
+        hint = "type your answer below"
+        return Card("primary", f"{question.by} asks", (question.text,), choices, hint)
+    if turn.problem is not None:
+        said = (turn.problem.cause, turn.problem.cure)
+        return Card("error", "That failed", said, (_choice("retry", "Retry"), _HAND))
+    if turn.status == "stopped":
+        return Card("muted", "Stopped", choices=(_choice("retry", "Resume"),))
+    if turn.is_unsure and turn.reply is not None:
+        cures = dict.fromkeys(problem.cure for problem in turn.problems)
+        retry = (_choice("retry", "Retry what failed"),) if turn.problems else ()
+        choices = (_choice("keep", "Keep it"), _HAND, _choice("correct", "Give the right answer"))
+        text = (*turn.reply.reasons, *cures)
+        return Card("warning", "No tier is sure", text, choices + retry, "or just type on")
+    return None
+
+
+def _choice(action: str, label: str) -> Choice:
+    return Choice(label, action, ACTIONS[action].key)
+
+
+_HAND = _choice("hand", "Hand it to another agent")

@@ -1,0 +1,1 @@
+"""From state to styled lines. Nothing here knows of widgets."""

@@ -1,0 +1,38 @@
+"""A card, as a box in the chat."""
+
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from ponder.tui.cards import Card
+from ponder.tui.rendering.look import BOLD, Line, Look, fill, indent, line_of, plain, wrap
+
+
+def render_card(card: Card, marked: int | None, width: int, look: Look) -> list[Line]:
+    tone: Style = getattr(look, card.tone)
+    inner = max(width - 4, 8)
+    body = [line for text in card.text if text for line in wrap(plain(text, look.text), inner)]
+    if body and card.choices:
+        body.append([])
+    tag_width = max((len(choice.tag) + 1 for choice in card.choices if choice.tag), default=0)
+    for index, choice in enumerate(card.choices):
+        is_marked = index == marked
+        label = wrap(plain(choice.label, look.text), inner - tag_width - 2)
+        rows = indent(label, Segment(choice.tag.ljust(tag_width), tone))
+        rows = indent(rows, Segment("❯ " if is_marked else "  " if choice.tag else "· ", tone))
+        if is_marked:
+            rows = [
+                [Segment(part.text, look.cursor) for part in fill(row, inner, tone)] for row in rows
+            ]
+        body += rows
+
+    def edge(left: str, label: Text, right: str) -> Line:
+        middle = line_of(Text.assemble(" ", label, " "), inner) if label else []
+        rule = "─" * (inner + 1 - Segment.get_line_length(middle))
+        return [Segment(left + "─", tone), *middle, Segment(rule + right, tone)]
+
+    return [
+        edge("╭", plain(card.title, tone + BOLD), "╮"),
+        *([Segment("│ ", tone), *fill(row, inner, Style()), Segment(" │", tone)] for row in body),
+        edge("╰", Text(card.hint, look.muted), "╯"),
+    ]

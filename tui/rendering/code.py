@@ -1,0 +1,60 @@
+"""A block of code, highlighted in the theme's colours."""
+
+from functools import lru_cache
+
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Token, _TokenType, is_token_subtype
+from pygments.util import ClassNotFound
+from rich.cells import chop_cells
+from rich.segment import Segment
+from rich.style import Style
+
+from ponder.tui.rendering.look import Line, Look, fill
+
+
+def render_code(code: str, language: str, width: int, look: Look) -> list[Line]:
+    code = code.removesuffix("\n").expandtabs(4)
+    lexer = _lexer(language)
+    tokens = lexer.get_tokens(code) if lexer else [(Token.Text, code + "\n")]
+    segments = (Segment(text, _style(kind, look)) for kind, text in tokens)
+    lines = [[Segment(" " + language, look.muted)]] if language else []
+    for line in Segment.split_lines(segments):
+        for number, row in enumerate(_fold(line, max(width - 2, 2))):
+            lines.append([Segment("↪" if number else " ", look.muted), *row])
+    return [fill(line, width, look.surface) for line in lines]
+
+
+def _fold(line: Line, width: int) -> list[Line]:
+    """Break a long line at the edge: wrapping at spaces would disguise its indentation."""
+    if Segment.get_line_length(line) <= width:
+        return [line]
+    cuts, edge = [], 0
+    for piece in chop_cells("".join(segment.text for segment in line), width):
+        cuts.append(edge := edge + Segment(piece).cell_length)
+    return list(Segment.divide(line, cuts))
+
+
+@lru_cache(64)
+def _lexer(language: str) -> Lexer | None:
+    try:
+        return get_lexer_by_name(language, stripnl=False) if language else None
+    except ClassNotFound:
+        return None
+
+
+@lru_cache(512)
+def _style(kind: _TokenType, look: Look) -> Style:
+    syntax, colours = look.theme.syntax, look.theme.colours
+    families = {
+        syntax.comment: (Token.Comment,),
+        syntax.keyword: (Token.Keyword, Token.Operator.Word, Token.Name.Decorator),
+        syntax.number: (Token.Number, Token.Name.Constant),
+        syntax.name: (Token.Name.Function, Token.Name.Class, Token.Name.Builtin, Token.Name.Tag),
+        syntax.string: (Token.String, Token.Generic.Inserted),
+        colours.error: (Token.Generic.Deleted,),
+    }
+    for colour, parents in families.items():
+        if any(is_token_subtype(kind, parent) for parent in parents):
+            return Style(color=colour)
+    return look.text

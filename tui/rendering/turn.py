@@ -1,0 +1,158 @@
+"""One turn of the chat: the prompt, what was tried and asked, and the answer."""
+
+from collections.abc import Collection
+
+from rich.segment import Segment
+from rich.text import Text
+
+from ponder.agents.runtime.replies import Exchange
+from ponder.agents.runtime.state import Step, TurnState
+from ponder.agents.text import one_line
+from ponder.agents.wording import confidence_of, facts_of, signature_of
+from ponder.tui.actions import ACTIONS
+from ponder.tui.rendering.look import (
+    BOLD,
+    Line,
+    Look,
+    fill,
+    indent,
+    line_of,
+    paragraphs,
+    plain,
+    wrap,
+)
+from ponder.tui.rendering.markdown import MarkdownLines
+
+_PROMPT_LINES = 12
+
+
+class TurnLines:
+    """Renders one turn at one width, again and again while it changes."""
+
+    def __init__(self, width: int, look: Look) -> None:
+        self._width = width
+        self._look = look
+        self._markdown = MarkdownLines(width, look)
+        self._said: dict[tuple[str, str, bool], list[Line]] = {}
+
+    def render(
+        self, turn: TurnState, *, unfolded: bool, is_last: bool, told: Collection[str], spinner: str
+    ) -> list[Line]:
+        """`told` holds the notices of the turn before, which need no repeating."""
+        look = self._look
+        notices = [
+            line
+            for notice in turn.notices
+            if notice not in told
+            for line in indent(
+                wrap(plain(notice, look.muted), self._width - 2), Segment("! ", look.warning)
+            )
+        ]
+        blocks = [
+            self._yours("you", turn.prompt, unfolded),
+            notices,
+            *self._workings(turn, unfolded),
+        ]
+        blocks.append(self._answer(turn, is_last, spinner))
+        if turn.correction is not None:
+            blocks.append(self._yours("you · the right answer", turn.correction, unfolded))
+        if not is_last:  # The last turn has a card to say these.
+            if turn.problem is not None:
+                blocks.append(wrap(plain(f"✗ {turn.problem.cause}", look.error), self._width))
+            elif turn.question is not None:
+                blocks.append(wrap(plain(f"? {turn.question.text}", look.muted), self._width))
+            elif turn.status == "stopped" and not turn.written:
+                blocks.append([[Segment("■ stopped", look.muted)]])
+        return paragraphs(blocks)
+
+    def _yours(self, heading: str, text: str, unfolded: bool) -> list[Line]:
+        if (heading, text, unfolded) not in self._said:
+            look, inner = self._look, self._width - 2
+            shown = text if unfolded else text[: (_PROMPT_LINES + 1) * inner]
+            body = wrap(plain(shown, look.text), inner)
+            if not unfolded and (len(body) > _PROMPT_LINES or shown != text):
+                more = Text(f"… {ACTIONS['unfold'].key} shows all", look.muted)
+                body = [*body[: _PROMPT_LINES - 1], line_of(more)]
+            lines = indent([[Segment(heading, look.primary + BOLD)], *body], Segment(" "))
+            self._said[heading, text, unfolded] = [
+                fill(row, self._width, look.surface) for row in lines
+            ]
+        return self._said[heading, text, unfolded]
+
+    def _workings(self, turn: TurnState, unfolded: bool) -> list[list[Line]]:
+        """Superseded attempts and answered questions, in the order of their steps."""
+        items: list[tuple[str, Step | Exchange]] = [(e.question.step, e) for e in turn.exchanges]
+        items += [(step.path, step) for step in turn.passed_over]
+        blocks: list[list[Line]] = [[]]
+        for _, item in sorted(items, key=lambda item: [int(part) for part in item[0].split(".")]):
+            if isinstance(item, Step):
+                blocks[-1] += self._attempt(item, unfolded)
+            elif item.question.is_approval:
+                said = plain(f"· {item.question.text} {item.answer}", self._look.muted)
+                blocks[-1] += wrap(said, self._width)
+            else:
+                asked = [[Segment(f"{one_line(item.question.by)} asks", self._look.accent + BOLD)]]
+                asked += wrap(plain(item.question.text, self._look.text), self._width)
+                blocks += [asked, self._yours("you", item.answer, unfolded), []]
+        return blocks
+
+    def _attempt(self, step: Step, unfolded: bool) -> list[Line]:
+        look = self._look
+        verdict = (
+            ("failed", look.error)
+            if step.status == "failed"
+            else (f"{step.score}/10", look.warning)
+        )
+        summary = Text.assemble(
+            "▾ " if unfolded else "▸ ",
+            f"{one_line(step.label)} ",
+            verdict,
+            f" · {one_line(step.note, 1000)}",
+            style=look.muted,
+        )
+        if not unfolded:
+            return [line_of(summary, self._width)]
+        bar = Segment("│ ", look.faint)
+        text = MarkdownLines(self._width - 2, look).render(step.text)
+        return wrap(summary, self._width) + indent(text, bar, bar)
+
+    def _answer(self, turn: TurnState, is_last: bool, spinner: str) -> list[Line]:
+        look, running = self._look, turn.status == "running"
+        if not (turn.written or running):
+            return []
+        parts = [plain(signature_of(turn), look.accent + BOLD)]
+        if turn.reply is not None and turn.reply.outcome == "unsure":
+            verdict = "unsure" if turn.is_unsure else "unsure, kept" if turn.kept else "corrected"
+            parts.append(Text(verdict, look.warning + BOLD))
+        elif turn.status in ("stopped", "failed"):
+            parts.append(Text(turn.status, look.warning + BOLD))
+        elif turn.status == "waiting":
+            parts.append(Text("best so far", look.warning))
+        sure = turn.reply is not None and turn.reply.outcome == "done" and turn.reply.confidence
+        for fact in facts_of(turn):
+            tone = look.success if sure else look.warning if "/10" in fact else look.muted
+            parts.append(plain(fact, tone if fact == confidence_of(turn) else look.muted))
+        lines = self._flow(parts) + self._markdown.render(turn.written)
+        if running:
+            activity = turn.activity or ("" if turn.written else "thinking")
+            lines += indent(
+                wrap(plain(activity, look.muted), self._width - 2),
+                Segment(f"{spinner} ", look.primary),
+            )
+        elif is_last and turn.reply and turn.reply.next_tier and turn.correction is None:
+            hint = plain(f" not convinced? ask {turn.reply.next_tier}", look.muted)
+            lines += [
+                [],
+                *wrap(Text.assemble((ACTIONS["escalate"].key, look.primary), hint), self._width),
+            ]
+        return lines
+
+    def _flow(self, parts: list[Text]) -> list[Line]:
+        """The parts with dots between them, broken into lines only at a dot."""
+        rows = [parts[0]]
+        for part in parts[1:]:
+            if rows[-1].cell_len + 3 + part.cell_len <= self._width:
+                rows[-1] = Text.assemble(rows[-1], (" · ", self._look.muted), part)
+            else:
+                rows.append(part)
+        return [line_of(row, self._width) for row in rows]

@@ -1,0 +1,41 @@
+"""Variables, each with its value and a mark if this turn changed it."""
+
+import json
+from collections.abc import Collection, Mapping
+
+from pydantic import JsonValue
+from rich.segment import Segment
+
+from ponder.agents.text import one_line
+from ponder.tui.rendering.look import BOLD, Line, Look, indent, line_of, plain, wrap
+
+_SHORT_VALUE = 4
+
+
+def render_variables(
+    variables: Mapping[str, JsonValue],
+    changed: Collection[str],
+    width: int,
+    look: Look,
+    *,
+    full: bool,
+) -> list[Line]:
+    """Unless `full`, a long value gets one line under its name."""
+    lines: list[Line] = []
+    room = width - 2
+    for name, value in variables.items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        is_changed = name in changed
+        style = look.warning + BOLD if is_changed else look.text
+        label, shown = plain(one_line(name), look.muted), plain(one_line(text or "—"), style)
+        if label.cell_len + shown.cell_len < room or shown.cell_len <= _SHORT_VALUE:
+            name_room = room - shown.cell_len
+            rows = [
+                Segment.adjust_line_length(line_of(label, name_room - 1), name_room)
+                + line_of(shown)
+            ]
+        else:
+            below = wrap(plain(text, style), room - 1) if full else [line_of(shown, room - 1)]
+            rows = [line_of(label, room), *indent(below, Segment(" "))]
+        lines += indent(rows, Segment("• " if is_changed else "  ", look.warning))
+    return lines

@@ -1,0 +1,43 @@
+"""Reads what was typed into the prompt: a command, a message for one agent, or just a message."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ponder.agents.errors import BadInput, suggest
+from ponder.tui.actions import COMMANDS, Action
+
+_AS_TYPED = "To send it as it is, start with a space."
+
+
+@dataclass(frozen=True)
+class Command:
+    action: Action
+    argument: str
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str
+    agent: str | None = None
+
+
+def read(text: str, agents: Iterable[str]) -> Command | Said:
+    if match := re.fullmatch(r"/([a-z]+)(?:\s+(.*))?", text, re.DOTALL):
+        name, argument = match[1], (match[2] or "").strip()
+        if name not in COMMANDS:
+            advice = suggest(f"/{name}", [f"/{command}" for command in COMMANDS])
+            raise BadInput(f"There is no command /{name}. {advice} {_AS_TYPED}")
+        if argument and COMMANDS[name].argument is None:
+            raise BadInput(f"/{name} takes nothing after it. {_AS_TYPED}")
+        return Command(COMMANDS[name], argument)
+    if mention := re.match(r"@(\w[\w-]*)", text):
+        agents = sorted(agents, key=len, reverse=True)  # A name may hold a space.
+        for agent in agents:
+            if match := re.fullmatch(rf"@{re.escape(agent)}(?:[\s,:]+(.*))?", text, re.DOTALL):
+                if not match[1]:
+                    raise BadInput(f"Write a message after @{agent}, or switch with /agent.")
+                return Said(match[1], agent)
+        advice = suggest(mention[1], sorted(agents))
+        raise BadInput(f'There is no agent named "{mention[1]}". {advice} {_AS_TYPED}')
+    return Said(re.sub(r"^ (?=[/@])", "", text))

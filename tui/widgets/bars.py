@@ -1,0 +1,66 @@
+"""The single lines around the panels: the title, downloads, and key hints."""
+
+from collections.abc import Sequence
+
+from rich.segment import Segment
+from rich.text import Text
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ponder.agents.models.local.downloads import Progress
+from ponder.agents.session import Session
+from ponder.agents.wording import usage_text
+from ponder.tui.rendering.look import BOLD, Look, line_of, meter, plain
+from ponder.tui.widgets.lines import strip_of
+
+
+class Bar(Widget):
+    """Text at both ends of a line. The right end is kept when they do not both fit."""
+
+    ALLOW_SELECT = False
+    _ends = (Text(), Text())
+
+    def _show(self, left: Text, right: Text) -> None:
+        if (left, right) != self._ends:
+            self._ends = (left, right)
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        (left, right), width = self._ends, self.size.width
+        room = max(width - right.cell_len, 0)
+        line = Segment.adjust_line_length(line_of(left, room - 2), room) + line_of(right)
+        return strip_of(line, width, self.rich_style)
+
+
+class TitleBar(Bar):
+    def show(self, session: Session, look: Look) -> None:
+        title = plain(f" · {session.title}" if session.title else "", look.muted)
+        right = Text.assemble(plain(session.agent, look.accent + BOLD), (" ▾", look.muted))
+        if (usage := session.usage).calls:
+            right.append(f"  {usage_text(usage)}", look.muted)
+        self._show(Text.assemble(("ponder", look.primary + BOLD), title), right)
+
+    async def on_click(self) -> None:
+        await self.screen.run_action("agent")
+
+
+class DownloadBar(Bar):
+    def show(self, downloads: Sequence[Progress], look: Look) -> None:
+        self.display = bool(downloads)
+        if downloads:
+            first, waiting = downloads[0], len(downloads) - 1
+            text = f"{first}, {waiting} to follow" if waiting else str(first)
+            self._show(plain(text, look.muted), meter(first.fraction, 20, look.primary, look))
+
+
+class HintBar(Bar):
+    def show(self, hints: Sequence[tuple[str, str]], last: tuple[str, str], look: Look) -> None:
+        def hint(key: str, meaning: str) -> Text:
+            return Text.assemble((key, look.text), (f" {meaning}", look.muted))
+
+        left, right = Text(), hint(*last)
+        for each in hints:
+            longer = Text.assemble(left, (" · " if left else "", look.faint), hint(*each))
+            if longer.cell_len + right.cell_len + 2 <= self.size.width:
+                left = longer
+        self._show(left, right)

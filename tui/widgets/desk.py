@@ -1,0 +1,165 @@
+"""The main layout, and the painting of a session onto it."""
+
+import itertools
+from functools import partial
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.session import Session
+from ponder.agents.workspace import Workspace
+from ponder.tui.actions import ACTIONS
+from ponder.tui.cards import Card, Choice, card_for, examples_card
+from ponder.tui.rendering.look import Look
+from ponder.tui.rendering.welcome import render_welcome
+from ponder.tui.widgets.bars import DownloadBar, HintBar, TitleBar
+from ponder.tui.widgets.panels import ContextPanel, ReasoningPanel
+from ponder.tui.widgets.prompt import Prompt
+from ponder.tui.widgets.transcript import ChatView, Transcript
+
+_FRAME_SECONDS = 1 / 15
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
+
+
+class Desk(Vertical):
+    def __init__(self, workspace: Workspace, session: Session, look: Look) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self._spinner = itertools.cycle(_SPINNER)
+        self._card: Card | None = None
+        self._marked: int | None = None
+        self.session = session
+        self.look = look
+        self.selected: int | None = None
+        """The index of the turn that the panels show, or None for the last."""
+        self.correcting = False
+        self.version = ""
+
+        self.prompt = Prompt()
+        self.transcript = Transcript(self._chat_view())
+        self.context_panel = ContextPanel(look)
+        self.reasoning_panel = ReasoningPanel(look)
+        self.side = Vertical(self.context_panel, self.reasoning_panel, id="side")
+        self._title, self._downloads, self._hints = TitleBar(), DownloadBar(), HintBar()
+
+    def compose(self) -> ComposeResult:
+        self.transcript.border_title = "Chat"
+        yield self._title
+        yield Horizontal(Vertical(self.transcript, self.prompt), self.side)
+        yield self._downloads
+        yield self._hints
+
+    def on_mount(self) -> None:
+        self._frames = self.set_interval(_FRAME_SECONDS, self.paint, pause=True)
+        self.prompt.focus()
+
+    @property
+    def shown_turn(self) -> TurnState | None:
+        return self.session.last if self.selected is None else self.session.turns[self.selected]
+
+    @property
+    def marked_choice(self) -> Choice | None:
+        return self._card.choices[self._marked] if self._card and self._marked is not None else None
+
+    def select(self, index: int | None) -> None:
+        self.selected = index
+        self.paint()
+        self.transcript.follow() if index is None else self.transcript.reveal(index)
+
+    def paint(self) -> None:
+        """Show the session as it is now, and keep doing so for as long as something moves."""
+        session, look, turn = self.session, self.look, self.shown_turn
+        last, downloads = session.last, self._workspace.gateway.downloads.under_way
+        card = card_for(last) if last else examples_card(self._workspace.config.lineup)
+        if card != self._card:
+            self._card, self._marked = card, None
+
+        self._title.show(session, look)
+        self.transcript.show(self._chat_view())
+        self.context_panel.show_turn(turn, look)
+        self.reasoning_panel.show_turn(turn, look)
+        which = f" · turn {turn.number}" if turn and turn is not last else ""
+        self.context_panel.border_title = f"Context{which}"
+        self.reasoning_panel.border_title = f"Reasoning{which}"
+        self._downloads.show(downloads, look)
+        self.prompt.placeholder = self._placeholder()
+        self._hints.show(self._key_hints(), (ACTIONS["help"].key, "help"), look)
+        self._frames.resume() if session.is_running or downloads else self._frames.pause()
+
+    def on_prompt_arrowed(self, arrowed: Prompt.Arrowed) -> None:
+        if self._card is not None and self._card.choices:
+            start = self._marked if self._marked is not None else min(-arrowed.step, 0)
+            self._marked = (start + arrowed.step) % len(self._card.choices)
+            self.select(None)
+
+    def on_transcript_picked(self, picked: Transcript.Picked) -> None:
+        self.selected = picked.index
+        if picked.on_fold:
+            self.transcript.toggle_fold(picked.index)
+        self.paint()
+
+    def on_descendant_focus(self) -> None:
+        if self.transcript.has_focus and self.selected is None and self.session.turns:
+            self.selected = len(self.session.turns) - 1
+        elif self.selected == len(self.session.turns) - 1 and not self.transcript.has_focus:
+            self.selected = None
+        self.paint()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.paint)
+
+    def on_key(self, event: events.Key) -> None:
+        """Typing goes to the prompt, whichever panel has the focus."""
+        if event.is_printable and event.character and not self.prompt.has_focus:
+            self.prompt.insert(event.character)
+            self.screen.set_focus(self.prompt)
+
+    def _chat_view(self) -> ChatView:
+        still = self.app.animation_level == "none"
+        return ChatView(
+            turns=self.session.turns,
+            look=self.look,
+            welcome=partial(render_welcome, self._workspace.config.lineup, look=self.look),
+            card=self._card,
+            marked=self._marked,
+            selected=self.selected,
+            spinner="●" if still else next(self._spinner),
+            version=self.version,
+        )
+
+    def _placeholder(self) -> str:
+        last = self.session.last
+        if self.correcting:
+            return "The right answer (esc cancels)"
+        if last is not None and last.question is not None:
+            return "yes or no" if last.question.is_approval else "Your answer"
+        return "Ask anything, @agent, /command"
+
+    def _key_hints(self) -> list[tuple[str, str]]:
+        def key(action: str) -> str:
+            return ACTIONS[action].key
+
+        leave = (key("stop"), "stop" if self.session.is_running else "back")
+        if self.transcript.has_focus:
+            return [("↑↓", "turn"), ("enter", "unfold"), ("tab", "next panel"), leave]
+        if self.reasoning_panel.steps.has_focus:
+            return [
+                ("↑↓", "step"),
+                ("←→", "fold"),
+                ("enter", "details"),
+                ("tab", "next panel"),
+                leave,
+            ]
+        if self.context_panel.has_focus:
+            return [("↑↓", "scroll"), ("enter", "whole values"), ("tab", "next panel"), leave]
+        return [
+            leave if self.session.is_running else ("enter", "send"),
+            (key("next_agent"), "agent"),
+            ("tab", "panels"),
+            (key("leave"), "quit"),
+            ("ctrl+j", "new line"),
+            (key("save"), "save"),
+            (key("unfold"), "unfold"),
+        ]

@@ -1,0 +1,41 @@
+"""A scrolling view of lines that are rendered for its width."""
+
+from collections.abc import Callable
+
+from rich.style import Style
+from textual.geometry import Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from ponder.tui.rendering.look import Line
+
+
+def strip_of(line: Line, width: int, background: Style) -> Strip:
+    return Strip(line).apply_style(background).adjust_cell_length(width, background)
+
+
+class Lines(ScrollView, can_focus=True):
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._render_at: Callable[[int], list[Line]] = lambda width: []
+        self._lines: list[Line] = []
+
+    def show(self, render_at: Callable[[int], list[Line]]) -> None:
+        self._render_at = render_at
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        width = self.scrollable_content_region.width
+        lines = self._render_at(width) if width > 0 else []
+        if lines != self._lines:
+            resized = len(lines) != len(self._lines)
+            self._lines = lines
+            self.virtual_size = Size(width, len(lines))
+            self.refresh(layout=resized)
+
+    def render_line(self, y: int) -> Strip:
+        y += self.scroll_offset.y
+        line = self._lines[y] if y < len(self._lines) else []
+        return strip_of(line, self.size.width, self.rich_style)

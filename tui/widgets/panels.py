@@ -1,0 +1,70 @@
+"""The two panels beside the chat. Both show the selected turn."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+
+from ponder.agents.runtime.state import TurnState
+from ponder.tui.rendering.look import Line, Look, wrap
+from ponder.tui.rendering.steps import render_details
+from ponder.tui.rendering.variables import render_variables
+from ponder.tui.screens.page import Page
+from ponder.tui.widgets.lines import Lines
+from ponder.tui.widgets.step_tree import StepTree
+
+
+class ContextPanel(Lines):
+    BINDINGS = [Binding("enter", "open")]
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._turn: TurnState | None = None
+        self._look = look
+
+    def show_turn(self, turn: TurnState | None, look: Look) -> None:
+        self._turn, self._look = turn, look
+        self.show(self._variables)
+
+    def action_open(self) -> None:
+        self.app.push_screen(Page("Context", lambda width: self._variables(width, full=True)))
+
+    def _variables(self, width: int, full: bool = False) -> list[Line]:
+        turn, look = self._turn, self._look
+        if turn is None or not turn.variables:
+            return wrap(Text("Variables that agents set show here.", look.muted), width)
+        return render_variables(turn.variables, turn.changed, width, look, full=full)
+
+
+class ReasoningPanel(Vertical):
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self.steps = StepTree(look)
+        self._details = Lines(id="details")
+        self._details.can_focus = False
+        self._turn: TurnState | None = None
+        self._look = look
+
+    def compose(self) -> ComposeResult:
+        yield self.steps
+        yield self._details
+
+    def show_turn(self, turn: TurnState | None, look: Look) -> None:
+        self._turn, self._look = turn, look
+        self.set_class(turn is None, "empty")
+        self.steps.show(turn, look)
+        self.on_step_tree_moved()
+
+    def on_step_tree_moved(self) -> None:
+        step, turn, look = self.steps.step, self._turn, self._look
+        if step is None or turn is None:
+            hint = Text("The steps behind each answer grow here.", look.muted)
+            self._details.show(lambda width: wrap(hint, width))
+        else:
+            self._details.show(lambda width: render_details(step, turn, width, look, full=False))
+
+    def on_step_tree_opened(self, opened: StepTree.Opened) -> None:
+        def details(width: int) -> list[Line]:
+            return render_details(opened.step, opened.turn, width, self._look, full=True)
+
+        self.app.push_screen(Page("Step", details))

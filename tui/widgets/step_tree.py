@@ -1,0 +1,119 @@
+"""The reasoning tree: a turn's steps, walked by keyboard."""
+
+from dataclasses import dataclass
+
+from rich.segment import Segment
+from textual import events
+from textual.binding import Binding
+from textual.geometry import Region, Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from ponder.agents.runtime.events import parent_of
+from ponder.agents.runtime.state import Step, TurnState
+from ponder.tui.rendering.look import Look
+from ponder.tui.rendering.steps import Row, render_row, rows_of
+from ponder.tui.widgets.lines import strip_of
+
+
+class StepTree(ScrollView, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("up", "move(-1)"),
+        Binding("down", "move(1)"),
+        Binding("home", "move(-1000000)"),
+        Binding("end", "move(1000000)"),
+        Binding("left", "fold"),
+        Binding("right", "unfold"),
+        Binding("enter", "open"),
+    ]
+
+    class Moved(Message):
+        pass
+
+    @dataclass
+    class Opened(Message):
+        turn: TurnState
+        step: Step
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+        self._turn: TurnState | None = None
+        self._rows: list[Row] = []
+        self._folded: set[str] = set()
+        self._cursor: str | None = None
+
+    @property
+    def step(self) -> Step | None:
+        """The step under the cursor. Until that is moved, it is the step that answers."""
+        if self._turn is None or not self._rows:
+            return None
+        return self._turn.steps.get(self._cursor or "") or self._turn.writer or self._rows[0].step
+
+    def show(self, turn: TurnState | None, look: Look) -> None:
+        if (turn and turn.id) != (self._turn and self._turn.id):
+            self._folded, self._cursor = set(), None
+        self._turn, self._look = turn, look
+        self._rebuild()
+
+    def action_move(self, rows: int) -> None:
+        if self._rows:
+            self._go_to(
+                self._rows[max(0, min(self._index() + rows, len(self._rows) - 1))].step.path
+            )
+
+    def action_fold(self) -> None:
+        """Fold the step, or go to its parent if there is nothing to fold."""
+        if (step := self.step) is not None:
+            below = self._rows[self._index() + 1 :][:1]
+            if below and parent_of(below[0].step.path) == step.path:
+                self._folded.add(step.path)
+                self._go_to(step.path)
+            else:
+                self._go_to(parent_of(step.path) or step.path)
+
+    def action_unfold(self) -> None:
+        if (step := self.step) is not None:
+            self._folded.discard(step.path)
+            self._go_to(step.path)
+
+    def action_open(self) -> None:
+        if self._turn is not None and (step := self.step) is not None:
+            self.post_message(self.Opened(self._turn, step))
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            self.action_move(offset.y + self.scroll_offset.y - self._index())
+            if event.chain > 1:
+                self.action_open()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        super().watch_has_focus(_has_focus)
+        self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        y, width = y + self.scroll_offset.y, self.scrollable_content_region.width
+        line = []
+        if self._turn is not None and y < len(self._rows):
+            line = render_row(self._rows[y], self._turn, width, self._look)
+            if self.has_focus and self._rows[y].step is self.step:
+                line = [Segment(segment.text, self._look.cursor) for segment in line]
+        return strip_of(line, self.size.width, self.rich_style)
+
+    def _index(self) -> int:
+        step = self.step
+        return next((index for index, row in enumerate(self._rows) if row.step is step), 0)
+
+    def _go_to(self, path: str) -> None:
+        self._cursor = path
+        self._rebuild()
+        self.scroll_to_region(Region(0, self._index(), 1, 1), animate=False, immediate=True)
+        self.post_message(self.Moved())
+
+    def _rebuild(self) -> None:
+        before = len(self._rows)
+        self._rows = rows_of(self._turn, self._folded) if self._turn else []
+        self.virtual_size = Size(0, len(self._rows))
+        self.refresh(layout=len(self._rows) != before)

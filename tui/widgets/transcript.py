@@ -1,0 +1,224 @@
+"""The chat pane. It renders only the turns in view, so a long session costs what a short one does.
+
+No total height is ever known. The view is anchored to a line of a turn, or follows the end.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from rich.segment import Segment
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ponder.agents.runtime.state import TurnState
+from ponder.tui.cards import Card
+from ponder.tui.rendering.card import render_card
+from ponder.tui.rendering.look import Line, Look, paragraphs
+from ponder.tui.rendering.turn import TurnLines
+from ponder.tui.widgets.lines import strip_of
+
+_RENDERED_TURNS = 128
+_WHEEL_LINES = 3
+_MARGINS = 3  # The selection bar; a gap and the scroll bar.
+
+Place = tuple[int, int]
+"""The index of a turn, and of a line within it."""
+
+
+@dataclass
+class ChatView:
+    """What the pane shows."""
+
+    turns: Sequence[TurnState]
+    look: Look
+    welcome: Callable[[int], list[Line]]
+    card: Card | None = None
+    marked: int | None = None
+    selected: int | None = None
+    """The index of the selected turn, or None to follow the last."""
+    spinner: str = ""
+    version: str = ""
+
+
+class Transcript(Widget, can_focus=True):
+    ALLOW_SELECT = False
+    BINDINGS = [
+        Binding("up", "screen.earlier"),
+        Binding("down", "screen.later"),
+        Binding("shift+up", "scroll(-1)"),
+        Binding("shift+down", "scroll(1)"),
+        Binding("home", "pick(0)"),
+        Binding("end", "pick(-1)"),
+        Binding("enter", "screen.unfold"),
+    ]
+
+    @dataclass
+    class Picked(Message):
+        index: int
+        on_fold: bool = False
+
+    def __init__(self, view: ChatView) -> None:
+        super().__init__()
+        self._view = view
+        self._top: Place | None = None
+        self._unfolded: set[int] = set()
+        self._window: list[tuple[Place, Line]] = []
+        self._last: list[Line] | None = None
+        self._earlier = lru_cache(_RENDERED_TURNS)(self._render_earlier)
+        self._live = lru_cache(1)(self._renderer)
+
+    @property
+    def is_scrolled_back(self) -> bool:
+        return self._top is not None
+
+    def show(self, view: ChatView) -> None:
+        old, self._view = self._view, view
+        if view.turns is not old.turns:
+            self._top = None
+        if view.turns is not old.turns or view.look is not old.look:
+            self._earlier.cache_clear()
+        self._last = None
+        self._lay_out()
+
+    def toggle_fold(self, index: int) -> None:
+        self._unfolded ^= {self._view.turns[index].id}
+        self._last = None
+        self._lay_out()
+
+    def follow(self) -> None:
+        self._top = None
+        self._lay_out()
+
+    def reveal(self, index: int) -> None:
+        if (index, 0) not in (place for place, _ in self._window[:-3]):
+            self._top = (index, 0)
+        self._lay_out()
+
+    def action_scroll(self, lines: int) -> None:
+        if not self._window:
+            return
+        index, line = self._window[0][0]
+        line += lines
+        while line < 0 and index > 0:
+            index -= 1
+            line += len(self._lines(index))
+        while index < self._count - 1 and line >= len(self._lines(index)):
+            line -= len(self._lines(index))
+            index += 1
+        self._top = (index, max(line, 0))
+        self._lay_out()
+
+    def action_pick(self, index: int) -> None:
+        if self._view.turns:
+            self.post_message(self.Picked(index % self._count))
+            self.reveal(0) if index == 0 else self.follow()
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_scroll(-_WHEEL_LINES)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_scroll(_WHEEL_LINES)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if self._view.turns and offset is not None and offset.y < len(self._window):
+            (index, _), line = self._window[offset.y]
+            self.post_message(self.Picked(index, bool(line) and line[0].text[:1] in ("▸", "▾")))
+
+    def on_resize(self) -> None:
+        self._last = None
+        self._lay_out()
+
+    def render_line(self, y: int) -> Strip:
+        view, width = self._view, self.size.width
+        index, line = (
+            (self._window[y][0][0], self._window[y][1]) if y < len(self._window) else (-1, [])
+        )
+        bar = Segment("▌", view.look.primary) if index == view.selected else Segment(" ")
+        thumb = Segment("┃", view.look.muted) if y == self._thumb() else Segment(" ")
+        body = Segment.adjust_line_length([bar, *line], max(width - 1, 0))
+        return strip_of([*body, thumb], width, self.rich_style)
+
+    @property
+    def _count(self) -> int:
+        return max(len(self._view.turns), 1)
+
+    @property
+    def _width(self) -> int:
+        return max(self.size.width - _MARGINS, 12)
+
+    def _thumb(self) -> int | None:
+        """The scroll bar's row, judged by turns, or None when the view follows the end."""
+        if self._top is None:
+            return None
+        index, line = self._top
+        fraction = (index + line / max(len(self._lines(index)), 1)) / self._count
+        return int(fraction * self.size.height)
+
+    def _lay_out(self) -> None:
+        height = self.size.height
+        if height <= 0:
+            return
+        if self._top is not None:
+            self._window = self._from(self._top, height + 1)
+            if len(self._window) <= height:
+                self._top = None
+        if self._top is None:
+            self._window = self._to_end(height)
+        del self._window[height:]
+        self.border_subtitle = "" if self._top is None else "more below · esc"
+        self.refresh()
+
+    def _from(self, top: Place, height: int) -> list[tuple[Place, Line]]:
+        window: list[tuple[Place, Line]] = []
+        index, start = top
+        while index < self._count and len(window) < height:
+            lines = self._lines(index)[start : start + height]
+            window += [((index, number), line) for number, line in enumerate(lines, start)]
+            index, start = index + 1, 0
+        return window
+
+    def _to_end(self, height: int) -> list[tuple[Place, Line]]:
+        index, lacking = self._count, height
+        while index > 0 and lacking > 0:
+            index -= 1
+            lacking -= len(self._lines(index))
+        return self._from((index, max(-lacking, 0)), height)
+
+    def _lines(self, index: int) -> list[Line]:
+        if index < self._count - 1:
+            turn = self._view.turns[index]
+            return self._earlier(index, turn.id, self._width, turn.id in self._unfolded)
+        if self._last is None:
+            self._last = self._render_last()
+        return self._last
+
+    def _render_earlier(self, index: int, id: int, width: int, unfolded: bool) -> list[Line]:
+        """All four arguments are the cache's key."""
+        return [*self._render_turn(index, TurnLines(width, self._view.look)), []]
+
+    def _render_last(self) -> list[Line]:
+        view, width = self._view, self._width
+        card = render_card(view.card, view.marked, width, view.look) if view.card else []
+        if not view.turns:
+            return paragraphs([view.welcome(width), card])
+        lines = self._render_turn(self._count - 1, self._live(view.turns[-1].id, width, view.look))
+        version = [[Segment(view.version, view.look.muted)]] if view.version else []
+        return paragraphs([lines, card, version])
+
+    def _renderer(self, id: int, width: int, look: Look) -> TurnLines:
+        return TurnLines(width, look)
+
+    def _render_turn(self, index: int, renderer: TurnLines) -> list[Line]:
+        turns = self._view.turns
+        return renderer.render(
+            turns[index],
+            unfolded=turns[index].id in self._unfolded,
+            is_last=index == len(turns) - 1,
+            told=turns[index - 1].notices if index else (),
+            spinner=self._view.spinner,
+        )
