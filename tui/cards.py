@@ -29,7 +29,7 @@ class Card:
 _SMALL_EXAMPLES = (
     "What is the capital of Japan?",
     "Who wrote One Hundred Years of Solitude?",
-    "What is the expected maximum of three six-sided dice?",
+    "What is 4871 times 392?",
 )
 _LARGE_EXAMPLES = (
     "What is the capital of Japan?",

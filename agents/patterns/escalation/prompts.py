@@ -91,23 +91,31 @@ def earlier_attempts(attempts: Sequence[_Attempt]) -> str:
     return "\n\n".join([intro, *shown])
 
 
-_LABELLED = [
-    ("How far away is the Sun?", "fact"),
-    ("Good evening!", "chat"),
-    ("Write a song about rain.", "creative"),
-    ("who sang purple rain", "fact"),
-    ("Do you like music?", "chat"),
-    ("Explain how tides work.", "fact"),
-    ("Invent a name for my dog", "creative"),
-    ("Add 15 and 27.", "fact"),
-    ("cheers mate", "chat"),
-    ("Write a function that sorts a list.", "fact"),
-    ("Could you make up a bedtime story?", "creative"),
-]
-OPEN_LABELS = ("chat", "creative")
+# Small models follow examples where they would ignore a rule, and do better with concrete labels
+# than with "has a right answer".
+_LABELLED = {
+    "How far away is the Sun?": "trivia",
+    "Good evening!": "chat",
+    "Write a ballad about SQL.": "poem",
+    "Tom had 9 pears and ate 2. How many are left?": "math",
+    "Do you like music?": "chat",
+    "Explain how tides work.": "science",
+    "Tell me a funny tale": "story",
+    "Write a function that sorts a list.": "code",
+    "Could you write a thank-you note?": "writing",
+    "cheers mate": "chat",
+    "Name the first Roman emperor.": "trivia",
+    "some rhymes on spring": "poem",
+    "Develop an estimator for this model.": "math",
+}
+_LABEL = (
+    "Label each message with one word: chat, poem, story, writing, trivia, science, math or code."
+)
+OPEN_LABELS = ("chat", "poem", "story", "writing", "joke")
 
 
 def label_request(message: str) -> list[Message]:
-    """Small models follow examples where they would ignore a rule."""
-    examples = [each for text, label in _LABELLED for each in (user(text), assistant(label))]
-    return [*system("Label each message: fact, chat or creative."), *examples, user(message)]
+    messages = system(_LABEL)
+    for example, label in _LABELLED.items():
+        messages += [user(f'Label: "{example}"'), assistant(label)]
+    return [*messages, user(f'Label: "{message}"')]

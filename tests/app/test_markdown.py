@@ -1,0 +1,75 @@
+import random
+
+import pytest
+from rich.cells import cell_len
+
+from ponder.themes import load_themes
+from ponder.tui.rendering.look import Look
+from ponder.tui.rendering.markdown import MarkdownLines
+
+LOOK = Look(load_themes()["dark"])
+DOCUMENT = """# Title
+
+Some *text* that is long enough to wrap, with 日本語 and `code`.
+Setext
+------
+
+1. one
+
+2. two
+   - inner
+
+```python
+def f():
+
+    return "a string that is too long for one line of this view"
+```
+
+> quoted
+continued
+
+| a | b |
+|---|--:|
+| 1 | 22 |
+
+The end.
+"""
+
+
+def text_of(source, width=40):
+    lines = MarkdownLines(width, LOOK).render(source)
+    return ["".join(segment.text for segment in line).rstrip() for line in lines]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_any_chunking_renders_the_same(seed):
+    cuts = sorted(random.Random(seed).sample(range(len(DOCUMENT)), 80))
+    streamed = MarkdownLines(40, LOOK)
+    for cut in [*cuts, len(DOCUMENT)]:
+        assert streamed.render(DOCUMENT[:cut]) == MarkdownLines(40, LOOK).render(DOCUMENT[:cut])
+
+
+def test_no_line_is_wider_than_the_view_and_no_code_is_lost():
+    lines = text_of(DOCUMENT, 24)
+    assert max(map(cell_len, lines)) <= 24
+    assert "toolongforonelineofthisview" in "".join(lines).replace("↪", "").replace(" ", "")
+
+
+def test_code_is_highlighted_in_the_themes_colours():
+    _, line = MarkdownLines(40, LOOK).render("```python\nreturn 'x'\n```")
+    colours = {segment.text: segment.style.color.name for segment in line if segment.text.strip()}
+    assert (colours["return"], colours["x"]) == (
+        LOOK.theme.syntax.keyword,
+        LOOK.theme.syntax.string,
+    )
+
+
+@pytest.mark.parametrize(
+    "source", ["List<int> and <b>", r"\(a_1 * b_1 * c\)", "$5 and $10", "Roses red\nViolets blue"]
+)
+def test_text_that_markdown_would_mangle_is_kept(source):
+    assert text_of(source) == source.splitlines()
+
+
+def test_a_link_shows_where_it_leads():
+    assert text_of("[docs](https://example.org)") == ["docs (https://example.org)"]

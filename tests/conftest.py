@@ -1,0 +1,82 @@
+import asyncio
+import os
+import sys
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import pytest
+
+from ponder.agents.config.lineup import PROVIDERS
+from ponder.agents.workspace import Workspace
+from tests.provider import Provider
+
+PONDER = str(Path(sys.executable).with_name("ponder"))
+MODELS = {"basic": "small", "intermediate": "middle", "advanced": "large"}
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Keeps every test away from the user's own config, sessions, models and keys."""
+    for variable in (*PROVIDERS, "OLLAMA_HOST", "NO_COLOR"):
+        monkeypatch.delenv(variable, raising=False)
+    folders = os.environ["PATH"].split(os.pathsep)
+    without_ollama = [each for each in folders if not os.access(f"{each}/ollama", os.X_OK)]
+    monkeypatch.setenv("PATH", os.pathsep.join(without_ollama))
+    monkeypatch.setenv("PONDER_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "home").mkdir()
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def provider():
+    provider = Provider()
+    yield provider
+    provider.close()
+
+
+@pytest.fixture
+def configure(home, provider):
+    """Writes a config with three scripted models. Keyword arguments add lines to a role."""
+
+    def configure(more="", **role_lines):
+        tables = [
+            f'[models.{role}]\nmodel = "openai/{name}"\napi_base = "{provider.url}/v1"\n'
+            f"price = {{ input = 1, output = 10 }}\n{role_lines.get(role, '')}\n"
+            for role, name in MODELS.items()
+        ]
+        (home / "config.toml").write_text("\n".join([more, *tables]))
+
+    configure()
+    return configure
+
+
+@pytest.fixture
+async def start(configure):
+    """Opens a workspace, as a newly started ponder does."""
+    async with AsyncExitStack() as stack:
+
+        def start(**flags):
+            workspace = Workspace(**flags)
+            stack.push_async_exit(workspace)
+            return workspace
+
+        yield start
+
+
+@pytest.fixture
+def session(start):
+    return start().session()
+
+
+async def until(condition, patience=30):
+    async with asyncio.timeout(patience):
+        while not condition():  # noqa: ASYNC110 - the condition is set by another thread
+            await asyncio.sleep(0.005)
+
+
+def listen(session):
+    events = []
+    session.listener = events.append
+    return events
