@@ -134,7 +134,7 @@ class TurnLines:
             parts.append(plain(fact, tone if fact == confidence_of(turn) else look.muted))
         lines = self._flow(parts) + self._markdown.render(turn.written)
         if running:
-            activity = turn.activity or ("" if turn.written else "thinking")
+            activity = turn.activity or _hidden_work(turn) or ("" if turn.written else "thinking")
             lines += indent(
                 wrap(plain(activity, look.muted), self._width - 2),
                 Segment(f"{spinner} ", look.primary),
@@ -156,3 +156,9 @@ class TurnLines:
             else:
                 rows.append(part)
         return [line_of(row, self._width) for row in rows]
+
+
+def _hidden_work(turn: TurnState) -> str:
+    """The label of the newest running step, if its text does not stream into the chat."""
+    step = next((each for each in reversed(turn.steps.values()) if each.status == "running"), None)
+    return one_line(step.label) if step and not step.speaks else ""

@@ -23,11 +23,11 @@ async def has_no_right_answer(step: Turn, attempt: Attempt) -> bool:
     if asks_about_the_world(step.prompt):
         return False
     try:
-        with step.step("is there a right answer?", "call") as check:
+        with step.step("check for a right answer", "call") as check:
             messages = prompts.label_request(step.prompt[:_ENOUGH_TO_LABEL])
             label = (await check.call(attempt.tier, messages, max_tokens=2)).text
             is_open = label.strip().lower().startswith(prompts.OPEN_LABELS)
-            check.report(note="no" if is_open else "yes")
+            check.report(note="It has none." if is_open else "It has one.")
     except Failure:
         return False
     return is_open

@@ -1,0 +1,25 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from ponder.agents.config.load import load_config
+from ponder.tui.actions import key_table
+
+DOCS = Path(__file__).parents[1] / "docs"
+EXAMPLES = [
+    example
+    for page in sorted(DOCS.glob("*.md"))
+    for example in re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)
+]
+
+
+def test_the_key_table_is_the_apps_own():
+    page = (DOCS / "app.md").read_text().replace("`", "")
+    assert "\n".join(f"| {' | '.join(row)} |" for row in key_table()) in page
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.split()[0])
+def test_each_config_example_loads(home, example):
+    (home / "config.toml").write_text(example)
+    assert set(re.findall(r"\[agents\.(\w+)\]", example)) <= load_config().team.agents.keys()
