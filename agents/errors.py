@@ -1,6 +1,6 @@
 """The ways in which things go wrong: bad input, a broken store, a turn that cannot go on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from pydantic import BaseModel
@@ -32,6 +32,14 @@ class Failure(Exception):
     def __init__(self, cause: str, cure: str = "", effects: Iterable[str] = ()) -> None:
         self.problem = Problem(cause=cause, cure=cure, effects=tuple(effects))
         super().__init__(str(self.problem))
+
+    @staticmethod
+    def of(failures: Sequence["Failure"]) -> "Failure":
+        """The last of several failures, such that a retry forgets them all."""
+        last = failures[-1].problem
+        effects = [effect for failure in failures for effect in failure.problem.effects]
+        kind = Declined if isinstance(failures[-1], Declined) else Failure
+        return kind(last.cause, last.cure, effects)
 
 
 class Declined(Failure):

@@ -1,9 +1,14 @@
-"""Where ponder keeps its files, and how it writes one safely."""
+"""Where ponder keeps its files, and how it reads and writes one safely."""
 
 import os
 from pathlib import Path
 
 import platformdirs
+
+from ponder.agents.errors import BadInput
+from ponder.agents.text import decode
+
+_LARGEST_FILE = 100_000_000
 
 
 def config_file() -> Path:
@@ -18,12 +23,27 @@ def models_folder() -> Path:
     return platformdirs.user_cache_path("ponder", appauthor=False) / "models"
 
 
-def write_whole(path: Path, text: str) -> None:
-    """Write beside `path` and rename, so that a reader finds all of the text or none."""
+def read_text(path: Path) -> str:
+    """A file that the user wrote, in any of the encodings in which editors save one."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_FILE + 1)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot be read ({error.strerror}).") from None
+    if len(data) > _LARGEST_FILE:
+        raise BadInput(f"{path}: is larger than {_LARGEST_FILE // 10**6} MB.")
+    try:
+        return decode(data)
+    except UnicodeDecodeError:
+        raise BadInput(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write beside `path` and rename, so that a reader finds all of it or none."""
     beside = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         beside.touch(0o600)
-        beside.write_text(text, encoding="utf-8")
+        beside.write_bytes(data)
         beside.replace(path)
     finally:
         beside.unlink(missing_ok=True)

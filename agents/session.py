@@ -4,25 +4,31 @@ import asyncio
 import time
 from collections import ChainMap
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 
+from pydantic import JsonValue
+
+from ponder.agents.config.tuning import tuned
 from ponder.agents.errors import BadInput, Failure, Problem, StoreError
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import Gateway
-from ponder.agents.runtime import events
+from ponder.agents.patterns.reasoning.agent import Reasoning
+from ponder.agents.runtime import events, steering
 from ponder.agents.runtime.events import ROOT, Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.replies import NO, YES, Exchange
 from ponder.agents.runtime.run import Run, Suspended
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.runtime.team import Team
+from ponder.agents.runtime.thoughts import Steer
 from ponder.agents.runtime.turn import Scope, Turn
 from ponder.agents.store.branch import Branch
-from ponder.agents.store.database import SessionInfo, Store, new_session_id
-from ponder.agents.text import one_line, well_formed
+from ponder.agents.store.database import SessionInfo, Store, new_session_id, title_for
+from ponder.agents.text import well_formed
 
 _SAVE_EVERY = 0.25
-_TITLE_LENGTH = 60
+_GROUND_TRUTH = "GROUND_TRUTH:"
 _APPROVALS = {"y": YES, "yes": YES, "n": NO, "no": NO}
 
 
@@ -41,6 +47,8 @@ class Session:
         self.title = stored.title if stored else ""
         self.agent = stored.agent if stored and stored.agent in team.agents else team.default_agent
         self.turns = Branch(store, stored.head if stored else None)
+        self.options: dict[str, dict[str, JsonValue]] = {}
+        """By agent, the settings to change in the turns to come."""
         self.allow_downloads = False
         self.listener: Callable[[Event], None] = lambda event: None
         self._count_earlier_usage()
@@ -60,13 +68,32 @@ class Session:
 
     async def send(self, prompt: str, agent: str | None = None) -> TurnState:
         """Start a turn. `agent` answers this one alone."""
-        prompt = _words(prompt)
-        return await self._run(self._add_turn(prompt, agent or self.agent, self.last))
+        prompt, _, truth = prompt.partition(_GROUND_TRUTH)
+        turn = self._next_turn(_words(prompt), agent or self.agent, self.last)
+        turn.ground_truth = well_formed(truth).strip() or None
+        return await self._start(turn)
 
     async def hand_to(self, agent: str) -> TurnState:
         """Put the last prompt to another agent, on a new branch."""
-        before = self.turns[-2] if len(self.turns) > 1 else None
-        return await self._run(self._add_turn(self._last_turn().prompt, agent, before))
+        return await self._start(self._in_place_of(self._last_turn(), agent))
+
+    def steer(self, steer: Steer) -> None:
+        """Steer a search of the running turn, which takes it up at its next checkpoint."""
+        if not self.is_running or self.last is None:
+            raise BadInput("No search is running.")
+        search = steering.search_for(self.last, steer)
+        if search.status != "running":
+            raise BadInput("That search has finished. Steer it once this turn has ended.")
+        self._publish(self.last, events.Steered(steer=steering.aimed(steer, search)))
+
+    async def steer_anew(self, finished: TurnState, steer: Steer) -> TurnState:
+        """Steer a copy of a search that has ended, on a new branch."""
+        search = steering.search_for(finished, steer)
+        is_searcher = isinstance(self.team.agents.get(search.label), Reasoning)
+        turn = self._in_place_of(finished, search.label if is_searcher else "reason")
+        turn.options = finished.options
+        turn.inherited, turn.steers = steering.transplanted(finished, search, steer)
+        return await self._start(turn)
 
     async def answer(self, text: str) -> TurnState:
         """Answer the pending question, and go on with its turn."""
@@ -139,17 +166,29 @@ class Session:
             raise BadInput("This session has no messages yet.")
         return self.last
 
-    def _add_turn(self, prompt: str, agent: str, before: TurnState | None) -> TurnState:
+    def _next_turn(self, prompt: str, agent: str, before: TurnState | None) -> TurnState:
         self._check_idle()
         self.team.agent(agent)
-        turn = TurnState(number=before.number + 1 if before else 1, agent=agent, prompt=prompt)
+        turn = TurnState(number=1, agent=agent, prompt=prompt, options=deepcopy(self.options))
         if before is not None:
-            turn.parent, turn.beliefs = before.id, dict(before.beliefs)
-        self.title = self.title or one_line(prompt, _TITLE_LENGTH)
+            turn.number, turn.parent = before.number + 1, before.id
+            turn.beliefs = dict(before.beliefs)
+        return turn
+
+    def _in_place_of(self, old: TurnState, agent: str) -> TurnState:
+        turn = self._next_turn(
+            old.prompt, agent, self.turns[old.number - 2] if old.parent else None
+        )
+        turn.ground_truth = old.ground_truth
+        turn.exchanges = [each for each in old.exchanges if not each.question.is_approval]
+        return turn
+
+    async def _start(self, turn: TurnState) -> TurnState:
+        self.title = self.title or title_for(turn.prompt)
         self._store.add_turn(self.id, self.title, self.agent, turn)
         self.turns.put(turn)
         self._count_earlier_usage()
-        return turn
+        return await self._run(turn)
 
     def _count_earlier_usage(self) -> None:
         self._earlier_usage = self._store.usage(self.id, self.last.id if self.last else None)
@@ -159,7 +198,7 @@ class Session:
         started, self.is_running = time.monotonic(), True
         try:
             with self._root_of(turn) as root:
-                reply = await self.team.agent(turn.agent).reply(root)
+                reply = await root.team.agent(turn.agent).reply(root)
                 if reply.outcome == "unsure":
                     root.report(status="unsure")
             ended.status, ended.reply = "finished", reply
@@ -189,21 +228,29 @@ class Session:
             ),
         )
         run = Run(
-            team=self.team,
+            team=tuned(self.team, turn.options),
             gateway=self._gateway,
             journal=Journal(self._store.journal(turn.id), partial(self._store.record, turn.id)),
             publish=partial(self._publish, turn),
             unreplayed=list(turn.exchanges),
             doubted=frozenset(turn.doubted),
+            steers=turn.steers,
+            inherited=turn.inherited,
+            ground_truth=turn.ground_truth,
             allow_downloads=self.allow_downloads,
         )
         scope = Scope(ROOT, self._store.history(turn.parent), turn.prompt, [], ChainMap(variables))
-        return Turn(run, scope, ROOT, turn.agent, "agent", speaks=True)
+        root = Turn(
+            run, scope, ROOT, events.StepStarted(kind="agent", label=turn.agent, speaks=True)
+        )
+        if turn.ground_truth:
+            root.notice(f"What follows {_GROUND_TRUTH} goes only to the grader of a search.")
+        return root
 
     def _publish(self, turn: TurnState, event: Event) -> None:
         event.turn = turn.number
         turn.apply(event)
-        if isinstance(event, events.Answered | events.Doubted):
+        if isinstance(event, events.Answered | events.Doubted | events.Steered):
             self._save(turn)  # What the human did is on disk before anything is sent.
         elif self.is_running and self._next_save is None:
             loop = asyncio.get_running_loop()

@@ -10,6 +10,11 @@ _TERMINAL_COMMAND = re.compile(
 )
 
 
+def decode(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, or UTF-16 where a byte order mark says so, as Windows tools write it."""
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
+
+
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which no encoder accepts."""
     if not _SURROGATE.search(text):

@@ -1,6 +1,8 @@
 """Everything that sessions need, opened once and closed once."""
 
 import asyncio
+from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -8,15 +10,22 @@ from ponder.agents.config.load import load_config
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.errors import BadInput
 from ponder.agents.models.gateway import Gateway
+from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.session import Session
 from ponder.agents.store.database import Store
 
 
 class Workspace:
-    def __init__(self, config: Path | None = None, model: str | None = None) -> None:
-        self._flags = (config, model)
+    def __init__(
+        self,
+        config: Path | None = None,
+        model: str | None = None,
+        agents: Mapping[str, Pattern] | None = None,
+    ) -> None:
+        """`config` and `model` are the command's flags. `agents` join those of the config."""
+        self._load = partial(load_config, config, model, more_agents=agents)
         self.preferences = Preferences.read()
-        self.config = load_config(config, model, self.preferences.built_in_models)
+        self.config = self._load(self.preferences.built_in_models)
         self.store = Store()
         self.gateway = Gateway()
 
@@ -47,7 +56,7 @@ class Workspace:
     def accept_built_in_models(self, count: int) -> None:
         """Make the ladder out of the `count` smallest, now and from now on."""
         self.preferences.built_in_models = count
-        self.config = load_config(*self._flags, count)
+        self.config = self._load(count)
         self.preferences.write()
 
     def fetch_accepted_models(self) -> list[asyncio.Task[None]]:

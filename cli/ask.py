@@ -9,6 +9,7 @@ from argparse import Namespace
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
+from ponder.agents.text import decode
 from ponder.agents.wording import facts_of, signature_of
 from ponder.agents.workspace import Workspace
 from ponder.cli.main import ANSWERED, FAILED, NEEDS_HUMAN, STOPPED
@@ -26,9 +27,7 @@ def run(options: Namespace) -> int:
 
 def _prompt(words: list[str]) -> str:
     piped = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-    text = piped.decode(
-        "utf-16" if piped[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace"
-    )
+    text = decode(piped, "replace")
     if "\0" in text:
         raise BadInput("The piped input is not text.")
     return "\n\n".join(part for part in (" ".join(words), text) if part.strip())

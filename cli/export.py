@@ -1,28 +1,32 @@
 """`ponder export`: a session, to standard output or a file."""
 
+import sys
 from argparse import Namespace
 from contextlib import closing
 
 from ponder.agents.errors import BadInput
 from ponder.agents.store.database import Store
-from ponder.agents.store.export import FORMATS, save
-from ponder.agents.text import plural
-from ponder.cli.output import write
+from ponder.agents.store.export import Export, save
+from ponder.cli.output import say
 
 
 def run(options: Namespace) -> int:
-    with closing(Store()) as store:
-        session, only = store.session(options.id), None
-        if options.turn is not None:
-            if not 1 <= options.turn <= session.turns:
-                has = plural(session.turns, "turn")
-                raise BadInput(f"--turn {options.turn}: this session has {has}, counted from 1.")
-            only = store.turn(store.branch(session.head)[options.turn - 1])
-        text = FORMATS[options.format](store, session, only)
-    if options.output is None:
-        write(text)
-    elif options.output.is_file() and not options.force:
+    if options.style != "trl" and options.format not in ("sft", "dpo", "tree"):
+        raise BadInput("--style goes with --format sft or dpo.")
+    if not 0 <= options.contrastive_threshold < 1:
+        raise BadInput("--contrastive-threshold runs from 0 to below 1.")
+    if options.output is None and options.format == "png" and sys.stdout.isatty():
+        raise BadInput("A PNG cannot be shown here. Name a file with -o.")
+    if options.output is not None and options.output.is_file() and not options.force:
         raise BadInput(f"{options.output} exists. Choose another name, or add --force.")
+
+    export = Export(options.format, options.turn, options.style, options.contrastive_threshold)
+    with closing(Store()) as store:
+        data = export.of(store, store.session(options.id))
+    if not data:
+        say("The tree has no graded thoughts that make a record.")
+    if options.output is None:
+        sys.stdout.buffer.write(data)
     else:
-        save(options.output, text)
+        save(options.output, data)
     return 0

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 ANSWERED, FAILED, BAD_INPUT, NEEDS_HUMAN, STOPPED = 0, 1, 2, 3, 130
 _CLOSED_PIPE = 141
+_FORMATS = ["md", "json", "tree", "dot", "svg", "png", "sft", "dpo"]
 
 
 def main() -> NoReturn:
@@ -88,10 +89,25 @@ def parser() -> argparse.ArgumentParser:
 
     export = command("export", "write a session out")
     export.add_argument("id", metavar="ID", help="a session's id, or the start of it")
-    export.add_argument("--format", choices=["md", "json"], default="md", help="md by default")
-    export.add_argument("--turn", type=int, metavar="N", help="only this turn, counted from 1")
+    export.add_argument("--format", choices=_FORMATS, default="md", help="md by default")
+    export.add_argument(
+        "--turn", type=int, metavar="N", help="counted from 1; trees default to the last"
+    )
+    export.add_argument(
+        "--style", choices=["trl", "ag2"], default="trl", help="the shape of sft and dpo records"
+    )
+    export.add_argument(
+        "--contrastive-threshold",
+        type=float,
+        default=0.2,
+        metavar="X",
+        help="how far apart two thoughts must be for dpo (0.2)",
+    )
     export.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to this file")
     export.add_argument("--force", action="store_true", help="replace FILE if it exists")
+
+    importing = command("import", "open a reasoning tree in AG2's JSON as a session")
+    importing.add_argument("file", type=Path, metavar="FILE")
     return root
 
 

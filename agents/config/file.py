@@ -1,6 +1,5 @@
 """Reads a config file, and reports what is wrong in it by file, key and nearest valid choice."""
 
-import codecs
 import re
 import tomllib
 from pathlib import Path
@@ -10,6 +9,7 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import ErrorDetails
 
 from ponder.agents.errors import BadInput, suggest
+from ponder.agents.folders import read_text
 from ponder.agents.models.settings import Model, Settings
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -29,19 +29,13 @@ class ConfigFile(Settings):
 
 def read_config(path: Path) -> ConfigFile:
     try:
-        data = path.read_bytes()
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        table = tomllib.loads(data.decode("utf-16" if is_utf16 else "utf-8-sig"))
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be read ({error.strerror}).") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
+        table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path}: is not valid TOML: {error}.") from None
     return validate(ConfigFile, table, path)
 
 
-def validate(settings: type[SettingsT], table: object, path: Path, at: str = "") -> SettingsT:
+def validate(settings: type[SettingsT], table: object, path: Path | str, at: str = "") -> SettingsT:
     try:
         return settings.model_validate(table)
     except ValidationError as error:
@@ -53,8 +47,8 @@ def validate(settings: type[SettingsT], table: object, path: Path, at: str = "")
         raise wrong(path, key.lstrip("."), _explain(fault, settings)) from None
 
 
-def wrong(path: Path, key: str, explanation: str) -> BadInput:
-    return BadInput(f"{path}: {key}: {explanation}")
+def wrong(path: Path | str, key: str, explanation: str) -> BadInput:
+    return BadInput(": ".join(filter(None, [str(path), key, explanation])))
 
 
 def _explain(fault: ErrorDetails, settings: type[BaseModel]) -> str:

@@ -1,5 +1,6 @@
 """Puts the config file, the built-in agents and the flags together into a team."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
 
 _BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
+_LOCAL_PRESETS = Path(__file__).with_name("builtin_local.toml")
 
 Tables = dict[str, dict[str, Any]]
 
@@ -30,7 +32,10 @@ class Config:
 
 
 def load_config(
-    path: Path | None = None, model: str | None = None, built_in_count: int | None = None
+    path: Path | None = None,
+    model: str | None = None,
+    built_in_count: int | None = None,
+    more_agents: Mapping[str, Pattern] | None = None,
 ) -> Config:
     """`model` takes all three roles. `built_in_count` shortens the built-in ladder."""
     file = read_config(path or config_file()) if path or config_file().exists() else ConfigFile()
@@ -46,10 +51,15 @@ def load_config(
     }
     if lineup.origin == "built-in":
         built_in = _fitted_to_built_in_models(built_in, lineup)
+    for name, thrifty in read_config(_LOCAL_PRESETS).agents.items():
+        role = file.agents.get(name, {}).get("model", built_in[name]["model"])
+        if isinstance(role, str) and role in models and models[role].is_local:
+            built_in[name] |= thrifty
 
     agents = {
         name: _agent(name, table, path) for name, table in _merged(built_in, file.agents).items()
     }
+    agents |= more_agents or {}
     _check_names(models, agents, path)
     _check_cycles(agents, path)
     chats = {name: Chat(model=name, description=each.model) for name, each in models.items()}

@@ -24,4 +24,4 @@ class Preferences(BaseModel, extra="allow"):
 
     def write(self) -> None:
         with suppress(OSError):  # The choice still holds for this run.
-            write_whole(data_folder() / _FILE, self.model_dump_json(indent=2))
+            write_whole(data_folder() / _FILE, self.model_dump_json(indent=2).encode())

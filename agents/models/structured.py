@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any, TypeVar
 
 import pydantic_core
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from ponder.agents.models.calls import Completion
 from ponder.agents.text import well_formed
@@ -19,6 +19,16 @@ class Shape(BaseModel):
 
 
 ShapeT = TypeVar("ShapeT", bound=Shape)
+
+
+def _refuse_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a whole number")
+    return value
+
+
+NotBoolean = BeforeValidator(_refuse_boolean)
+"""For a number, which pydantic would otherwise make out of `true`."""
 
 
 class Unusable(Exception):

@@ -3,5 +3,6 @@
 from ponder.agents.patterns.chat import Chat
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.patterns.reasoning.agent import Reasoning
 
-KINDS: dict[str, type[Pattern]] = {"chat": Chat, "escalation": Escalation}
+KINDS: dict[str, type[Pattern]] = {"chat": Chat, "escalation": Escalation, "reasoning": Reasoning}

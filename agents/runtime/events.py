@@ -7,16 +7,24 @@ from pydantic import JsonValue
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
+from ponder.agents.runtime.thoughts import Steer, Thought
 
 ROOT = "1"
 
 TurnStatus = Literal["running", "finished", "waiting", "failed", "stopped"]
-StepStatus = Literal["running", "done", "escalated", "unsure", "waiting", "failed", "stopped"]
+StepStatus = Literal[
+    "running", "idle", "done", "escalated", "unsure", "waiting", "failed", "stopped"
+]
 
 
 def parent_of(step: str) -> str | None:
     """A step's path is its parent's and one more number: `1`, `1.2`, `1.2.1`."""
     return step.rpartition(".")[0] or None
+
+
+def order_of(step: str) -> list[int]:
+    """Sorts steps as a tree lists them."""
+    return [int(part) for part in step.split(".")]
 
 
 def is_within(step: str, ancestor: str) -> bool:
@@ -47,6 +55,7 @@ class StepStarted(Event):
     label: str
     speaks: bool
     """Whether this step's text streams into the chat."""
+    thought: Thought | None = None
 
 
 class StepChanged(Event):
@@ -59,6 +68,7 @@ class StepChanged(Event):
     text: str | None = None
     details: dict[str, str] | None = None
     problem: Problem | None = None
+    thought: Thought | None = None
 
 
 class CallStarted(Event):
@@ -129,6 +139,13 @@ class Doubted(Event):
     """The human sent this step's answer on to the next tier."""
 
     type: Literal["doubted"] = "doubted"
+
+
+class Steered(Event):
+    """The human steered a search, which takes that up at its next checkpoint."""
+
+    type: Literal["steered"] = "steered"
+    steer: Steer
 
 
 class Settled(Event):

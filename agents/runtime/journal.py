@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import pydantic_core
 from pydantic import JsonValue
 
-from ponder.agents.errors import Problem
+from ponder.agents.errors import Failure, Problem
 from ponder.agents.runtime.events import Charge
 from ponder.agents.runtime.replies import Record
 
@@ -23,6 +23,12 @@ class Entry(Record):
     problem: Problem | None = None
     charges: list[Charge] = []
     notices: list[str] = []
+
+    def outcome(self) -> JsonValue:
+        """The result, or the failure raised again."""
+        if self.problem is not None:
+            raise Failure(self.problem.cause, self.problem.cure, [self.place])
+        return self.result
 
 
 class Journal:

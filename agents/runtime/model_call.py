@@ -50,9 +50,7 @@ class ModelCall:
                 entry.problem = failure.problem
             entry.charges, entry.notices = self._charges, self._notices
             self._run.journal.record(entry)
-        if entry.problem is not None:
-            raise Failure(entry.problem.cause, entry.problem.cure, [self._place])
-        return Completion.model_validate(entry.result)
+        return Completion.model_validate(entry.outcome())
 
     async def _complete(self, chain: list[Model], request: Request) -> Completion:
         model, *others = chain

@@ -1,6 +1,6 @@
 """What all the steps of a running turn share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ponder.agents.models.gateway import Gateway
@@ -8,7 +8,9 @@ from ponder.agents.models.settings import Model
 from ponder.agents.runtime.events import Event, parent_of
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.replies import Exchange, Question
+from ponder.agents.runtime.state import Step
 from ponder.agents.runtime.team import Team
+from ponder.agents.runtime.thoughts import Steer
 
 
 class Suspended(BaseException):
@@ -30,6 +32,10 @@ class Run:
     unreplayed: list[Exchange]
     """What the human has answered in this turn, until the replay comes to each question."""
     doubted: frozenset[str]
+    steers: Sequence[Steer]
+    """Grows while the turn runs."""
+    inherited: Sequence[Step]
+    ground_truth: str | None
     allow_downloads: bool
 
     def emit(self, step: str, event: Event) -> None:

@@ -9,6 +9,7 @@ from ponder.agents.models.calls import Message, Usage, assistant, user
 from ponder.agents.runtime import events
 from ponder.agents.runtime.events import ROOT, Charge, StepStatus, TurnStatus
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
+from ponder.agents.runtime.thoughts import Steer, Thought
 
 
 class Step(Record):
@@ -24,6 +25,7 @@ class Step(Record):
     details: dict[str, str] = Field(default_factory=dict)
     variables: dict[str, JsonValue] = Field(default_factory=dict)
     problem: Problem | None = None
+    thought: Thought | None = None
 
 
 class TurnState(Record):
@@ -32,6 +34,11 @@ class TurnState(Record):
     number: int
     agent: str
     prompt: str
+    ground_truth: str | None = None
+    options: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
+    """By agent, the settings that were changed for this turn."""
+    inherited: list[Step] = Field(default_factory=list)
+    """The finished search that this turn goes on from, with its root moved to the turn's."""
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     status: TurnStatus = "running"
     seconds: float = 0
@@ -52,6 +59,7 @@ class TurnState(Record):
 
     exchanges: list[Exchange] = Field(default_factory=list)
     doubted: list[str] = Field(default_factory=list)
+    steers: list[Steer] = Field(default_factory=list)
     kept: bool = False
     correction: str | None = None
 
@@ -136,6 +144,10 @@ class TurnState(Record):
                 self.steps[event.step] = Step(
                     path=event.step, kind=event.kind, label=event.label, speaks=event.speaks
                 )
+                if event.thought is not None:
+                    self._change_step(
+                        events.StepChanged(step=event.step, status="idle", thought=event.thought)
+                    )
                 if event.speaks:
                     self.speaker = event.step
             case events.StepChanged():
@@ -158,6 +170,8 @@ class TurnState(Record):
                 self.status, self.question = "running", None
             case events.Doubted():
                 self.doubted.append(event.step)
+            case events.Steered():
+                self.steers.append(event.steer)
             case events.Settled():
                 self.kept, self.correction = event.correction is None, event.correction
             case events.TurnEnded():
@@ -175,10 +189,12 @@ class TurnState(Record):
 
     def _change_step(self, event: events.StepChanged) -> None:
         step = self.steps[event.step]
-        for name in ("status", "score", "note", "text", "problem"):
+        for name in ("status", "score", "note", "text", "problem", "thought"):
             if (value := getattr(event, name)) is not None:
                 setattr(step, name, value)
         step.details |= event.details or {}
+        if event.thought is not None and step.kind == "thought":
+            step.score = event.thought.score
 
     def _set_variable(self, event: events.VariableSet) -> None:
         if event.scope != ROOT:

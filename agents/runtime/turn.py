@@ -2,11 +2,11 @@
 
 import asyncio
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from types import TracebackType
-from typing import Self
+from typing import Self, TypeVar, cast
 
 from pydantic import JsonValue
 
@@ -18,11 +18,18 @@ from ponder.agents.models.settings import Model
 from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime import events
 from ponder.agents.runtime.events import StepStatus
-from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.runtime.journal import Entry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall, Shown
 from ponder.agents.runtime.replies import NO, YES, Question, QuestionKind, Reply
 from ponder.agents.runtime.run import Run, Suspended
+from ponder.agents.runtime.state import Step
 from ponder.agents.runtime.team import Team
+from ponder.agents.runtime.thoughts import Steer, Thought
+from ponder.agents.text import one_line
+
+ResultT = TypeVar("ResultT", bound=JsonValue)
+
+_CHECKPOINT = "checkpoint"
 
 
 @dataclass(frozen=True)
@@ -40,21 +47,21 @@ class Scope:
 class Turn:
     """Use it in a `with` block, which marks the step as done, failed, waiting or stopped."""
 
-    def __init__(
-        self, run: Run, scope: Scope, path: str, label: str, kind: str, speaks: bool
-    ) -> None:
+    def __init__(self, run: Run, scope: Scope, path: str, started: events.StepStarted) -> None:
         self._run = run
         self._scope = scope
-        self._speaks = speaks
-        self._children = self._effects = 0
+        self._speaks = started.speaks
+        self._children = self._effects = self._steers_seen = 0
         self._status: StepStatus = "running"
         self.path = path
-        self.label = label
+        self.label = started.label
         self.model: str | None = None
         """The label of the model that last answered a call of this step."""
-        self._emit(events.StepStarted(kind=kind, label=label, speaks=speaks))
+        self._emit(started)
 
     def __enter__(self) -> Self:
+        if self._status != "running":
+            self.report(status="running")
         return self
 
     def __exit__(
@@ -96,15 +103,32 @@ class Turn:
         """Whether the human has refused the answer that this step gave."""
         return self.path in self._run.doubted
 
+    @property
+    def ground_truth(self) -> str | None:
+        """For graders alone. It must reach no other model, variable or reply."""
+        return self._run.ground_truth
+
+    @property
+    def inherited(self) -> Sequence[Step]:
+        """The steps of a finished search that this turn is to go on from."""
+        return self._run.inherited
+
+    @property
+    def talk(self) -> list[Message]:
+        """The history, the prompt and its clarifications."""
+        return [*self._scope.history, user(self._scope.prompt), *self._scope.clarifications]
+
     def conversation(self, *instructions: str | None) -> list[Message]:
-        """The messages for a model: instructions, history, the prompt and its clarifications."""
-        scope = self._scope
-        opening = system(*scope.instructions, *instructions)
-        return [*opening, *scope.history, user(scope.prompt), *scope.clarifications]
+        """The messages for a model that answers the user: all instructions, then the talk."""
+        return [*system(*self._scope.instructions, *instructions), *self.talk]
 
     def step(self, label: str, kind: str, *, speaks: bool = False) -> "Turn":
         """Open a child step. It streams into the chat if it `speaks` and this step does too."""
         return self._child(self._scope, label, kind, speaks)
+
+    def thought_step(self, thought: Thought) -> "Turn":
+        """Add a child step that is a thought. It is idle until its search works on it."""
+        return self._child(self._scope, one_line(thought.content), "thought", False, thought)
 
     async def delegate(
         self, agent: str, *, speaks: bool = False, instructions: Sequence[str | None] = ()
@@ -133,6 +157,9 @@ class Turn:
         self._emit(
             events.StepChanged(status=status, score=score, note=note, text=text, details=details)
         )
+
+    def report_thought(self, thought: Thought) -> None:
+        self._emit(events.StepChanged(thought=thought))
 
     def notice(self, text: str) -> None:
         self._emit(events.Notice(text=text))
@@ -186,6 +213,28 @@ class Turn:
             places,
         )
 
+    async def run_tool(self, request: object, run: Callable[[], Awaitable[ResultT]]) -> ResultT:
+        """Run something that is safe to repeat, and journal its JSON result or its `Failure`."""
+        place, mark = self._next_place(), fingerprint(request)
+        if (entry := self._run.journal.find(place, mark)) is None:
+            entry = Entry(place=place, fingerprint=mark)
+            try:
+                entry.result = await run()
+            except Failure as failure:
+                entry.problem = failure.problem
+            self._run.journal.record(entry)
+        return cast(ResultT, entry.outcome())
+
+    def checkpoint(self) -> Sequence[Steer]:
+        """How the human has steered since this step last looked. A replay sees the same."""
+        place, steers = self._next_place(), self._run.steers
+        if (entry := self._run.journal.find(place, _CHECKPOINT)) is None:
+            entry = Entry(place=place, fingerprint=_CHECKPOINT, result=len(steers))
+            self._run.journal.record(entry)
+        before = self._steers_seen
+        self._steers_seen = max(cast(int, entry.result), before)
+        return steers[before : self._steers_seen]
+
     async def ask(self, text: str, options: Sequence[str] = ()) -> str:
         """Ask the human for a fact. The exchange joins the conversation from here on."""
         answer = self._ask("clarification", text, options, self._next_place())
@@ -234,10 +283,13 @@ class Turn:
         self.model = completion.model
         return completion
 
-    def _child(self, scope: Scope, label: str, kind: str, speaks: bool) -> "Turn":
+    def _child(
+        self, scope: Scope, label: str, kind: str, speaks: bool, thought: Thought | None = None
+    ) -> "Turn":
         self._children += 1
-        path = f"{self.path}.{self._children}"
-        return Turn(self._run, scope, path, label, kind, speaks and self._speaks)
+        speaks = speaks and self._speaks
+        started = events.StepStarted(kind=kind, label=label, speaks=speaks, thought=thought)
+        return Turn(self._run, scope, f"{self.path}.{self._children}", started)
 
     def _next_place(self) -> str:
         self._effects += 1

@@ -15,6 +15,7 @@ from ponder.agents.models.calls import Message, Usage
 from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.store.schema import migrate
+from ponder.agents.text import one_line
 
 _BRANCH = """
     WITH RECURSIVE branch (id, parent) AS (
@@ -39,6 +40,10 @@ class SessionInfo:
 
 def new_session_id() -> str:
     return secrets.token_hex(5)
+
+
+def title_for(prompt: str) -> str:
+    return one_line(prompt, 60)
 
 
 class Store:

@@ -1,83 +1,69 @@
-"""A session as Markdown to read, or as JSON that holds all of it."""
+"""Every format in which a session, or one of its turns, can be written out."""
 
 import json
-from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import write_whole
-from ponder.agents.runtime.state import TurnState
+from ponder.agents.patterns.reasoning.nodes import trees_in
+from ponder.agents.store import training, transcript
+from ponder.agents.store.ag2_trees import to_ag2
 from ponder.agents.store.database import SessionInfo, Store
-from ponder.agents.text import one_line, printable
-from ponder.agents.wording import facts_of, signature_of
-
-JSON_VERSION = 1
+from ponder.agents.text import plural
 
 
-def as_markdown(store: Store, session: SessionInfo, only: TurnState | None = None) -> str:
-    """The active branch, or one turn of it."""
-    turns = [only] if only else map(store.turn, store.branch(session.head))
-    blocks = [f"# {session.title}", *(block for turn in turns for block in _blocks(turn))]
-    return printable("\n\n".join(blocks)) + "\n"
+@dataclass(frozen=True)
+class Export:
+    format: str
+    turn: int | None = None
+    """Unset, it means the whole session for a transcript, and otherwise the last turn."""
+    style: str = "trl"
+    contrast: float = training.CONTRAST
+
+    def of(self, store: Store, session: SessionInfo) -> bytes:
+        if self.turn is not None and not 1 <= self.turn <= session.turns:
+            has = plural(session.turns, "turn")
+            raise BadInput(f"--turn {self.turn}: this session has {has}, counted from 1.")
+        turn = store.turn(store.branch(session.head)[(self.turn or 0) - 1])
+        if self.format in ("md", "json"):
+            write = transcript.as_markdown if self.format == "md" else transcript.as_json
+            return write(store, session, turn if self.turn else None).encode()
+        if self.format in ("dot", "svg", "png"):
+            from ponder.agents.store.drawing import draw, render  # Only these need graphviz.
+
+            return (
+                str(draw(turn).source).encode()
+                if self.format == "dot"
+                else render(turn, self.format)
+            )
+
+        trees = trees_in(turn.steps.values())
+        if not trees:
+            raise BadInput(
+                f"Turn {turn.number} holds no tree of thought: {turn.agent} made no search. "
+                "Choose another with --turn, or draw its steps with --format dot."
+            )
+        if self.format == "tree":
+            document = to_ag2(trees[0]) if len(trees) == 1 else list(map(to_ag2, trees))
+            return json.dumps(document, indent=2).encode() + b"\n"
+        history, ag2 = store.history(turn.parent), self.style == "ag2"
+        return "".join(
+            json.dumps(record) + "\n"
+            for tree in trees
+            for record in (
+                training.sft_records(tree, history, ag2)
+                if self.format == "sft"
+                else training.dpo_records(tree, history, ag2, self.contrast)
+            )
+        ).encode()
 
 
-def as_json(store: Store, session: SessionInfo, only: TurnState | None = None) -> str:
-    """Every turn of every branch with its journal, or one turn."""
-    turns = [only] if only else map(store.turn, store.turn_ids(session.id))
-    document = {
-        "format": "ponder-session",
-        "version": JSON_VERSION,
-        "id": session.id,
-        "title": session.title,
-        "agent": session.agent,
-        "created": session.created,
-        "updated": session.updated,
-        "head": only.id if only else session.head,
-        "turns": [
-            turn.model_dump(mode="json")
-            | {"journal": [entry.model_dump(mode="json") for entry in store.journal(turn.id)]}
-            for turn in turns
-        ],
-    }
-    return json.dumps(document, indent=2) + "\n"
-
-
-FORMATS: dict[str, Callable[[Store, SessionInfo, TurnState | None], str]] = {
-    "md": as_markdown,
-    "json": as_json,
-}
-
-
-def save(path: Path, text: str) -> None:
+def save(path: Path, data: bytes) -> None:
     try:
         if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
-            path.write_text(text, encoding="utf-8")
+            path.write_bytes(data)
         else:
-            write_whole(path.resolve(), text)
+            write_whole(path.resolve(), data)
     except OSError as error:
         raise BadInput(f"{path} cannot be written ({error.strerror}).") from None
-
-
-def _blocks(turn: TurnState) -> Iterator[str]:
-    yield f"## you · {turn.created.astimezone():%Y-%m-%d %H:%M}"
-    yield turn.prompt
-    for exchange in turn.exchanges:
-        yield f"**{exchange.question.by} asked:** {exchange.question.text}"
-        yield f"**you:** {exchange.answer}"
-    for step in turn.passed_over:
-        score = f" {step.score}/10" if step.score else ""
-        yield f"> {step.label}{score}: {one_line(step.note, 500)}"
-    if text := turn.written:
-        yield "## " + " · ".join([signature_of(turn), *facts_of(turn)])
-        yield text
-    if turn.is_unsure and turn.reply:
-        yield "**No tier was sure.** " + " ".join(turn.reply.reasons)
-    if turn.correction is not None:
-        yield "## you, with the right answer"
-        yield turn.correction
-    if turn.question is not None:
-        yield f"**{turn.question.by} is waiting for an answer:** {turn.question.text}"
-    if turn.problem is not None:
-        yield f"**Failed:** {turn.problem}"
-    if turn.status == "stopped":
-        yield "*Stopped before the end.*"

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from rich.segment import Segment
 from rich.text import Text
 
+from ponder.agents.runtime.events import order_of
 from ponder.agents.runtime.replies import Exchange
 from ponder.agents.runtime.state import Step, TurnState
 from ponder.agents.text import one_line
@@ -84,7 +85,7 @@ class TurnLines:
         items: list[tuple[str, Step | Exchange]] = [(e.question.step, e) for e in turn.exchanges]
         items += [(step.path, step) for step in turn.passed_over]
         blocks: list[list[Line]] = [[]]
-        for _, item in sorted(items, key=lambda item: [int(part) for part in item[0].split(".")]):
+        for _, item in sorted(items, key=lambda item: order_of(item[0])):
             if isinstance(item, Step):
                 blocks[-1] += self._attempt(item, unfolded)
             elif item.question.is_approval:

@@ -266,7 +266,7 @@ class ChatScreen(Screen[None]):
         with self._guarded():
             if path.exists():
                 raise BadInput(f"{path} exists. Choose another name.")
-            export.save(path, export.as_markdown(store, store.session(session.id)))
+            export.save(path, export.Export("md").of(store, store.session(session.id)))
             self.tell(f"Saved to {path.absolute()}")
 
     def action_models(self) -> None:

@@ -79,8 +79,7 @@ class Escalation(Pattern):
             turn.set("last_escalating_agent", f"{tier.name}_agent")
 
         if not attempts:
-            last = failures[-1].problem
-            raise Failure(last.cause, last.cure, [e for f in failures for e in f.problem.effects])
+            raise Failure.of(failures)
         return (
             _best(attempts).as_reply().model_copy(update={"outcome": "unsure", "reasons": reasons})
         )

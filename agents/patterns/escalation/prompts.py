@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Annotated, Protocol, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from ponder.agents.models.calls import Message, assistant, system, user
-from ponder.agents.models.structured import Shape
+from ponder.agents.models.structured import NotBoolean, Shape
 
 # Built-in models read slowly, and a rambling answer has more tokens in which to hesitate.
 PLAIN = "You are a helpful assistant. Be concise."
@@ -30,13 +30,7 @@ _NO_RIGHT_ANSWER = (
 )
 
 
-def _not_a_truth_value(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("must be a whole number from 1 to 10")
-    return value
-
-
-Confidence = Annotated[int, Field(ge=1, le=10), BeforeValidator(_not_a_truth_value)]
+Confidence = Annotated[int, Field(ge=1, le=10), NotBoolean]
 
 
 class ConsideredResponse(Shape):

@@ -1,0 +1,30 @@
+"""Changing agents' settings for a turn, without touching the config file."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from ponder.agents.config.file import validate, wrong
+from ponder.agents.errors import BadInput, Failure, suggest
+from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.team import Team
+
+
+def tuned_agent(team: Team, agent: Pattern, changes: Mapping[str, object]) -> Pattern:
+    """The agent with those changes, or a `BadInput` that names the one that is wrong."""
+    changed = validate(type(agent), dict(agent) | dict(changes), "")
+    for key, name in changed.named_models().items():
+        if name not in team.models:
+            raise wrong("", key, f'there is no model named "{name}". {suggest(name, team.models)}')
+    return changed
+
+
+def tuned(team: Team, options: Mapping[str, Mapping[str, object]]) -> Team:
+    agents = dict(team.agents)
+    for name, changes in options.items():
+        if isinstance(agent := agents.get(name), Pattern):
+            try:
+                agents[name] = tuned_agent(team, agent, changes)
+            except BadInput as error:
+                cause = f"This turn's settings for {name} no longer fit the config ({error})."
+                raise Failure(cause, "Ask again.") from None
+    return replace(team, agents=agents)

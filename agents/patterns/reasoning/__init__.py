@@ -1,0 +1,1 @@
+"""`kind = "reasoning"`: a search over trees of thought."""

@@ -1,0 +1,78 @@
+"""The reasoning agent: grows one tree or a forest, and answers from it."""
+
+from ponder.agents.errors import Declined, Failure
+from ponder.agents.patterns.reasoning import prompts
+from ponder.agents.patterns.reasoning.beam import beam_search
+from ponder.agents.patterns.reasoning.mcts import Simulations
+from ponder.agents.patterns.reasoning.nodes import rank
+from ponder.agents.patterns.reasoning.options import Options
+from ponder.agents.patterns.reasoning.roles import answer_from, write
+from ponder.agents.patterns.reasoning.steering import take_steering
+from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.runtime.parallel import at_once
+from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text import plural
+
+
+class Reasoning(Options):
+    async def reply(self, turn: Turn) -> Reply:
+        trees = self._plant(turn)
+        turn.reset({"search_method": self.method, "thought_count": 0, "best_score": 0})
+        try:
+            text = await self._conclude(turn, trees)
+            # The human may have steered while the answer was being written.
+            while any([take_steering(tree) for tree in trees]):  # noqa: C419 - each must look
+                text = await self._conclude(turn, trees)
+        except Failure as failure:
+            # The cause of the last failure was probably that of the others, so a retry redoes all.
+            raise Failure.of(
+                [*(each for tree in trees for each in tree.failures), failure]
+            ) from None
+
+        if failures := [each for tree in trees for each in tree.failures]:
+            count = plural(len(failures), "call")
+            turn.notice(
+                f"The search went on past {count} that failed. {failures[-1].problem.cause}"
+            )
+        turn.set("thought_count", sum(len(tree.nodes) - 1 for tree in trees))
+        turn.set("best_score", max(tree.root.best_tip().thought.score or 0 for tree in trees))
+        model = turn.model or turn.team.models[self.model].label
+        return Reply(text=text, by=turn.label, model=model, step=turn.path)
+
+    def _plant(self, turn: Turn) -> list[Tree]:
+        inherited = sum(step.kind == "tree" for step in turn.inherited)
+        size = inherited if turn.inherited else self.forest_size
+        if size <= 1:
+            return [Tree(turn, self)]
+        return [Tree(turn.step(f"tree {number + 1}", "tree"), self) for number in range(size)]
+
+    async def _conclude(self, turn: Turn, trees: list[Tree]) -> str:
+        if len(trees) == 1:
+            return await self._search(trees[0])
+        answers = [answer for answer in await at_once(map(self._search_in_forest, trees)) if answer]
+        if not answers:
+            raise trees[-1].failures.pop()
+        return await write(turn, self, prompts.merge(answers))
+
+    async def _search_in_forest(self, tree: Tree) -> str | None:
+        try:
+            with tree.turn:
+                return await self._search(tree)
+        except Declined:
+            raise
+        except Failure as failure:
+            tree.failures.append(failure)
+            return None
+
+    async def _search(self, tree: Tree) -> str:
+        await (Simulations(tree).run() if self.simulates else beam_search(tree))
+        best = tree.root.best_tip()
+        if best.thought.is_answer:
+            tree.answer = best.thought.content
+        elif tree.answer is None:
+            pools = self.answer_approach == "pool" and not (self.simulates or tree.hurried)
+            tips = sorted(tree.root.tips(), key=rank, reverse=True) if pools else [best]
+            tree.answer = await answer_from(tree.turn, self, tips)
+        tree.turn.report(text=tree.answer)
+        return tree.answer

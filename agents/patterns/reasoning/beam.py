@@ -1,0 +1,26 @@
+"""Beam search. Depth-first search is a beam of one."""
+
+from ponder.agents.patterns.reasoning.grading import grade
+from ponder.agents.patterns.reasoning.nodes import Node
+from ponder.agents.patterns.reasoning.roles import carry_out, expand
+from ponder.agents.patterns.reasoning.steering import keep_best, take_steering
+from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.runtime.parallel import at_once
+
+
+async def beam_search(tree: Tree) -> None:
+    while True:
+        take_steering(tree)
+        # A tree that was stopped mid-level can have more open thoughts than the beam holds.
+        frontier = keep_best(tree, [tip for tip in tree.root.tips() if not tip.thought.ends])
+        if tree.hurried or not frontier:
+            return
+        families = await at_once(_grow(tree, node) for node in frontier)
+        level = [child for family in families for child in family]
+        await grade(tree, level)
+        await at_once(carry_out(tree, node) for node in keep_best(tree, level))
+
+
+async def _grow(tree: Tree, node: Node) -> list[Node]:
+    await carry_out(tree, node)  # Done already, unless the human added or revived it.
+    return await expand(tree, node)

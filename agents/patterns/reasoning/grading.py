@@ -1,0 +1,88 @@
+"""Grading thoughts and answers. Nothing else is ever given the ground truth."""
+
+import asyncio
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from ponder.agents.errors import Failure
+from ponder.agents.models.structured import ShapeT
+from ponder.agents.patterns.reasoning import prompts
+from ponder.agents.patterns.reasoning.nodes import Node
+from ponder.agents.patterns.reasoning.options import Line
+from ponder.agents.patterns.reasoning.roles import briefing
+from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.runtime.parallel import at_once
+from ponder.agents.runtime.turn import Turn
+
+
+async def grade(tree: Tree, nodes: list[Node]) -> None:
+    """Give each node a value. One whose grading fails stays ungraded."""
+    if tree.options.grader is not None:
+        await at_once(_by_function(tree, node, tree.options.grader) for node in nodes)
+    elif tree.options.batch_grading and len(nodes) > 1:
+        await _together(tree, nodes)
+    else:
+        await at_once(_alone(tree, node) for node in nodes)
+
+
+async def _alone(tree: Tree, node: Node) -> None:
+    shape = prompts.rating_shape(tree.options.rating_scale, _is_local(tree))
+    with tree.working_on([node], "grade this"):
+        _record(tree, node, await _ask(tree, tree.step_of(node), shape, prompts.rate_one(node)))
+
+
+async def _together(tree: Tree, nodes: list[Node]) -> None:
+    shape = prompts.ratings_shape(len(nodes), tree.options.rating_scale, _is_local(tree))
+    with tree.working_on(nodes, "grade this"):
+        said = await _ask(tree, tree.turn, shape, prompts.rate_all(nodes))
+        for node, rating in zip(nodes, said.ratings, strict=True):
+            _record(tree, node, rating)
+
+
+def _grader_model(tree: Tree) -> str:
+    return tree.options.grader_model or tree.options.model
+
+
+def _is_local(tree: Tree) -> bool:
+    return tree.turn.team.models[_grader_model(tree)].is_local
+
+
+async def _ask(tree: Tree, step: Turn, shape: type[ShapeT], task: str) -> ShapeT:
+    messages = briefing(tree, task, prompts.GRADER, prompts.ground_truth(step.ground_truth))
+    return await step.call_for(shape, _grader_model(tree), messages)
+
+
+def _record(tree: Tree, node: Node, said: prompts.Rating) -> None:
+    value = (said.rating - 1) / (tree.options.rating_scale - 1)
+    details = f"Rating: {said.rating}\n{said.comment}".strip()
+    tree.change(node, value=value, rated_by="model", rating_details=details)
+
+
+async def _by_function(tree: Tree, node: Node, grader: Callable[[Line], Any]) -> None:
+    step = tree.step_of(node)
+    steps = [each.thought for each in node.line if not each.thought.is_answer]
+    line = Line(
+        question=step.prompt,
+        steps=[thought.content for thought in steps],
+        outputs=[thought.output for thought in steps],
+        answer=node.thought.content if node.thought.is_answer else None,
+        ground_truth=step.ground_truth,
+    )
+    with tree.working_on([node], "grade this"):
+        reward, comment = await step.run_tool(line, partial(_call, grader, line))
+        details = f"Reward: {reward:g}\n{comment}".strip()
+        tree.change(node, value=reward, rated_by="function", rating_details=details)
+
+
+async def _call(grader: Callable[[Line], Any], line: Line) -> list[Any]:
+    try:
+        grade = await asyncio.to_thread(grader, line)  # A slow check must not freeze the screen.
+        grade = await grade if inspect.isawaitable(grade) else grade
+        reward, comment = grade if isinstance(grade, tuple) else (grade, "")
+        if not 0 <= reward <= 1:
+            raise ValueError(f"a reward runs from 0 to 1, but this one is {reward}")
+    except Exception as error:
+        raise Failure(f"The grading function failed ({type(error).__name__}: {error}).") from error
+    return [float(reward), str(comment)]

@@ -1,0 +1,99 @@
+"""How a search is set up, and how many calls that can take."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.tools.sandbox import Limits
+
+MAX_DEPTH = 50
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of thought, as a grading function sees it."""
+
+    question: str
+    steps: list[str]
+    outputs: list[str | None]
+    """What carrying out each step gave, where that was done."""
+    answer: str | None
+    """Set when it is a written answer that is being graded, and not the last step."""
+    ground_truth: str | None
+
+
+Grade = float | tuple[float, str]
+"""A reward from 0 to 1, alone or with a comment."""
+
+
+class Options(Pattern):
+    model: str = "intermediate"
+    grader_model: str | None = None
+    grader: Callable[[Line], Grade | Awaitable[Grade]] | None = None
+    scope: str | None = None
+
+    method: Literal["beam_search", "dfs", "mcts", "lats"] = "beam_search"
+    max_depth: int = Field(default=4, ge=1, le=MAX_DEPTH)
+    branching: int = Field(default=4, ge=1, le=20)
+    forest_size: int = Field(default=1, ge=1, le=50)
+    rating_scale: int = Field(default=10, ge=2, le=1000)
+    batch_grading: bool = False
+    seed: int = 0
+
+    beam_size: int = Field(default=3, ge=1, le=200)
+    answer_approach: Literal["pool", "best"] = "pool"
+
+    nsim: int = Field(default=3, ge=1, le=5000)
+    wave_size: int = Field(default=3, ge=1)
+    exploration_constant: float = Field(default=1.41, ge=0, allow_inf_nan=False)
+
+    interim_execution: bool = False
+    code_execution_config: Limits | bool = False
+
+    @model_validator(mode="after")
+    def _code_runs_in_steps(self) -> Self:
+        if self.code_execution_config and not self.interim_execution:
+            raise ValueError("code_execution_config needs interim_execution = true")
+        return self
+
+    def named_models(self) -> dict[str, str]:
+        return {"model": self.model, "grader_model": self.grader_model or self.model}
+
+    @property
+    def simulates(self) -> bool:
+        return self.method in ("mcts", "lats")
+
+    @property
+    def width(self) -> int:
+        return 1 if self.method == "dfs" else self.beam_size
+
+    @property
+    def sandbox(self) -> Limits | None:
+        config = self.code_execution_config
+        return config if isinstance(config, Limits) else Limits() if config else None
+
+    def most_calls(self) -> int:
+        """The model calls of a search in which no line ends early and no reply is unusable."""
+        per_tree = self._simulation_calls() if self.simulates else self._beam_calls()
+        return per_tree * self.forest_size + (self.forest_size > 1)
+
+    def _grading_calls(self, thoughts: int) -> int:
+        return 0 if self.grader else 1 if self.batch_grading else thoughts
+
+    def _beam_calls(self) -> int:
+        calls, kept = 1, 1
+        for _ in range(self.max_depth):
+            thoughts = kept * self.branching
+            calls += kept + self._grading_calls(thoughts)
+            kept = min(thoughts, self.width)
+            calls += kept * self.interim_execution
+        return calls
+
+    def _simulation_calls(self) -> int:
+        *inner, ends = (min(self.branching**d, self.nsim) for d in range(self.max_depth + 1))
+        per_expansion = 1 + (self._grading_calls(self.branching) if self.method == "lats" else 0)
+        executions = (sum(inner) - 1 + ends) * self.interim_execution
+        return int(sum(inner) * per_expansion + executions + ends * (1 + self._grading_calls(1)))

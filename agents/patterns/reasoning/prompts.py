@@ -1,0 +1,162 @@
+"""What the thinker, the grader, the executor and the writer are told."""
+
+from collections.abc import Sequence
+from functools import cache
+from types import GenericAlias
+from typing import Annotated, Any
+
+from pydantic import Field, create_model, model_validator
+
+from ponder.agents.models.structured import NotBoolean, Shape
+from ponder.agents.patterns.reasoning.nodes import Node
+from ponder.agents.tools.sandbox import ABILITIES
+
+THINKER = "You work out the user's request one step at a time, and offer choices for the next step."
+THINKER_CODE = f"A step may hold a ```python block, which is run. {ABILITIES}"
+GRADER = "You are a strict grader of reasoning. Wrong, vague or repeated work rates low."
+EXECUTOR = "Carry out only the last step of the reasoning, and give its result in a few lines."
+EXECUTOR_CODE = f"To compute, reply with one ```python block alone, which is run. {ABILITIES}"
+WRITER = (
+    "Answer the user. Use the notes where they are sound, mend them where they are not, "
+    "and do not mention them."
+)
+
+MOST_LESSONS = 5
+
+
+class Thoughts(Shape):
+    reflection: str = ""
+    steps: list[str] = []
+    finished: bool = False
+
+    @model_validator(mode="after")
+    def _goes_on_or_ends(self) -> "Thoughts":
+        self.steps = list(dict.fromkeys(step.strip() for step in self.steps if step.strip()))
+        if not self.steps and not self.finished:
+            raise ValueError("give at least one step, or set finished to true")
+        return self
+
+
+class Rating(Shape):
+    comment: str = ""
+    rating: int
+
+
+class Ratings(Shape):
+    ratings: list[Rating]
+
+
+def _text(length: int, terse: bool) -> Any:
+    """A local model is held to a length by its grammar: at ten tokens a second, words cost time."""
+    return Annotated[str, Field(json_schema_extra={"maxLength": length})] if terse else str
+
+
+@cache
+def thoughts_shape(branching: int, terse: bool) -> type[Thoughts]:
+    count: dict[str, Any] = {"minItems": branching, "maxItems": branching} if terse else {}
+    steps = f"a list of {branching} different choices for the very next step, each a short sentence"
+    texts: Any = GenericAlias(list, _text(160, terse))
+    return create_model(
+        "Thoughts",
+        __base__=Thoughts,
+        reflection=(
+            _text(120, terse),
+            Field("", description="one sentence on what is still needed"),
+        ),
+        steps=(texts, Field([], description=steps, json_schema_extra=count)),
+        finished=(bool, Field(False, description="true only if the steps so far already solve it")),
+    )
+
+
+@cache
+def rating_shape(scale: int, terse: bool) -> type[Rating]:
+    meaning = f"a whole number from 1 (wrong or useless) to {scale} (right and useful)"
+    return create_model(
+        "Rating",
+        __base__=Rating,
+        comment=(_text(80, terse), Field("", description="a few words on why")),
+        rating=(Annotated[int, Field(ge=1, le=scale), NotBoolean], Field(description=meaning)),
+    )
+
+
+@cache
+def ratings_shape(count: int, scale: int, terse: bool) -> type[Ratings]:
+    each = rating_shape(scale, terse)
+    keys = " and ".join(
+        f'"{name}" ({field.description})' for name, field in each.model_fields.items()
+    )
+    meaning = f"a list with one object for each candidate, in order, with {keys}"
+    ratings = Field(min_length=count, max_length=count, description=meaning)
+    return create_model("Ratings", __base__=Ratings, ratings=(list[each], ratings))  # type: ignore[valid-type]
+
+
+def _name(node: Node) -> str:
+    return "Answer" if node.thought.is_answer else f"Step {node.depth}"
+
+
+def steps_of(node: Node) -> str:
+    lines = []
+    for each in node.line:
+        thought = each.thought
+        lines.append(f"{_name(each)}: {thought.content}")
+        if thought.code is not None and thought.code not in thought.content:
+            lines.append(f"```python\n{thought.code}\n```")
+        if thought.output is not None:
+            lines.append(f"Result: {thought.output}")
+    return "\n".join(lines)
+
+
+def so_far(node: Node) -> str:
+    return f"Steps so far:\n{steps_of(node)}" if node.parent else "No steps so far."
+
+
+def next_steps(node: Node, lessons: Sequence[str]) -> str:
+    parts = ["Earlier tries, to learn from:", *lessons] if lessons else []
+    parts.append(so_far(node))
+    if tried := [
+        f"- {child.thought.content}" for child in node.children if not child.thought.is_answer
+    ]:
+        parts.append("\n".join(["Offer something other than:", *tried]))
+    return "\n\n".join([*parts, "What could the next step be?"])
+
+
+def lesson(answer: Node, with_comments: bool) -> str:
+    """How one simulation went, for the thinker in the next."""
+    lines = [steps_of(answer)]
+    for node in answer.line:
+        if node.thought.value is not None:
+            comment = node.thought.rating_details.partition("\n")[2] if with_comments else ""
+            lines.append(f"{_name(node)} scored {node.thought.score}/10. {comment}".strip())
+    return "\n".join(lines)
+
+
+def ground_truth(truth: str | None) -> str | None:
+    return truth and f"Grade against this correct solution:\n{truth}"
+
+
+def rate_one(node: Node) -> str:
+    what = "answer" if node.thought.is_answer else "last step, in the light of those before it"
+    return f"{steps_of(node)}\n\nRate the {what}."
+
+
+def rate_all(nodes: Sequence[Node]) -> str:
+    lines, parent = [], None
+    for number, node in enumerate(nodes, 1):
+        if node.parent is not None and node.parent is not parent:
+            parent = node.parent
+            lines.append(f"\n{so_far(parent)}")
+        lines.append(f"Candidate {number} for the next step: {node.thought.content}")
+    return "\n".join([*lines, f"\nRate each of the {len(nodes)} candidates."]).strip()
+
+
+def answer_from(tips: Sequence[Node]) -> str:
+    notes = [f"Notes:\n{steps_of(tip)}" for tip in tips if tip.parent]
+    order = ["The notes come best first."] if len(notes) > 1 else []
+    return "\n\n".join([*notes, *order, "Now give the answer."])
+
+
+def merge(answers: Sequence[str]) -> str:
+    notes = [f"Notes, from an independent try:\n{answer}" for answer in answers]
+    return "\n\n".join(
+        [*notes, "Where they disagree, work out which is right. Now give one answer."]
+    )

@@ -1,0 +1,73 @@
+"""The model's three parts in growing a tree: to think, to carry a step out, and to answer."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from ponder.agents.models.calls import Message, system, user
+from ponder.agents.patterns.reasoning import prompts
+from ponder.agents.patterns.reasoning.nodes import Node
+from ponder.agents.patterns.reasoning.options import Options
+from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.runtime.thoughts import Thought
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.tools.sandbox import code_in, run_code
+
+
+def briefing(tree: Tree, task: str, *role: str | None) -> list[Message]:
+    """What is the same for every call comes first, where a prefix cache can keep it."""
+    return [*system(tree.options.scope, *role), *tree.turn.talk, user(task)]
+
+
+async def expand(tree: Tree, node: Node) -> list[Node]:
+    """Give the node its next thoughts. With none, or if the call fails, its line ends here."""
+    options, step, is_root = tree.options, tree.step_of(node), node is tree.root
+    shape = prompts.thoughts_shape(options.branching, step.team.models[options.model].is_local)
+    task = prompts.next_steps(node, tree.lessons)
+    messages = briefing(
+        tree, task, prompts.THINKER, prompts.THINKER_CODE if options.sandbox else None
+    )
+    said = None
+    for _ in range(2 if is_root else 1):  # Without the first thoughts there is no search at all.
+        if said is None:
+            with tree.working_on([node], "think on from here"):
+                said = await step.call_for(shape, options.model, messages)
+    if said is None and is_root:
+        raise tree.failures.pop()
+    # Nothing is solved before the first step, whatever the model says.
+    if said is None or not said.steps or (said.finished and not is_root):
+        tree.change(node, ends=True, reflection=said.reflection if said else "")
+        return []
+    tree.change(node, expanded=True, reflection=said.reflection)
+    ends = node.depth + 1 >= options.max_depth
+    return [
+        tree.add(node, Thought(content=text, ends=ends)) for text in said.steps[: options.branching]
+    ]
+
+
+async def carry_out(tree: Tree, node: Node) -> None:
+    """With interim execution, fill in the node's output, running its code if it has any."""
+    options, step, sandbox = tree.options, tree.step_of(node), tree.options.sandbox
+    if not options.interim_execution or node is tree.root or node.thought.output is not None:
+        return
+    with tree.working_on([node], "carry this out"):
+        output = node.thought.content
+        if not (sandbox and code_in(output)):
+            role = (prompts.EXECUTOR, prompts.EXECUTOR_CODE if sandbox else None)
+            output = (
+                await step.call(options.model, briefing(tree, prompts.so_far(node), *role))
+            ).text
+        code = code_in(output) if sandbox else None
+        if sandbox and code:
+            tree.change(node, code=code)
+            output = await step.run_tool((code, sandbox), partial(run_code, code, sandbox))
+        tree.change(node, output=output)
+
+
+async def answer_from(step: Turn, options: Options, tips: Sequence[Node]) -> str:
+    return await write(step, options, prompts.answer_from(tips))
+
+
+async def write(step: Turn, options: Options, task: str) -> str:
+    """The only role that gets the system message."""
+    messages = step.conversation(options.scope, prompts.WRITER, options.system_message)
+    return (await step.call(options.model, [*messages, user(task)])).text

@@ -1,0 +1,93 @@
+"""What a person's commands do to a tree. A search takes them between its levels or waves.
+
+Each command only changes which thoughts are pruned, open or rated. The searches read that from
+the tree, so they need no code of their own for being steered.
+"""
+
+from ponder.agents.patterns.reasoning.nodes import Node, rank
+from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.runtime.events import is_within
+from ponder.agents.runtime.thoughts import Steer, Thought
+
+
+def take_steering(tree: Tree) -> bool:
+    """Apply what the human has asked for since the last time. True if it changed the tree."""
+    changed = False
+    for steer in tree.turn.checkpoint():
+        if steer.action == "answer_now":
+            tree.hurried = tree.hurried or is_within(tree.root.path, steer.step)
+        elif node := tree.nodes.get(steer.step):
+            _apply(tree, node, steer)
+            changed, tree.hurried, tree.answer = True, False, None
+    if changed and not any(tip.thought.is_answer for tip in tree.root.tips()):
+        tree.simulations_left = tree.options.nsim
+    tree.mark_best()
+    return changed
+
+
+def keep_best(tree: Tree, rivals: list[Node]) -> list[Node]:
+    """Prune all but the beam's width of these thoughts."""
+    kept = sorted(rivals, key=rank, reverse=True)[: tree.options.width]
+    for node in rivals:
+        if (pruned := None if node in kept else "search") != node.thought.pruned:
+            tree.change(node, pruned=pruned)
+    return kept
+
+
+def _apply(tree: Tree, node: Node, steer: Steer) -> None:
+    origin = node.parent if node.thought.is_answer and node.parent else node
+    match steer.action:
+        case "prune":
+            tree.change(node, pruned="human")
+        case "continue":
+            _follow(tree, origin)
+        case "add":
+            tree.change(origin, expanded=True)
+            _follow(tree, tree.add(origin, Thought(content=steer.text, by_human=True)))
+        case "rate":
+            _rate(tree, node, steer.rating)
+    if not any(tree.root.tips()):
+        _back_up(tree, node)
+
+
+def _follow(tree: Tree, node: Node) -> None:
+    """Think afresh from this node, with every other line set aside."""
+    line = [tree.root, *node.line]
+    for ancestor in line:
+        for child in ancestor.children:
+            if child in line:
+                tree.change(child, pruned=None)
+            elif child.thought.pruned != "human":
+                tree.change(child, pruned="aside")
+    for ancestor in line[:-1]:
+        tree.change(ancestor, expanded=True)
+    tree.change(node, expanded=False, ends=False)
+
+
+def _rate(tree: Tree, node: Node, rating: int) -> None:
+    before = "" if node.thought.value is None else f", in place of {node.thought.score}"
+    details = f"Rating: {rating}\nGiven by the user{before}."
+    tree.change(node, value=(rating - 1) / 9, rated_by="human", rating_details=details)
+    if node.is_refused:
+        return
+    _revive(tree, node)
+    if not tree.options.simulates:  # The beam is cut again at this depth.
+        level = [each for each in tree.root.walk() if each.depth == node.depth and each.parent]
+        contest = [each for each in level if each.thought.pruned in (None, "search")]
+        keep_best(tree, [each for each in contest if each.parent and each.parent.is_live])
+
+
+def _back_up(tree: Tree, steered: Node) -> None:
+    """No line is left. Take up the best one that the human has not pruned, or think again."""
+    spare = [node for node in tree.root.walk() if not (node.thought.expanded or node.is_refused)]
+    if spare:
+        _revive(tree, max(spare, key=rank))
+    else:
+        allowed = [node for node in steered.line if not node.is_refused]
+        _follow(tree, allowed[-1] if allowed else tree.root)
+
+
+def _revive(tree: Tree, node: Node) -> None:
+    for each in node.line:
+        if each.thought.pruned:
+            tree.change(each, pruned=None)

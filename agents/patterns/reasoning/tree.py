@@ -1,0 +1,82 @@
+"""A tree while it grows: each node is a step of the turn, and each change is reported."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ponder.agents.errors import Declined, Failure
+from ponder.agents.patterns.reasoning.nodes import Node, trees_in
+from ponder.agents.patterns.reasoning.options import Options
+from ponder.agents.runtime.events import is_within
+from ponder.agents.runtime.thoughts import Thought
+from ponder.agents.runtime.turn import Turn
+
+
+class Tree:
+    def __init__(self, turn: Turn, options: Options) -> None:
+        self.turn = turn
+        self.options = options
+        self.root = Node(turn.path, Thought(content=turn.prompt))
+        self.nodes = {turn.path: self.root}
+        self.failures: list[Failure] = []
+        self.lessons: list[str] = []
+        self.answer: str | None = None
+        self.hurried = False
+        """Whether the human has asked for the answer now."""
+        self._steps = {self.root: turn}
+        self._best: list[Node] = []
+
+        inherited = [step for step in turn.inherited if is_within(step.path, turn.path)]
+        self.simulations_left = 0 if inherited else options.nsim
+        self.simulations_run = 0
+        for root in trees_in(inherited):
+            self.root.thought, self.answer = root.thought.model_copy(), inherited[0].text or None
+            self._copy_children(root, self.root)
+        self.change(self.root)
+
+    def step_of(self, node: Node) -> Turn:
+        return self._steps[node]
+
+    def add(self, parent: Node, thought: Thought) -> Node:
+        step = self._steps[parent].thought_step(thought)
+        node = self.nodes[step.path] = Node(step.path, thought, parent)
+        parent.children.append(node)
+        self._steps[node] = step
+        return node
+
+    def change(self, node: Node, **fields: object) -> None:
+        node.thought = node.thought.model_copy(update=fields)
+        self._steps[node].report_thought(node.thought)
+
+    @contextmanager
+    def working_on(self, nodes: list[Node], what: str) -> Iterator[None]:
+        """Show the nodes as busy. If the work fails, that is noted and the search goes on."""
+        steps = [self._steps[node] for node in nodes if node is not self.root]
+        for step in steps:
+            step.report(status="running")
+        try:
+            yield
+        except Declined:
+            raise
+        except Failure as failure:
+            self.failures.append(failure)
+            for node in nodes:
+                self._steps[node].report(details={f"Could not {what}": str(failure)})
+        finally:
+            for step in steps:
+                step.report(status="idle")
+
+    def mark_best(self) -> None:
+        best = self.root.best_tip().line
+        for node in self._best:
+            if node not in best:
+                self.change(node, best=False)
+        for node in best:
+            if node not in self._best:
+                self.change(node, best=True)
+        self._best = best
+
+    def _copy_children(self, original: Node, copy: Node) -> None:
+        for child in original.children:
+            self._copy_children(
+                child, self.add(copy, child.thought.model_copy(update={"best": False}))
+            )

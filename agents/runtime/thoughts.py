@@ -1,0 +1,45 @@
+"""A step that is a thought in a search, and what a person can do to one."""
+
+from typing import Literal
+
+from ponder.agents.runtime.replies import Record
+
+Rater = Literal["model", "function", "human"]
+
+
+class Thought(Record):
+    content: str
+    """At the root of a tree, the question."""
+    by_human: bool = False
+    is_answer: bool = False
+    ends: bool = False
+    """Whether its line needs no further step."""
+    expanded: bool = False
+    reflection: str = ""
+    code: str | None = None
+    output: str | None = None
+
+    value: float | None = None
+    """From 0 to 1, or None while it is ungraded."""
+    rated_by: Rater | None = None
+    rating_details: str = ""
+    visits: int = 0
+
+    pruned: Literal["search", "human", "aside"] | None = None
+    """`aside` when the human chose to follow another line."""
+    best: bool = False
+    absent: list[str] = []
+    """The keys that it lacked in the file it was imported from."""
+
+    @property
+    def score(self) -> int | None:
+        """Its value from 1 to 10, as the screen shows it."""
+        return None if self.value is None else round(1 + 9 * min(max(self.value, 0), 1))
+
+
+class Steer(Record):
+    action: Literal["prune", "continue", "add", "rate", "answer_now"]
+    step: str
+    text: str = ""
+    rating: int = 0
+    """From 1 to 10."""

@@ -1,0 +1,60 @@
+"""Runs model-written Python in pydantic-monty: another process, with no files or network."""
+
+import re
+import textwrap
+
+from pydantic import Field
+
+from ponder.agents.models.settings import Positive, Settings
+from ponder.agents.text import well_formed
+
+ABILITIES = (
+    "The sandbox has random, math, itertools, statistics and decimal. It has no files, network, "
+    "numpy, fractions, heapq or yield. Print what you want to see."
+)
+
+_FENCE = re.compile(r"```(?:python3?|py)[ \t]*\n(.*?)```", re.DOTALL | re.IGNORECASE)
+
+
+class Limits(Settings):
+    timeout: float = Field(default=10, gt=0)
+    memory_mb: Positive = 128
+    output_chars: Positive = 2000
+
+
+def code_in(text: str) -> str | None:
+    """The Python in a text's fenced blocks."""
+    return "\n".join(map(textwrap.dedent, _FENCE.findall(text))).strip() or None
+
+
+async def run_code(code: str, limits: Limits) -> str:
+    """What the code printed, then the value of its last line or its error."""
+    import pydantic_monty as monty
+
+    printed = ""
+
+    def collect(stream: str, text: str) -> None:
+        nonlocal printed
+        printed = (printed + text)[: limits.output_chars + 1]
+
+    resources = monty.ResourceLimits(
+        max_feed_duration_secs=limits.timeout,
+        max_total_sleep_secs=limits.timeout,
+        max_memory=limits.memory_mb * 2**20,
+    )
+    try:
+        async with (
+            monty.AsyncMonty(max_processes=1) as pool,
+            pool.checkout(limits=resources) as box,
+        ):
+            value = await box.feed_run(code, print_callback=collect)
+        ending = "" if value is None else repr(value)
+    except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
+        kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
+        ending = f"Error: {kind}{error}"
+    parts = (_cut(part, limits.output_chars) for part in (printed, ending))
+    return well_formed("\n".join(filter(None, parts))) or "The code printed nothing."
+
+
+def _cut(text: str, limit: int) -> str:
+    return text.rstrip() if len(text) <= limit else f"{text[:limit]}\n(cut at {limit} characters)"
