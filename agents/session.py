@@ -123,6 +123,8 @@ class Session:
         turn = self._last_turn()
         if turn.reply is None or turn.reply.next_tier is None or turn.reply.step is None:
             raise BadInput("There is no higher tier to ask.")
+        if turn.correction is not None:
+            raise BadInput("You have given the right answer. Hand the question on for another.")
         self.team.agent(turn.agent)
         step = turn.reply.step
         self._publish(turn, events.Doubted(step=step, parent=events.parent_of(step)))

@@ -283,3 +283,36 @@ async def test_a_chat_agent_as_a_tier_is_rated_in_one_more_call(provider, config
     turn = await start().session().send(QUESTION)
     assert (turn.variables["chat_agent_confidence"], turn.answer) == (2, "Rhône")
     assert [step.text for step in turn.passed_over] == ["The Seine."]
+
+
+@pytest.mark.parametrize(
+    "message",
+    ["Hey there, how is it going?", "How about a poem about the sea?", "What a lovely day it is!"],
+)
+async def test_small_talk_in_the_form_of_a_question_is_labelled_too(
+    provider, configure, start, message
+):
+    configure(LOGPROBS)
+    provider.rule = lambda request: Say("Well", {"Well": 0.1}) if "logprobs" in request else "chat"
+    assert (await start().session().send(message)).reply.outcome == "done"
+
+
+async def test_a_greeting_does_not_end_unsure_when_higher_tiers_fail(provider, session):
+    provider.script(small=considered("Hello", 5, no_right_answer=True))
+    assert (await session.send("hi")).reply.outcome == "done"
+
+
+async def test_a_tier_that_kept_asking_is_called_again_on_retry(provider, start):
+    provider.script(small=[asking("And?"), asking("And?"), considered("Somewhere", 9)])
+    session = start(model="basic").session()
+    await session.send("Where is A?")
+    assert (await session.answer(ANSWER_ANYWAY)).status == "failed"
+    assert (await session.resume()).answer == "Somewhere"
+
+
+async def test_escalating_cannot_erase_the_humans_answer(provider, session):
+    climb(provider, 9)
+    await session.send(QUESTION)
+    session.settle("The Rhône")
+    with pytest.raises(BadInput, match="right answer"):
+        await session.escalate()

@@ -199,3 +199,26 @@ async def test_an_unusable_reply_is_asked_for_again_with_its_fault(provider, ses
     turn = await session.send("Capital of France?")
     assert (turn.reply.confidence, turn.usage.calls) == (9, 2)
     assert "less than or equal to 10" in provider.requests[1]["messages"][-1]["content"]
+
+
+async def test_a_message_that_is_too_long_does_not_spoil_the_next(provider, configure, start):
+    configure(intermediate="context_window = 400")
+    overflow = Refuse(400, "maximum context length is 400 tokens")
+    provider.rule = lambda request: overflow if len(str(request["messages"])) > 2000 else "Hi"
+    session = start().session()
+    assert "too long" in (await chat(session, "word " * 1000)).problem.cause
+    assert (await chat(session)).answer == "Hi"
+
+
+async def test_trimming_never_drops_the_question(provider, configure, start):
+    configure(basic="context_window = 400")
+    provider.script(small=["Not JSON", considered("Paris", 9)])
+    await start().session().send("Capital of France? " * 100)
+    assert "Capital of France?" in provider.told(1)
+
+
+async def test_an_unexplained_refusal_does_not_weaken_later_requests(provider, session):
+    provider.script(small=[Refuse(400, "odd"), considered("A", 9), considered("B", 9)])
+    await session.send("One?")
+    await session.send("Two?")
+    assert provider.requests[-1]["response_format"]["type"] == "json_schema"

@@ -81,13 +81,16 @@ async def test_a_changed_config_goes_on_live_and_keeps_the_humans_words(
     assert "has changed" in turn.notices[0]
 
 
-async def test_an_approval_does_not_cover_another_model(provider, configure, home, start):
+@pytest.mark.parametrize("change", ["openai/costly/large", 'openai/large"\napi_key_env = "OTHER'])
+async def test_an_approval_does_not_cover_a_changed_request(
+    provider, configure, home, start, change
+):
     configure(ASK_FIRST)
     provider.script(small=considered("Unsure", 2))
     session = start().session()
     await session.send("Why?")
     config = home / "config.toml"
-    config.write_text(config.read_text().replace("openai/large", "openai/costly/large"))
+    config.write_text(config.read_text().replace("openai/large", change))
     turn = await start().session(session.id).answer("yes")
     assert (turn.status, provider.models_called) == ("waiting", ["small"])
 
@@ -161,3 +164,11 @@ def test_a_corrupt_database_is_named_and_left_alone(start, home):
     with pytest.raises(StoreError, match=r"sessions\.db"):
         start()
     assert (home / "sessions.db").read_text() == "not a database, but somebody's file"
+
+
+async def test_a_question_is_handed_on_with_its_clarifications(provider, session):
+    provider.script(small=[asking("Which A?"), considered("Far", 9)], middle="Very far")
+    await session.send("How far is A?")
+    await session.answer("Toronto")
+    await session.hand_to("chat")
+    assert "Toronto" in provider.told()

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from ponder.agents.models.calls import Completion
-from ponder.agents.models.structured import Unusable, field_so_far, parse
+from ponder.agents.models.structured import FieldStream, Unusable, parse
 from ponder.agents.patterns.escalation.prompts import ConsideredResponse
 
 
@@ -18,6 +18,7 @@ def read(text, cut_off=False):
         ("{'answer': 'a', 'confidence': 9,}", "a"),
         ('{answer: "a", confidence: "9"}', "a"),
         ('<think>{"answer": "no"}</think>{"answer": "a", "confidence": 9}', "a"),
+        ('{"answer": "a", "confidence": 9, "reasoning": null, "escalation_reason": false}', "a"),
         ('{"answer": 20, "confidence": 9}', "20"),
         ('{"answer": "two\nlines", "confidence": 9}', "two\nlines"),
         (
@@ -57,9 +58,10 @@ def test_no_value_is_made_up(text):
         read(text)
 
 
-def test_a_field_only_grows_as_it_streams():
-    answer = 'A "quote", a \\ slash,\na \\frac{1}{2}, é and 🌊.'
+@pytest.mark.parametrize("size", [1, 2, 3, 7])
+def test_a_field_streams_whole_in_any_chunking(size):
+    answer = 'A "quote", a \\ slash,\na \\frac{1}{2}, é and 🌊🌊, 日本語.'
     raw = json.dumps({"reasoning": "first", "answer": answer, "confidence": 9})
-    seen = [field_so_far(raw[:end], "answer") for end in range(len(raw) + 1)]
-    assert all(answer.startswith(text) for text in seen)
-    assert seen[-1] == answer and len(set(seen)) > 20
+    stream = FieldStream("answer")
+    pieces = [stream.feed(raw[start : start + size]) for start in range(0, len(raw), size)]
+    assert "".join(pieces) == answer and len(set(pieces)) > 5

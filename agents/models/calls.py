@@ -28,6 +28,8 @@ def assistant(content: str) -> Message:
 
 class Request(BaseModel, frozen=True):
     messages: list[Message]
+    history: int = 0
+    """How many of the messages after the system's are from earlier turns, and may be trimmed."""
     json_schema: dict[str, Any] | None = None
     logprobs: bool = False
     max_tokens: int | None = None

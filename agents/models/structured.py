@@ -3,9 +3,8 @@
 import json
 import re
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
-import pydantic_core
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from ponder.agents.models.calls import Completion
@@ -37,12 +36,14 @@ class Unusable(Exception):
 
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _OBJECT_START = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
-_UNFINISHED_ESCAPE = re.compile(r"\\+\w*\Z")
+_STRING_BODY = re.compile(r'[^"\\]*(?:\\.[^"\\]*)*', re.DOTALL)
+# What the next piece may change: an escape, half of a surrogate pair, or a LaTeX command.
+_UNFINISHED = re.compile(r"(?:\\u[dD][89abAB]\w\w)?\\+\w{0,10}\Z")
 # Models write LaTeX into JSON with single backslashes. Some of those commands are invalid
 # escapes, and the others, such as \frac and \times, would be read as control characters.
 _BACKSLASH = re.compile(
     r"""\\(?:
-        (?P<latex> (?=[bf][a-z]) | (?<=\ \\)(?=neq\ )
+        (?P<latex> (?=[bf][a-z]) | (?<=\ \\)(?=(?:neq?|to|top|tan)\b)
           | (?=(?:times|theta|tfrac|tilde|tau|text\w*\{|nabla|right|rho|rangle|rfloor|rceil)
                (?:(?<=\{)|arrow|(?![a-z]))))
       | (?P<json> ["'\\/bfnrt] | u[0-9a-fA-F]{4} )
@@ -97,27 +98,45 @@ def parse(completion: Completion, shape: type[ShapeT]) -> ShapeT:
         raise Unusable(f"{key}: {reason[0].lower()}{reason[1:]}") from None
 
 
-def field_so_far(partial: str, key: str) -> str:
-    """As much of one text field as has arrived. For display only: never decide on it."""
-    text = _json_part(_UNFINISHED_ESCAPE.sub("", partial))
-    start = re.search(rf'"{key}"\s*:\s*(?=")', text)
-    if not start:
-        return ""
-    string = re.match(r'"[^"\\]*(?:\\.[^"\\]*)*', text[start.end() :], re.DOTALL)
-    assert string is not None
-    try:
-        escaped = string[0].replace("\n", r"\n").replace("\t", r"\t")
-        return str(pydantic_core.from_json(escaped, allow_partial="trailing-strings"))
-    except ValueError:
-        return ""
+class FieldStream:
+    """Picks one text field out of a reply as it arrives. For display only: never decide on it."""
+
+    def __init__(self, key: str) -> None:
+        self._opening = re.compile(rf'"{key}"\s*:\s*"')
+        self._unread = ""
+        self._state: Literal["before", "within", "after"] = "before"
+
+    def feed(self, piece: str) -> str:
+        """The text that this piece of the reply adds to the field."""
+        self._unread += piece
+        if self._state == "before" and (
+            opening := self._opening.search(_THINKING.sub("", self._unread))
+        ):
+            self._state, self._unread = "within", opening.string[opening.end() :]
+        if self._state != "within":
+            return ""
+        body = _STRING_BODY.match(self._unread)
+        assert body is not None
+        text = body[0]
+        if self._unread[body.end() :].startswith('"'):
+            self._state = "after"
+        elif unfinished := _UNFINISHED.search(text):
+            text = text[: unfinished.start()]
+        self._unread = self._unread[len(text) :]
+        try:
+            return well_formed(json.loads(f'"{_escape_latex(text)}"', strict=False))
+        except ValueError:
+            return text
 
 
 def _json_part(text: str) -> str:
     text = _THINKING.sub("", text)
     start = _OBJECT_START.search(text)
-    if not start:
-        return ""
-    return _BACKSLASH.sub(lambda match: match[0] if match["json"] else r"\\", text[start.start() :])
+    return _escape_latex(text[start.start() :]) if start else ""
+
+
+def _escape_latex(text: str) -> str:
+    return _BACKSLASH.sub(lambda match: match[0] if match["json"] else r"\\", text)
 
 
 def _is_closed(text: str) -> bool:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from ponder.agents.models.calls import Message
+from ponder.agents.models.calls import Message, Request
 
 # English runs near four bytes a token, code and CJK nearer three. A guess that is still too low
 # costs one refused request, after which the gateway trims harder.
@@ -19,8 +19,9 @@ def size_of(messages: Sequence[Message]) -> int:
     return sum(estimate_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)
 
 
-def trim(messages: Sequence[Message], budget: int) -> list[Message]:
-    """Drop the oldest exchanges until the rest fit. System messages and the newest one stay."""
+def trim(request: Request, budget: int) -> list[Message]:
+    """Drop the oldest exchanges until the rest fit. All that belongs to this turn stays."""
+    messages = request.messages
     excess = size_of(messages) - budget
     if excess <= 0:
         return list(messages)
@@ -32,7 +33,7 @@ def trim(messages: Sequence[Message], budget: int) -> list[Message]:
     instructions = [message for message in messages if message.role == "system"]
     talk = [message for message in messages if message.role != "system"]
     start = 0
-    while start < len(talk) - 1 and (to_drop > 0 or talk[start].role != "user"):
+    while start < request.history and (to_drop > 0 or talk[start].role != "user"):
         to_drop -= size_of([talk[start]])
         start += 1
     return instructions + talk[start:]

@@ -6,24 +6,24 @@ from collections.abc import Callable
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Completion, Request, Spent, user
 from ponder.agents.models.settings import Model
+from ponder.agents.models.structured import FieldStream
 from ponder.agents.runtime import events
 from ponder.agents.runtime.journal import Entry, fingerprint
 from ponder.agents.runtime.run import Run
-
-Shown = Callable[[str], str]
-"""From the raw reply so far to the text that the user should see."""
 
 _CHANGED = "A request has changed since this turn last ran, so it is made afresh."
 
 
 class ModelCall:
-    def __init__(self, run: Run, step: str, place: str, shown: Shown | None) -> None:
+    def __init__(self, run: Run, step: str, place: str, show: str | None) -> None:
+        """Of a structured reply, only the field `show` becomes the step's text."""
         self._run = run
         self._step = step
         self._place = place
-        self._shown = shown
+        self._show = show
         self._attempt = 0
-        self._raw = self._text = ""
+        self._is_structured = False
+        self._field: FieldStream | None = None
         self._charges: list[events.Charge] = []
         self._notices: list[str] = []
 
@@ -31,6 +31,7 @@ class ModelCall:
         self, name: str, request: Request, consent: Callable[[Model], None]
     ) -> Completion:
         model = self._run.team.models[name]
+        self._is_structured = request.json_schema is not None
         mark = fingerprint(model.model, model.temperature, model.seed, model.max_tokens, request)
         entry = self._run.journal.find(self._place, mark)
         if entry is not None:
@@ -88,17 +89,14 @@ class ModelCall:
 
     def began(self, model: str, replayed: bool = False) -> None:
         self._attempt += 1
-        self._raw = self._text = ""
+        self._field = FieldStream(self._show) if self._show else None
         self._emit(events.CallStarted(model=model, attempt=self._attempt, replayed=replayed))
 
     def wrote(self, text: str) -> None:
-        if self._shown is not None:
-            self._raw += text
-            before, now = self._text, self._shown(self._raw)
-            if len(now) <= len(before):
-                return
-            text, self._text = now[len(before) :], now
-        self._emit(events.Delta(attempt=self._attempt, text=text))
+        if self._is_structured:
+            text = self._field.feed(text) if self._field else ""
+        if text:
+            self._emit(events.Delta(attempt=self._attempt, text=text))
 
     def waits(self, reason: str) -> None:
         self._emit(events.Waiting(reason=reason))

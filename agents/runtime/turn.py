@@ -4,7 +4,6 @@ import asyncio
 from collections import ChainMap
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from types import TracebackType
 from typing import Self, TypeVar, cast
 
@@ -19,7 +18,7 @@ from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime import events
 from ponder.agents.runtime.events import StepStatus
 from ponder.agents.runtime.journal import Entry, fingerprint
-from ponder.agents.runtime.model_call import ModelCall, Shown
+from ponder.agents.runtime.model_call import ModelCall
 from ponder.agents.runtime.replies import NO, YES, Question, QuestionKind, Reply
 from ponder.agents.runtime.run import Run, Suspended
 from ponder.agents.runtime.state import Step
@@ -192,7 +191,6 @@ class Turn:
         self, shape: type[ShapeT], model: str, messages: list[Message], *, show: str | None = None
     ) -> ShapeT:
         """Get a validated `shape`, asking once more if need be. The field `show` is streamed."""
-        shown = partial(structured.field_so_far, key=show) if show else lambda _: ""
         instructions = [message for message in messages if message.role == "system"]
         talk = messages[len(instructions) :]
         messages = [*instructions, *system(structured.instructions(shape)), *talk]
@@ -200,7 +198,7 @@ class Turn:
         for _ in range(2):
             places.append(self._next_place())
             request = Request(messages=messages, json_schema=structured.schema_of(shape))
-            completion = await self._call(model, request, places[-1], shown)
+            completion = await self._call(model, request, places[-1], show)
             try:
                 return structured.parse(completion, shape)
             except Unusable as unusable:
@@ -212,6 +210,10 @@ class Turn:
             "Retry, or use a model that can write JSON.",
             places,
         )
+
+    def failure(self, cause: str, cure: str) -> Failure:
+        """A failure of this step's last effect, which a retry will therefore run again."""
+        return Failure(cause, cure, [f"{self.path}#{self._effects}"])
 
     async def run_tool(self, request: object, run: Callable[[], Awaitable[ResultT]]) -> ResultT:
         """Run something that is safe to repeat, and journal its JSON result or its `Failure`."""
@@ -269,7 +271,7 @@ class Turn:
         return answer
 
     async def _call(
-        self, model: str, request: Request, place: str, shown: Shown | None = None
+        self, model: str, request: Request, place: str, show: str | None = None
     ) -> Completion:
         def consent(model: Model) -> None:
             # Asked at the call's own place: once the file is there, a replay does not come here.
@@ -278,7 +280,10 @@ class Turn:
                     f"You chose not to download {model.label}.", "Retry to be asked again."
                 )
 
-        call = ModelCall(self._run, self.path, place, shown)
+        talk = [message for message in request.messages if message.role != "system"]
+        if talk[: len(self._scope.history)] == self._scope.history:
+            request = request.model_copy(update={"history": len(self._scope.history)})
+        call = ModelCall(self._run, self.path, place, show)
         completion = await call.perform(model, request, consent)
         self.model = completion.model
         return completion

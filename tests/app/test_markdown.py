@@ -73,3 +73,8 @@ def test_text_that_markdown_would_mangle_is_kept(source):
 
 def test_a_link_shows_where_it_leads():
     assert text_of("[docs](https://example.org)") == ["docs (https://example.org)"]
+
+
+def test_emphasis_nested_without_end_is_shown_as_text():
+    source = "*" * 700 + "a" + "*" * 700
+    assert "".join(text_of(source)) == source

@@ -46,6 +46,12 @@ class MarkdownLines:
         self._settled: list[Line] = []
 
     def render(self, source: str) -> list[Line]:
+        try:
+            return self._render(source)
+        except RecursionError:  # Emphasis can nest without limit.
+            return wrap(plain(source, self._look.text), self._width)
+
+    def _render(self, source: str) -> list[Line]:
         if not source.startswith(self._settled_source):
             self._settled_source, self._settled = "", []
         rest = source[len(self._settled_source) :]

@@ -1,5 +1,6 @@
 """The optional parts of a request, which a weak server may refuse."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -36,3 +37,9 @@ class Dialect:
         if "response_format" in options:
             return replace(self, json_mode="object" if self.json_mode == "schema" else "words")
         return None
+
+
+def names_an_option(complaint: str) -> bool:
+    return bool(
+        re.search(r"response_format|json_schema|json_object|logprobs|stream_options", complaint)
+    )

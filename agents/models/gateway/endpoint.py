@@ -61,10 +61,12 @@ def local_endpoint(model: Model, address: str, key: str, window: int) -> Endpoin
 def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
     if model.is_ollama:
         window = model.context_window or _OLLAMA_WINDOW
-        _register_ollama(litellm, model.model, window)
+        # litellm's other Ollama route flattens the chat, and leaves a stopped stream open.
+        route = f"ollama_chat/{model.model.partition('/')[2]}"
+        _register_ollama(litellm, route, window)
         timeout = model.timeout or _OWN_MACHINE_TIMEOUT
         price = model.price or _FREE
-        return Endpoint(model, model.model, model.api_base, _key(model), window, price, timeout)
+        return Endpoint(model, route, model.api_base, _key(model), window, price, timeout)
     listed = model.context_window or _listing(litellm, model.model).get("max_input_tokens")
     timeout = model.timeout or _HOSTED_TIMEOUT
     return Endpoint(model, model.model, model.api_base, _key(model), listed, model.price, timeout)
@@ -92,8 +94,7 @@ def _listing(litellm: Any, name: str) -> dict[str, Any]:
 
 def _register_ollama(litellm: Any, name: str, window: int) -> None:
     """Tell litellm of the model, or it asks the server with calls that block the event loop."""
-    provider = name.partition("/")[0]
-    entry = {"litellm_provider": provider, "mode": "chat", "max_tokens": window}
+    entry = {"litellm_provider": "ollama_chat", "mode": "chat", "max_tokens": window}
     litellm.model_cost.setdefault(
         name, entry | {"input_cost_per_token": 0, "output_cost_per_token": 0}
     )

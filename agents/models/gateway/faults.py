@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 from ponder.agents.errors import Failure
+from ponder.agents.models.gateway.dialect import names_an_option
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.text import one_line
 
@@ -46,7 +47,6 @@ _UNREACHABLE = re.compile(
     re.IGNORECASE,
 )
 _NO_KEY = re.compile(r"(missing|must be set|not set).{0,40}(key|credentials)|api_key client", re.I)
-_OPTION = re.compile(r"response_format|json_schema|logprobs|stream_options", re.IGNORECASE)
 _WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?::| -) *)+")
 
 
@@ -84,7 +84,7 @@ def diagnose(error: Exception, endpoint: Endpoint, *, mid_reply: bool) -> Fault:
         where = f" at {model.api_base}" if model.api_base else ""
         cure = "Check that the server is running." if where else "Check the network, then retry."
         return Fault(f"{name} could not be reached{where}.", cure, Remedy.WAIT)
-    if status in (400, 422) or _OPTION.search(said):
+    if status in (400, 422) or names_an_option(said):
         cure = "Check this model's settings in the config."
         return Fault(f"{name} refused the request ({said}).", cure, Remedy.SIMPLIFY)
     if isinstance(status, int) and status >= 500:

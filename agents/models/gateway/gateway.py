@@ -8,7 +8,7 @@ from typing import Any
 from ponder.agents.models.calls import Completion, Request, Watcher
 from ponder.agents.models.gateway import library
 from ponder.agents.models.gateway.attempt import Attempt
-from ponder.agents.models.gateway.dialect import Dialect
+from ponder.agents.models.gateway.dialect import Dialect, names_an_option
 from ponder.agents.models.gateway.endpoint import Endpoint, local_endpoint, remote_endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, Stall
 from ponder.agents.models.local.downloads import Downloads
@@ -44,7 +44,6 @@ class Gateway:
         else:
             litellm = await library.load()
             endpoint = remote_endpoint(litellm, model)
-        request = request.model_copy(update={"messages": alternate(request.messages)})
         return await self._persist(litellm, endpoint, request, watcher)
 
     async def close(self) -> None:
@@ -59,8 +58,8 @@ class Gateway:
         cap = self._caps.setdefault(key, asyncio.Semaphore(model.max_concurrency))
         dialect, budget, retries = self._dialects[key], endpoint.prompt_budget(), 0
         while True:
-            messages = request.messages if budget is None else trim(request.messages, budget)
-            fitted = request.model_copy(update={"messages": messages})
+            messages = request.messages if budget is None else trim(request, budget)
+            fitted = request.model_copy(update={"messages": alternate(messages)})
             try:
                 async with cap:
                     completion = await Attempt(litellm, endpoint, dialect, fitted, watcher).run()
@@ -71,9 +70,11 @@ class Gateway:
                     if plainer is None:
                         raise
                     dialect = plainer
+                    if names_an_option(fault.problem.cause):  # Any other refusal may be passing.
+                        self._dialects[key] = dialect
                 elif fault.remedy is Remedy.SHORTEN:
                     budget = size_of(messages) // 2
-                    if len(trim(request.messages, budget)) >= len(messages):
+                    if len(trim(request, budget)) >= len(messages):
                         raise
                 else:
                     wait = _wait_before_retry(fault, retries, model.max_retries)
@@ -83,8 +84,6 @@ class Gateway:
                     watcher.retries(fault.problem.cause, wait)
                     await asyncio.sleep(wait)
 
-        # Kept only now: a refusal that no plainer request cured says nothing about the server.
-        self._dialects[key] = dialect
         if dropped := len(request.messages) - len(messages):
             oldest = plural(dropped, "oldest message")
             watcher.notice(f"The {oldest} did not fit {model.label}'s window and were left out.")

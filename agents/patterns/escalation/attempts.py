@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ponder.agents.errors import Failure
 from ponder.agents.models.calls import assistant, user
 from ponder.agents.models.confidence import weakest_link
 from ponder.agents.patterns.escalation import prompts
@@ -18,8 +17,7 @@ Instructions = list[str | None]
 
 @dataclass
 class Attempt:
-    tier: str
-    step: str
+    step: Turn
     text: str
     confidence: int
     method: str
@@ -36,9 +34,9 @@ class Attempt:
             text=self.text,
             confidence=self.confidence,
             confidence_method=self.method,
-            by=self.tier,
+            by=self.step.label,
             model=self.model,
-            step=self.step,
+            step=self.step.path,
             next_tier=next_tier,
         )
 
@@ -62,13 +60,13 @@ async def by_statement(step: Turn, model: str, instructions: Instructions) -> At
         await step.ask(said.question, [prompts.ANSWER_ANYWAY])
         questions_left -= 1
     if not said.answer.strip():
-        raise Failure(f"{step.model} kept asking, and gave no answer.", "Say more, and ask again.")
+        raise step.failure(
+            f"{step.model} kept asking, and gave no answer.", "Say more, and ask again."
+        )
     reason = said.escalation_reason or _NO_REASON
-    attempt = Attempt(
-        step.label, step.path, said.answer, said.confidence, "stated", reason, step.model
-    )
+    attempt = Attempt(step, said.answer, said.confidence, "stated", reason, step.model)
     attempt.no_right_answer = bool(said.no_right_answer)
-    attempt.details = {"Confidence": "Stated by the model.", "Reasoning": said.reasoning}
+    attempt.details = {"Confidence": "Stated by the model.", "Reasoning": said.reasoning or ""}
     return attempt
 
 
@@ -84,9 +82,7 @@ async def by_logprobs(step: Turn, model: str, instructions: Instructions) -> Att
     if completion.cut_off:
         # A model that loops is very sure of each token.
         confidence, reason = 1, "It ran out of tokens before it finished."
-    attempt = Attempt(
-        step.label, step.path, completion.text, confidence, "logprobs", reason, completion.model
-    )
+    attempt = Attempt(step, completion.text, confidence, "logprobs", reason, completion.model)
     attempt.no_right_answer = None
     attempt.details = {
         "Confidence": f"From token probabilities. The least likely was in “{link.word}”, "
@@ -102,7 +98,7 @@ async def by_agent(step: Turn, agent: str, instructions: Instructions) -> Attemp
         return await _rated(step, _model_behind(step, agent), reply.text, reply.model)
     reason = reply.reasons[-1] if reply.reasons else _NO_REASON
     method = reply.confidence_method or "stated"
-    return Attempt(step.label, step.path, reply.text, reply.confidence, method, reason, reply.model)
+    return Attempt(step, reply.text, reply.confidence, method, reason, reply.model)
 
 
 async def _rated(step: Turn, model: str, text: str, writer: str | None) -> Attempt:
@@ -111,7 +107,7 @@ async def _rated(step: Turn, model: str, text: str, writer: str | None) -> Attem
         said = await rating.call_for(prompts.Rating, model, messages)
         rating.report(score=said.confidence)
     reason = said.escalation_reason or _NO_REASON
-    attempt = Attempt(step.label, step.path, text, said.confidence, "stated", reason, writer)
+    attempt = Attempt(step, text, said.confidence, "stated", reason, writer)
     attempt.no_right_answer = bool(said.no_right_answer)
     attempt.details = {"Confidence": "Stated by the model, in a call of its own."}
     return attempt

@@ -61,8 +61,6 @@ class Escalation(Pattern):
                         attempt.doubted, attempt.reason = True, _DOUBTED
                     elif attempt.confidence >= (tier.threshold or self.threshold):
                         return attempt.as_reply(next_tier=above.name if above else None)
-                    elif above is None and await has_no_right_answer(step, attempt):
-                        return attempt.as_unrated_reply()
                     reason = attempt.reason
                     step.report(status="escalated" if above else "unsure", note=reason)
             except Declined as declined:
@@ -80,24 +78,26 @@ class Escalation(Pattern):
 
         if not attempts:
             raise Failure.of(failures)
-        return (
-            _best(attempts).as_reply().model_copy(update={"outcome": "unsure", "reasons": reasons})
-        )
+        if not attempts[-1].doubted and await has_no_right_answer(attempts[-1]):
+            return attempts[-1].as_unrated_reply()
+        unsure = {"outcome": "unsure", "reasons": reasons}
+        return _best(attempts).as_reply().model_copy(update=unsure)
 
     async def _attempt(self, step: Turn, tier: Tier, earlier: list[Attempt]) -> Attempt:
         model = step.team.models.get(tier.name)
         local = model is not None and model.is_local
-        sent_by_human = bool(earlier) and earlier[-1].doubted
-        if tier.ask_first and not sent_by_human:
-            who = f"{tier.name} ({model.label})" if model else tier.name
-            subject = (model and model.model, step.conversation())
-            if not await step.approve("tier", f"Send this question to {who}?", subject):
-                raise Declined(f"You chose not to ask {tier.name}.", "Retry to be asked again.")
-
         instructions = [self.system_message, tier.system_message]
         share = not local if self.share_attempts is None else self.share_attempts
         if share and earlier:
             instructions.append(prompts.earlier_attempts(earlier))
+
+        sent_by_human = bool(earlier) and earlier[-1].doubted
+        if tier.ask_first and not sent_by_human:
+            who = f"{tier.name} ({model.label})" if model else tier.name
+            request = (model or repr(step.team.agent(tier.name)), step.conversation(*instructions))
+            if not await step.approve("tier", f"Send this question to {who}?", request):
+                raise Declined(f"You chose not to ask {tier.name}.", "Retry to be asked again.")
+
         signal = tier.confidence or self.confidence
         if model is None:
             attempt = await by_agent(step, tier.name, instructions)

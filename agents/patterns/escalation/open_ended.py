@@ -10,30 +10,34 @@ from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.attempts import Attempt
 from ponder.agents.runtime.turn import Turn
 
-_ASKS = re.compile(r"\?\s*$|^\s*(?:who|what|when|where|which|why|how)\b", re.IGNORECASE)
+_ASKS = re.compile(r"\s*(?:who|what|when|where|which|why|how)\b(?! a\b| about\b)", re.IGNORECASE)
+_SPECIFIC = re.compile(r"\d| the | [A-Z]")
+_WORD_PROBLEM = re.compile(r"\d\D+\d.*\?\s*\Z", re.DOTALL)
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|us|our|you|your)\b", re.IGNORECASE)
-_SHORTEST_PLAIN_QUESTION = 5  # In words. Shorter ones are often greetings.
 _ENOUGH_TO_LABEL = 400  # In characters.
 
 
-async def has_no_right_answer(step: Turn, attempt: Attempt) -> bool:
-    """A tier that states its confidence has said. Any other is asked, for a single token."""
-    if attempt.no_right_answer is not None:
-        return attempt.no_right_answer
-    if asks_about_the_world(step.prompt):
-        return False
-    try:
-        with step.step("check for a right answer", "call") as check:
-            messages = prompts.label_request(step.prompt[:_ENOUGH_TO_LABEL])
-            label = (await check.call(attempt.tier, messages, max_tokens=2)).text
-            is_open = label.strip().lower().startswith(prompts.OPEN_LABELS)
-            check.report(note="It has none." if is_open else "It has one.")
-    except Failure:
-        return False
+async def has_no_right_answer(attempt: Attempt) -> bool:
+    """A tier that states its confidence has said. Any other is asked, for two tokens."""
+    step, is_open = attempt.step, attempt.no_right_answer
+    if is_open is None:
+        message = step.prompt[:_ENOUGH_TO_LABEL]
+        is_open = not asks_for_a_fact(message) and await _is_labelled_open(step, message)
+    if is_open:
+        step.report(status="done", note="The message has no right answer to be unsure of.")
     return is_open
 
 
-def asks_about_the_world(message: str) -> bool:
-    """A full question that is about neither speaker has a right answer, and needs no call."""
-    is_full_question = _ASKS.search(message) and len(message.split()) >= _SHORTEST_PLAIN_QUESTION
-    return bool(is_full_question) and not _PERSONAL.search(message)
+def asks_for_a_fact(message: str) -> bool:
+    """Spares the call for a word problem, and for an impersonal question about a given thing."""
+    is_specific = _ASKS.match(message) and _SPECIFIC.search(message)
+    return bool(_WORD_PROBLEM.search(message) or (is_specific and not _PERSONAL.search(message)))
+
+
+async def _is_labelled_open(step: Turn, message: str) -> bool:
+    try:
+        with step.step("check for a right answer", "call") as check:
+            label = await check.call(step.label, prompts.label_request(message), max_tokens=2)
+    except Failure:
+        return False
+    return label.text.strip().lower().startswith(prompts.OPEN_LABELS)

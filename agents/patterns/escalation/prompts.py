@@ -1,12 +1,15 @@
 """What a tier is told, and the shapes in which it replies."""
 
 from collections.abc import Sequence
-from typing import Annotated, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ponder.agents.models.calls import Message, assistant, system, user
 from ponder.agents.models.structured import NotBoolean, Shape
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.escalation.attempts import Attempt
 
 # Built-in models read slowly, and a rambling answer has more tokens in which to hesitate.
 PLAIN = "You are a helpful assistant. Be concise."
@@ -30,17 +33,20 @@ _NO_RIGHT_ANSWER = (
 )
 
 
+OptionalText = Annotated[str | None, BeforeValidator(lambda text: text or None)]
 Confidence = Annotated[int, Field(ge=1, le=10), NotBoolean]
 
 
 class ConsideredResponse(Shape):
     answer: str = Field(description="your whole reply to the user, in Markdown")
     confidence: Confidence = Field(description=_SCALE)
-    reasoning: str = Field(default="", description="in a sentence or two, what the answer rests on")
-    escalation_reason: str | None = Field(
+    reasoning: OptionalText = Field(
+        default=None, description="in a sentence or two, what the answer rests on"
+    )
+    escalation_reason: OptionalText = Field(
         default=None, description="what makes you unsure, in a few words; null if nothing does"
     )
-    question_for_user: str | None = Field(
+    question_for_user: OptionalText = Field(
         default=None,
         description="null, unless you lack a fact that only the user has and that no expert could "
         "supply, such as what a name of theirs refers to. Then one short question, "
@@ -62,22 +68,15 @@ class ConsideredResponse(Shape):
 
 class Rating(Shape):
     confidence: Confidence = Field(description=_SCALE)
-    escalation_reason: str | None = Field(
+    escalation_reason: OptionalText = Field(
         default=None, description="what makes you unsure, in a few words; null if nothing does"
     )
     no_right_answer: bool | None = Field(default=None, description=_NO_RIGHT_ANSWER)
 
 
-class _Attempt(Protocol):
-    tier: str
-    text: str
-    confidence: int
-    reason: str
-
-
-def earlier_attempts(attempts: Sequence[_Attempt]) -> str:
+def earlier_attempts(attempts: Sequence["Attempt"]) -> str:
     shown = (
-        f'<attempt by="{each.tier}" confidence="{each.confidence}">\n{each.text}\n'
+        f'<attempt by="{each.step.label}" confidence="{each.confidence}">\n{each.text}\n'
         f"Passed on because: {each.reason}\n</attempt>"
         for each in attempts
     )
