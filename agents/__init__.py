@@ -1,1 +1,27 @@
-"""The runtime: agents, the models behind them, and the sessions they leave."""
+"""The runtime: agents, the models behind them, and the sessions they leave.
+
+The names below are its public interface. They load on first use, so that a command which needs
+only the store does not pay for the rest.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.reasoning.agent import Reasoning
+    from ponder.agents.patterns.reasoning.options import Line
+    from ponder.agents.workspace import Workspace
+
+__all__ = ["Line", "Reasoning", "Workspace"]
+
+_HOMES = {
+    "Line": "patterns.reasoning.options",
+    "Reasoning": "patterns.reasoning.agent",
+    "Workspace": "workspace",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shlex
 import sys
+import threading
 from argparse import Namespace
 
 from ponder.agents.errors import BadInput
@@ -26,11 +27,20 @@ def run(options: Namespace) -> int:
 
 
 def _prompt(words: list[str]) -> str:
-    piped = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
+    piped = b"" if sys.stdin is None or sys.stdin.isatty() else _read_to_the_end()
     text = decode(piped, "replace")
     if "\0" in text:
         raise BadInput("The piped input is not text.")
     return "\n\n".join(part for part in (" ".join(words), text) if part.strip())
+
+
+def _read_to_the_end() -> bytes:
+    hint = threading.Timer(2, say, ["Waiting for piped input to end. If there is none: </dev/null"])
+    hint.start()
+    try:
+        return sys.stdin.buffer.read()
+    finally:
+        hint.cancel()
 
 
 async def _ask(options: Namespace, prompt: str) -> int:
@@ -82,7 +92,7 @@ def _exit_code(turn: TurnState) -> int:
 
 
 def _result(session: str, turn: TurnState, status: str) -> dict[str, object]:
-    reply, writer = turn.reply, turn.writer if turn.written else None
+    reply = turn.reply
     return {
         "session": session,
         "turn": turn.number,
@@ -91,7 +101,7 @@ def _result(session: str, turn: TurnState, status: str) -> dict[str, object]:
         "agent": turn.agent,
         "answered_by": signature_of(turn) if turn.written else None,
         "answer": turn.answer or None,
-        "confidence": reply.confidence if reply else writer and writer.score,
+        "confidence": reply.confidence if reply else None,
         "confidence_method": reply.confidence_method if reply else None,
         "question": turn.question and turn.question.model_dump(include={"kind", "text", "options"}),
         "error": turn.problem and str(turn.problem),

@@ -11,6 +11,8 @@ from ponder.cli.output import say
 
 
 def run(options: Namespace) -> int:
+    if str(options.output) == "-":
+        options.output = None
     if options.style != "trl" and options.format not in ("sft", "dpo", "tree"):
         raise BadInput("--style goes with --format sft or dpo.")
     if not 0 <= options.contrastive_threshold < 1:

@@ -142,6 +142,7 @@ def test_a_failed_turn_exits_1_and_resumes(provider, ponder):
         (["ask", "--session", "nope", "Hi"], 'There is no session "nope"'),
         (["ask", "--continue", "Hi"], "no session to continue"),
         (["ask", "--config", "missing.toml", "Hi"], "missing.toml: cannot be read"),
+        (["ask", "--model", "basci", "Hi"], 'Did you mean "basic"?'),
         (["export", "nope"], 'There is no session "nope"'),
         ([], "needs a terminal"),
     ],

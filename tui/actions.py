@@ -1,6 +1,7 @@
 """Every action, once. Keys, slash commands, the palette, help and the docs are made from this."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from textual.binding import Binding, BindingType
 
@@ -8,11 +9,17 @@ from textual.binding import Binding, BindingType
 @dataclass(frozen=True)
 class Action:
     id: str
-    """Its method on the chat screen is `action_<id>`."""
+    """Also the name of its method in `handlers/`."""
     help: str
     keys: tuple[str, ...] = ()
     command: str | None = None
     argument: str | None = None
+    keys_work: Literal["anywhere", "with nothing typed", "in tree"] = "anywhere"
+
+    @property
+    def shown_keys(self) -> str:
+        where = " in the tree" if self.keys_work == "in tree" else ""
+        return self.key + where if self.keys else ""
 
     @property
     def key(self) -> str:
@@ -32,15 +39,37 @@ _ALL = [
     Action("agent", "Choose an agent", ("ctrl+g",), "agent", "NAME"),
     Action("escalate", "Send the answer to the next tier", ("ctrl+t",), "escalate"),
     Action("retry", "Retry or resume the turn", ("ctrl+r",), "retry"),
-    Action("keep", "Keep an unsure answer", ("ctrl+k",), "keep"),
-    Action("hand", "Hand the question to another agent", ("ctrl+x",), "hand", "NAME"),
-    Action("correct", "Give the right answer yourself", ("ctrl+e",), "correct", "TEXT"),
+    Action("keep", "Keep an unsure answer", ("ctrl+k",), "keep", None, "with nothing typed"),
+    Action(
+        "hand",
+        "Hand the question to another agent",
+        ("ctrl+x",),
+        "hand",
+        "NAME",
+        "with nothing typed",
+    ),
+    Action(
+        "correct",
+        "Give the right answer yourself",
+        ("ctrl+e",),
+        "correct",
+        "TEXT",
+        "with nothing typed",
+    ),
+    Action("tune", "Change how the next search runs", ("f5",), "tune"),
+    Action("answer_now", "End the search: answer from its best line", ("ctrl+l",), "now"),
+    Action("prune", "Prune the branch at the cursor", ("p",), "prune", None, "in tree"),
+    Action("go_on", "Continue the search from the cursor", ("c",), "continue", None, "in tree"),
+    Action("add_thought", "Add your thought at the cursor", ("a",), "add", "TEXT", "in tree"),
+    Action("rate", "Overrule the rating at the cursor", ("r",), "rate", "1-10", "in tree"),
+    Action("zoom", "Give the tree the whole screen, or the chat back", ("f4",), "zoom"),
     Action("version", "Show another version of the selected turn", ("f3",), "version"),
     Action("unfold", "Open or fold the superseded attempts", ("ctrl+o",), "unfold"),
     Action("earlier", "Select the turn before", ("ctrl+up",)),
     Action("later", "Select the turn after", ("ctrl+down",)),
     Action("scroll_back", "Scroll the chat up", ("pageup",)),
     Action("scroll_on", "Scroll the chat down", ("pagedown",)),
+    Action("latest", "Go to the end of the chat", ("ctrl+end",)),
     Action("save", "Save the transcript as Markdown", ("ctrl+s",), "save", "FILE"),
     Action("new", "Start a new session", ("ctrl+n",), "new"),
     Action("panels", "Hide or show the side panels", ("f2",), "panels"),
@@ -66,7 +95,9 @@ OTHER_KEYS = {
 
 def bindings() -> list[BindingType]:
     return [
-        Binding(",".join(action.keys), action.id, action.help, priority=True, id=action.id)
+        Binding(
+            ",".join(action.keys), f"do('{action.id}')", action.help, priority=True, id=action.id
+        )
         for action in _ALL
         if action.keys
     ]
@@ -75,4 +106,4 @@ def bindings() -> list[BindingType]:
 def key_table() -> list[tuple[str, str, str]]:
     """Keys, command and meaning, for help and the docs."""
     others = [(keys, "", meaning) for keys, meaning in OTHER_KEYS.items()]
-    return others + [(each.key if each.keys else "", each.usage, each.help) for each in _ALL]
+    return others + [(each.shown_keys, each.usage, each.help) for each in _ALL]

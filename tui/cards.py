@@ -24,6 +24,8 @@ class Card:
     text: tuple[str, ...] = ()
     choices: tuple[Choice, ...] = ()
     hint: str = ""
+    brief: tuple[str, ...] = ()
+    """Lines above the text that are cut to fit, so that the card leaves the answer in view."""
 
 
 _SMALL_EXAMPLES = (
@@ -66,8 +68,10 @@ def card_for(turn: TurnState) -> Card | None:
         cures = dict.fromkeys(problem.cure for problem in turn.problems)
         retry = (_choice("retry", "Retry what failed"),) if turn.problems else ()
         choices = (_choice("keep", "Keep it"), _HAND, _choice("correct", "Give the right answer"))
-        text = (*turn.reply.reasons, *cures)
-        return Card("warning", "No tier is sure", text, choices + retry, "or just type on")
+        reasons = tuple(turn.reply.reasons)
+        return Card(
+            "warning", "No tier is sure", tuple(cures), choices + retry, "or just type on", reasons
+        )
     return None
 
 

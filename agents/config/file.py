@@ -67,6 +67,8 @@ def _explain(fault: ErrorDetails, settings: type[BaseModel]) -> str:
             return f'"{value}" is not a choice. {suggest(str(value), choices)}'
         case "value_error":  # The value is left out, since it may be a key pasted by mistake.
             return fault["msg"].removeprefix("Value error, ") + "."
+        case "too_short" | "string_too_short":
+            return "must not be empty."
         case "model_type" | "dict_type":
             return "should be a table."
     return f"{fault['msg'].removeprefix('Input ')}, not {value!r}."

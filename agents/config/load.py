@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -70,8 +71,7 @@ def load_config(
 
 def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | None) -> Lineup:
     if flag is not None and flag not in ROLES:
-        if not flag.strip():
-            raise BadInput("--model needs a name.")
+        _check_model_flag(flag, models)
         return Lineup({"basic": models.get(flag) or _anchored(Model(model=flag), Path())}, "flag")
     if roles := {role: models[role] for role in ROLES if role in models}:
         lineup = Lineup(roles, "config")
@@ -82,6 +82,15 @@ def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | No
     else:
         lineup = discover(built_in_count)
     return lineup if flag is None else Lineup({"basic": lineup.all_roles()[flag]}, "flag")
+
+
+def _check_model_flag(flag: str, models: dict[str, Model]) -> None:
+    """Catch the slips that can be told from a litellm name without loading litellm."""
+    if not flag.strip():
+        raise BadInput("--model needs a name.")
+    names = [*ROLES, *models]
+    if flag not in names and flag.isalpha() and get_close_matches(flag, names, cutoff=0.75):
+        raise BadInput(f"--model: {_unknown('model', flag, dict.fromkeys(names))}")
 
 
 def _anchored(model: Model, folder: Path) -> Model:

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from ponder.agents.config.file import validate, wrong
 from ponder.agents.errors import BadInput, Failure, suggest
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
 
+PatternT = TypeVar("PatternT", bound=Pattern)
 
-def tuned_agent(team: Team, agent: Pattern, changes: Mapping[str, object]) -> Pattern:
+
+def tuned_agent(team: Team, agent: PatternT, changes: Mapping[str, object]) -> PatternT:
     """The agent with those changes, or a `BadInput` that names the one that is wrong."""
     changed = validate(type(agent), dict(agent) | dict(changes), "")
     for key, name in changed.named_models().items():

@@ -18,9 +18,9 @@ def sft_records(root: Node, history: Sequence[Message], ag2: bool) -> Records:
     """One for each graded leaf that is tied at the top."""
     leaves = [node for node in root.walk() if node.parent and not node.children]
     leaves = [leaf for leaf in leaves if leaf.thought.value is not None and not leaf.is_refused]
-    top = max(((leaf.worth, leaf.estimate) for leaf in leaves), default=None)
+    top = max(map(_standing, leaves), default=None)
     for leaf in leaves:
-        if (leaf.worth, leaf.estimate) == top:
+        if _standing(leaf) == top:
             rated_by = "human" if leaf.human_rating is not None else leaf.thought.rated_by
             if ag2:
                 record = {"instruction": root.thought.content, "response": _ag2_steps(leaf).strip()}
@@ -61,6 +61,10 @@ def dpo_records(root: Node, history: Sequence[Message], ag2: bool, contrast: flo
                     "rejected": _listed([assistant(_step(rejected))]),
                     "rated_by": rated_by,
                 }
+
+
+def _standing(leaf: Node) -> tuple[float, bool, float]:
+    return leaf.worth, leaf.human_rating is not None, leaf.estimate
 
 
 def _listed(messages: Sequence[Message]) -> list[dict[str, Any]]:

@@ -52,7 +52,7 @@ def _blocks(turn: TurnState) -> Iterator[str]:
         yield "## " + " · ".join([signature_of(turn), *facts_of(turn)])
         yield text
     if turn.is_unsure and turn.reply:
-        yield "**No tier was sure.** " + " ".join(turn.reply.reasons)
+        yield "\n- ".join(["**No tier was sure.**", *map(one_line, turn.reply.reasons)])
     if turn.correction is not None:
         yield "## you, with the right answer"
         yield turn.correction

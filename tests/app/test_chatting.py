@@ -271,3 +271,22 @@ async def test_a_failed_download_is_reported_and_the_choice_is_kept(
         await user.see("SmolLM2-135M could not be fetched")
         assert "SmolLM2-360M" not in user.screen
     assert json.loads((home / "preferences.json").read_text())["built_in_models"] == 1
+
+
+async def test_a_key_for_the_last_turn_does_nothing_while_another_is_selected(app, provider):
+    provider.rule = lambda request: considered("Sure", 9)
+    async with app() as user:
+        await user.ask("One?")
+        await user.ask("Two?")
+        await user.press("ctrl+up", "ctrl+t")
+        await user.see("an earlier one is")
+        assert len(provider.requests) == 2
+
+
+@pytest.mark.parametrize("name", ["~nobody-at-all/notes.md", "x" * 300])
+async def test_a_file_name_that_cannot_be_saved_is_reported(app, provider, name):
+    provider.script(small=considered("Sure", 9))
+    async with app() as user:
+        await user.ask("One?")
+        await user.say(f"/save {name}")
+        await user.see("written")

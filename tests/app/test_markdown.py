@@ -65,7 +65,14 @@ def test_code_is_highlighted_in_the_themes_colours():
 
 
 @pytest.mark.parametrize(
-    "source", ["List<int> and <b>", r"\(a_1 * b_1 * c\)", "$5 and $10", "Roses red\nViolets blue"]
+    "source",
+    [
+        "List<int> and <b>",
+        r"\(a_1 * b_1 * c\)",
+        "$5 and $10",
+        "2*3*4 and 2**3**2",
+        "Roses red\nViolets blue",
+    ],
 )
 def test_text_that_markdown_would_mangle_is_kept(source):
     assert text_of(source) == source.splitlines()

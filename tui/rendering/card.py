@@ -4,6 +4,7 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
+from ponder.agents.text import one_line
 from ponder.tui.cards import Card
 from ponder.tui.rendering.look import BOLD, Line, Look, fill, indent, line_of, plain, wrap
 
@@ -11,7 +12,8 @@ from ponder.tui.rendering.look import BOLD, Line, Look, fill, indent, line_of, p
 def render_card(card: Card, marked: int | None, width: int, look: Look) -> list[Line]:
     tone: Style = getattr(look, card.tone)
     inner = max(width - 4, 8)
-    body = [line for text in card.text if text for line in wrap(plain(text, look.text), inner)]
+    body = [line_of(plain(one_line(text), look.text), inner) for text in card.brief]
+    body += [line for text in card.text if text for line in wrap(plain(text, look.text), inner)]
     if body and card.choices:
         body.append([])
     tag_width = max((len(choice.tag) + 1 for choice in card.choices if choice.tag), default=0)

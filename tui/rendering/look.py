@@ -34,7 +34,7 @@ class Look:
         self.cursor = Style(color=colours.background, bgcolor=colours.primary, bold=True)
 
 
-BOLD = Style(bold=True)
+BOLD, DIM = Style(bold=True), Style(dim=True)
 
 
 def plain(text: str, style: Style | str = "") -> Text:

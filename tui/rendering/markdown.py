@@ -27,7 +27,9 @@ from ponder.tui.rendering.look import (
 )
 
 _MATHS = re.compile(
-    r"\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$(?![\s\d])[^$\n]+(?<!\s)\$(?!\d)", re.DOTALL
+    r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)|"  # 2*3*4 is not 234
+    r"\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$(?![\s\d])[^$\n]+(?<!\s)\$(?!\d)",
+    re.DOTALL,
 )
 _EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}
 _ALIGNMENT: dict[object, JustifyMethod] = {
@@ -133,7 +135,7 @@ def _parser() -> MarkdownIt:
 
 
 def _keep_maths(state: StateInline, silent: bool) -> bool:
-    """Pass LaTeX through whole, where Markdown would eat its backslashes and underscores."""
+    """Pass maths through whole, where Markdown would eat its backslashes and asterisks."""
     formula = _MATHS.match(state.src, state.pos, state.posMax)
     if formula is None:
         return False

@@ -11,15 +11,18 @@ from rich.text import Text
 from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.events import ROOT, parent_of
 from ponder.agents.runtime.state import Step, TurnState
-from ponder.agents.text import one_line
+from ponder.agents.runtime.thoughts import Thought
+from ponder.agents.text import one_line, plural, printable
 from ponder.agents.wording import seconds_text, usage_text
-from ponder.tui.rendering.look import BOLD, Line, Look, line_of, meter, paragraphs, plain, wrap
+from ponder.tui.rendering.code import render_code
+from ponder.tui.rendering.look import BOLD, DIM, Line, Look, line_of, meter, paragraphs, plain, wrap
 from ponder.tui.rendering.markdown import MarkdownLines
 from ponder.tui.rendering.variables import render_variables
 
 # Each status has a mark of its own, so that none is told by colour alone.
 _MARKS = {
     "running": ("●", "primary"),
+    "idle": ("○", "muted"),
     "done": ("✓", "success"),
     "escalated": ("↑", "warning"),
     "unsure": ("~", "warning"),
@@ -27,6 +30,7 @@ _MARKS = {
     "failed": ("✗", "error"),
     "stopped": ("■", "muted"),
 }
+_PRUNED = {"search": "pruned", "human": "pruned by you", "aside": "set aside"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Row:
     guides: str
     hidden: int
     """How many children a fold hides."""
+    dimmed: bool
 
 
 def rows_of(turn: TurnState, folded: Collection[str]) -> list[Row]:
@@ -42,29 +47,50 @@ def rows_of(turn: TurnState, folded: Collection[str]) -> list[Row]:
     for step in turn.steps.values():
         children[parent_of(step.path)].append(step)
     rows = []
-    pending = [(root, "", "") for root in children[None]]
+    pending = [(root, "", "", False) for root in children[None]]
     while pending:
-        step, guides, below = pending.pop()
+        step, guides, below, dimmed = pending.pop()
+        dimmed = dimmed or bool(step.thought and step.thought.pruned)
         is_folded = step.path in folded
-        rows.append(Row(step, guides, len(children[step.path]) if is_folded else 0))
+        rows.append(Row(step, guides, len(children[step.path]) if is_folded else 0, dimmed))
         for index, child in enumerate([] if is_folded else reversed(children[step.path])):
             branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
-            pending.append((child, below + branch, below + trunk))
+            pending.append((child, below + branch, below + trunk, dimmed))
     return rows
 
 
 def render_row(row: Row, turn: TurnState, width: int, look: Look) -> Line:
     step, (mark, tone) = row.step, _mark(row.step, look)
+    thought = step.thought if step.kind == "thought" else None
+    style = (
+        look.muted + DIM if row.dimmed else look.strong if thought and thought.best else look.text
+    )
+    tone = style if row.dimmed else tone
+
     tail = Text(f" +{row.hidden}" if row.hidden else "", look.muted)
+    if thought and thought.visits:
+        tail.append(f" ×{thought.visits}")
+    # A thought needs the room for its words.
+    cells = (10 if width >= 60 else 0) if thought else 10 if width >= 34 else 5
     if step.score is not None:
-        cells = 10 if width >= 34 else 5
-        tail = Text.assemble(
-            tail, " ", meter(step.score / 10, cells, tone, look), (f"{step.score:>3}", tone)
-        )
+        bar = meter(step.score / 10, cells, tone, look) if cells else ""
+        own = "!" if thought and thought.rated_by == "human" else ""
+        tail = Text.assemble(tail, " " if cells else "", bar, (f"{own}{step.score}".rjust(3), tone))
+    elif thought:
+        tail.append("–".rjust(cells + 4 if cells else 3))
+
     label = one_line(turn.prompt if step.path == ROOT else step.label, width)
-    head = Text.assemble((row.guides, look.muted), (f"{mark} ", tone), (label, look.text))
-    room = width - tail.cell_len
+    if thought and (thought.is_answer or thought.by_human):
+        label = f"{'answer' if thought.is_answer else 'you'}: {label}"
+    guides = row.guides if width >= 60 or not thought else _narrowed(row.guides)
+    head = Text.assemble((guides, look.muted), (f"{mark} ", tone), (label, style))
+    room = max(width - tail.cell_len, 1)
     return Segment.adjust_line_length(line_of(head, room), room) + line_of(tail)
+
+
+def _narrowed(guides: str) -> str:
+    """Two columns a level in place of three."""
+    return "".join(guides[start : start + 2] for start in range(0, len(guides), 3))
 
 
 def render_details(
@@ -72,10 +98,15 @@ def render_details(
 ) -> list[Line]:
     """All that is known of a step. Unless `full`, without its text, which the chat shows."""
     mark, tone = _mark(step, look)
-    title = Text.assemble(plain(step.label, look.accent + BOLD), (f" {mark} {step.status}", tone))
+    thought = step.thought
+    name, state = step.label, str(step.status)
+    if thought and step.kind == "thought":
+        name, state = _describe(step, thought)
+    title = Text.assemble(plain(name, look.accent + BOLD), (f" {mark} {state}", tone))
     if step.score is not None:
         title.append(f" · {step.score}/10", tone)
-    facts = [step.model] if step.model else []
+    facts = [plural(thought.visits, "visit")] if thought and thought.visits else []
+    facts += [step.model] if step.model else []
     if charges := turn.charges_within(step.path):
         usage = Usage.total(charge.usage for charge in charges)
         facts += [seconds_text(sum(charge.seconds for charge in charges)), usage_text(usage)]
@@ -87,16 +118,46 @@ def render_details(
 
     note = str(step.problem) if step.problem else step.note
     blocks = [head, wrap(plain(note, look.text), width) if note else []]
-    for name, text in step.details.items():
-        blocks.append(section(name, wrap(plain(text, look.text), width) if text else []))
+    texts = dict(step.details)
+    if thought is not None:
+        if step.kind == "thought":
+            blocks.append(MarkdownLines(width, look).render(thought.content))
+        texts = {
+            "Rating": thought.rating_details.removeprefix("Rating: ").replace("\n", " · ", 1),
+            "Reflection": thought.reflection,
+        } | texts
+        if thought.code is not None and thought.code not in thought.content:
+            blocks.append(
+                section("Code", render_code(printable(thought.code), "python", width, look))
+            )
+        texts = {"Output": thought.output or ""} | texts
+    for heading, text in texts.items():
+        blocks.append(section(heading, wrap(plain(text, look.text), width) if text else []))
     blocks.append(
         section("Variables", render_variables(step.variables, (), width, look, full=full))
     )
-    if full:
+    if full and step.kind != "thought":
         blocks.append(section("Text", MarkdownLines(width, look).render(step.text)))
     return paragraphs(blocks)
 
 
+def _describe(step: Step, thought: Thought) -> tuple[str, str]:
+    name = "answer" if thought.is_answer else "your thought" if thought.by_human else "thought"
+    if thought.pruned:
+        state = _PRUNED[thought.pruned]
+    elif step.status == "running":
+        state = "in work"
+    elif thought.best:
+        state = "on the best line"
+    else:
+        state = "followed" if thought.expanded else "ends here" if thought.ends else "open"
+    return name, state if thought.value is not None else f"{state} · ungraded"
+
+
 def _mark(step: Step, look: Look) -> tuple[str, Style]:
+    if step.status == "idle" and step.thought is not None:
+        if step.thought.pruned:
+            return "⊘", look.muted
+        return ("★", look.success) if step.thought.best else ("○", look.primary)
     mark, tone = _MARKS[step.status]
     return mark, getattr(look, tone)

@@ -8,7 +8,7 @@ from rich.text import Text
 from ponder.agents.runtime.events import order_of
 from ponder.agents.runtime.replies import Exchange
 from ponder.agents.runtime.state import Step, TurnState
-from ponder.agents.text import one_line
+from ponder.agents.text import one_line, plural
 from ponder.agents.wording import confidence_of, facts_of, signature_of
 from ponder.tui.actions import ACTIONS
 from ponder.tui.rendering.look import (
@@ -54,6 +54,13 @@ class TurnLines:
             notices,
             *self._workings(turn, unfolded),
         ]
+        blocks.append(
+            [
+                row
+                for said in _steering(turn)
+                for row in wrap(Text(f"· {said}", look.muted), self._width)
+            ]
+        )
         blocks.append(self._answer(turn, is_last, spinner))
         if turn.correction is not None:
             blocks.append(self._yours("you · the right answer", turn.correction, unfolded))
@@ -160,6 +167,30 @@ class TurnLines:
 
 
 def _hidden_work(turn: TurnState) -> str:
-    """The label of the newest running step, if its text does not stream into the chat."""
+    """What is going on in steps whose text does not stream into the chat."""
+    if thoughts := [step for step in turn.steps.values() if step.kind == "thought"]:
+        best = [step for step in thoughts if step.thought and step.thought.best]
+        deepest = max(best, key=lambda step: len(step.path), default=None)
+        so_far = f" Best so far: {one_line(deepest.label)}" if deepest else ""
+        return "" if turn.written else f"searching: {plural(len(thoughts), 'thought')}.{so_far}"
     step = next((each for each in reversed(turn.steps.values()) if each.status == "running"), None)
     return one_line(step.label) if step and not step.speaks else ""
+
+
+def _steering(turn: TurnState) -> list[str]:
+    said = []
+    for steer in turn.steers:
+        step = turn.steps.get(steer.step)
+        where = (
+            f"“{one_line(step.label, 60)}”" if step and step.kind == "thought" else "the question"
+        )
+        said.append(
+            {
+                "prune": f"You pruned {where}.",
+                "continue": f"You continued from {where}.",
+                "add": f"You added “{one_line(steer.text)}”.",
+                "rate": f"You rated {where} {steer.rating}/10.",
+                "answer_now": "You asked for the answer now.",
+            }[steer.action]
+        )
+    return said

@@ -36,12 +36,14 @@ class TitleBar(Bar):
     def show(self, session: Session, look: Look) -> None:
         title = plain(f" · {session.title}" if session.title else "", look.muted)
         right = Text.assemble(plain(session.agent, look.accent + BOLD), (" ▾", look.muted))
+        if session.options.get(session.agent):
+            right.append(" tuned", look.warning)
         if (usage := session.usage).calls:
             right.append(f"  {usage_text(usage)}", look.muted)
         self._show(Text.assemble(("ponder", look.primary + BOLD), title), right)
 
     async def on_click(self) -> None:
-        await self.screen.run_action("agent")
+        await self.screen.run_action("do('agent')")
 
 
 class DownloadBar(Bar):

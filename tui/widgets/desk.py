@@ -47,7 +47,7 @@ class Desk(Vertical):
     def compose(self) -> ComposeResult:
         self.transcript.border_title = "Chat"
         yield self._title
-        yield Horizontal(Vertical(self.transcript, self.prompt), self.side)
+        yield Horizontal(Vertical(self.transcript, self.prompt, id="main"), self.side)
         yield self._downloads
         yield self._hints
 
@@ -62,6 +62,34 @@ class Desk(Vertical):
     @property
     def marked_choice(self) -> Choice | None:
         return self._card.choices[self._marked] if self._card and self._marked is not None else None
+
+    @property
+    def shows_a_search(self) -> bool:
+        turn = self.shown_turn
+        return turn is not None and any(step.thought for step in turn.steps.values())
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.has_class("zoomed")
+
+    def zoom(self, zoomed: bool) -> None:
+        """Give the whole screen to the tree, or give it back and go to the prompt."""
+        self.set_class(zoomed, "zoomed")
+        self.screen.set_focus(self.reasoning_panel.steps if zoomed else self.prompt)
+        self.paint()
+
+    def toggle_panels(self) -> None:
+        shown = self.side.display
+        self.set_classes("panels-hidden" if shown else "panels-shown")
+        self.screen.set_focus(self.prompt)
+
+    def turn_page(self, direction: int) -> None:
+        """Scroll the tree if it has the focus, and otherwise the chat."""
+        steps = self.reasoning_panel.steps
+        if steps.has_focus:
+            steps.action_move(direction * steps.size.height)
+        else:
+            self.transcript.action_scroll(direction * (self.transcript.size.height - 2))
 
     def select(self, index: int | None) -> None:
         self.selected = index
@@ -79,13 +107,23 @@ class Desk(Vertical):
         self._title.show(session, look)
         self.transcript.show(self._chat_view())
         self.context_panel.show_turn(turn, look)
-        self.reasoning_panel.show_turn(turn, look)
+        self.reasoning_panel.show_turn(turn, look, full=self.is_zoomed)
         which = f" · turn {turn.number}" if turn and turn is not last else ""
         self.context_panel.border_title = f"Context{which}"
         self.reasoning_panel.border_title = f"Reasoning{which}"
         self._downloads.show(downloads, look)
         self.prompt.placeholder = self._placeholder()
         self._hints.show(self._key_hints(), (ACTIONS["help"].key, "help"), look)
+        if (
+            self.is_zoomed
+            and card is not None
+            and turn is last
+            and last
+            and last.status != "stopped"
+        ):
+            self.reasoning_panel.border_subtitle = f"{card.title} · {ACTIONS['zoom'].key} to see"
+        else:
+            self.reasoning_panel.border_subtitle = ""
         self._frames.resume() if session.is_running or downloads else self._frames.pause()
 
     def on_prompt_arrowed(self, arrowed: Prompt.Arrowed) -> None:
@@ -111,8 +149,11 @@ class Desk(Vertical):
         self.call_after_refresh(self.paint)
 
     def on_key(self, event: events.Key) -> None:
-        """Typing goes to the prompt, whichever panel has the focus."""
-        if event.is_printable and event.character and not self.prompt.has_focus:
+        """Typing goes to the prompt, from any panel but a tree whose letters steer a search."""
+        is_steering = self.is_zoomed or (
+            self.reasoning_panel.steps.has_focus and self.shows_a_search
+        )
+        if event.is_printable and event.character and not (self.prompt.has_focus or is_steering):
             self.prompt.insert(event.character)
             self.screen.set_focus(self.prompt)
 
@@ -144,6 +185,12 @@ class Desk(Vertical):
         leave = (key("stop"), "stop" if self.session.is_running else "back")
         if self.transcript.has_focus:
             return [("↑↓", "turn"), ("enter", "unfold"), ("tab", "next panel"), leave]
+        zoom = (key("zoom"), "chat" if self.is_zoomed else "zoom")
+        hurry = [(key("answer_now"), "answer now")] if self.session.is_running else []
+        if self.reasoning_panel.steps.has_focus and self.shows_a_search:
+            steers = {"prune": "prune", "go_on": "continue", "add_thought": "add", "rate": "rate"}
+            hints = [(key(action), meaning) for action, meaning in steers.items()]
+            return [*hints, *hurry, zoom, ("enter", "open"), ("←→", "fold"), leave]
         if self.reasoning_panel.steps.has_focus:
             return [
                 ("↑↓", "step"),
@@ -156,6 +203,11 @@ class Desk(Vertical):
             return [("↑↓", "scroll"), ("enter", "whole values"), ("tab", "next panel"), leave]
         return [
             leave if self.session.is_running else ("enter", "send"),
+            *(
+                [*hurry, (key("zoom"), "zoom and steer"), (key("tune"), "tune")]
+                if self.shows_a_search
+                else []
+            ),
             (key("next_agent"), "agent"),
             ("tab", "panels"),
             (key("leave"), "quit"),

@@ -35,6 +35,9 @@ class Lines(ScrollView, can_focus=True):
             self.virtual_size = Size(width, len(lines))
             self.refresh(layout=resized)
 
+    def watch_show_vertical_scrollbar(self) -> None:
+        self.call_after_refresh(self.on_resize)
+
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         line = self._lines[y] if y < len(self._lines) else []

@@ -42,6 +42,7 @@ class ReasoningPanel(Vertical):
         self.steps = StepTree(look)
         self._details = Lines(id="details")
         self._details.can_focus = False
+        self._full = False
         self._turn: TurnState | None = None
         self._look = look
 
@@ -49,8 +50,8 @@ class ReasoningPanel(Vertical):
         yield self.steps
         yield self._details
 
-    def show_turn(self, turn: TurnState | None, look: Look) -> None:
-        self._turn, self._look = turn, look
+    def show_turn(self, turn: TurnState | None, look: Look, *, full: bool) -> None:
+        self._turn, self._look, self._full = turn, look, full
         self.set_class(turn is None, "empty")
         self.steps.show(turn, look)
         self.on_step_tree_moved()
@@ -61,7 +62,9 @@ class ReasoningPanel(Vertical):
             hint = Text("The steps behind each answer grow here.", look.muted)
             self._details.show(lambda width: wrap(hint, width))
         else:
-            self._details.show(lambda width: render_details(step, turn, width, look, full=False))
+            self._details.show(
+                lambda width: render_details(step, turn, width, look, full=self._full)
+            )
 
     def on_step_tree_opened(self, opened: StepTree.Opened) -> None:
         def details(width: int) -> list[Line]:

@@ -44,6 +44,7 @@ class StepTree(ScrollView, can_focus=True):
         self._rows: list[Row] = []
         self._folded: set[str] = set()
         self._cursor: str | None = None
+        self._under_cursor: Step | None = None
 
     @property
     def step(self) -> Step | None:
@@ -53,10 +54,14 @@ class StepTree(ScrollView, can_focus=True):
         return self._turn.steps.get(self._cursor or "") or self._turn.writer or self._rows[0].step
 
     def show(self, turn: TurnState | None, look: Look) -> None:
-        if (turn and turn.id) != (self._turn and self._turn.id):
+        is_another = (turn and turn.id) != (self._turn and self._turn.id)
+        if is_another and not (turn and turn.inherited):  # A steered copy keeps the user's place.
             self._folded, self._cursor = set(), None
         self._turn, self._look = turn, look
         self._rebuild()
+        if self._cursor is None and turn is not None and turn.status == "running":
+            busy = [index for index, row in enumerate(self._rows) if row.step.status == "running"]
+            self._scroll_to_row(busy[-1] if busy else 0)
 
     def action_move(self, rows: int) -> None:
         if self._rows:
@@ -98,7 +103,7 @@ class StepTree(ScrollView, can_focus=True):
         line = []
         if self._turn is not None and y < len(self._rows):
             line = render_row(self._rows[y], self._turn, width, self._look)
-            if self.has_focus and self._rows[y].step is self.step:
+            if self.has_focus and self._rows[y].step is self._under_cursor:
                 line = [Segment(segment.text, self._look.cursor) for segment in line]
         return strip_of(line, self.size.width, self.rich_style)
 
@@ -109,11 +114,15 @@ class StepTree(ScrollView, can_focus=True):
     def _go_to(self, path: str) -> None:
         self._cursor = path
         self._rebuild()
-        self.scroll_to_region(Region(0, self._index(), 1, 1), animate=False, immediate=True)
+        self._scroll_to_row(self._index())
         self.post_message(self.Moved())
+
+    def _scroll_to_row(self, index: int) -> None:
+        self.scroll_to_region(Region(0, index, 1, 1), animate=False, immediate=True)
 
     def _rebuild(self) -> None:
         before = len(self._rows)
         self._rows = rows_of(self._turn, self._folded) if self._turn else []
+        self._under_cursor = self.step
         self.virtual_size = Size(0, len(self._rows))
         self.refresh(layout=len(self._rows) != before)

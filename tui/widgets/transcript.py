@@ -15,6 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from ponder.agents.runtime.state import TurnState
+from ponder.tui.actions import ACTIONS
 from ponder.tui.cards import Card
 from ponder.tui.rendering.card import render_card
 from ponder.tui.rendering.look import Line, Look, paragraphs
@@ -47,13 +48,13 @@ class ChatView:
 class Transcript(Widget, can_focus=True):
     ALLOW_SELECT = False
     BINDINGS = [
-        Binding("up", "screen.earlier"),
-        Binding("down", "screen.later"),
+        Binding("up", "screen.do('earlier')"),
+        Binding("down", "screen.do('later')"),
         Binding("shift+up", "scroll(-1)"),
         Binding("shift+down", "scroll(1)"),
         Binding("home", "pick(0)"),
         Binding("end", "pick(-1)"),
-        Binding("enter", "screen.unfold"),
+        Binding("enter", "screen.do('unfold')"),
     ]
 
     @dataclass
@@ -170,7 +171,7 @@ class Transcript(Widget, can_focus=True):
         if self._top is None:
             self._window = self._to_end(height)
         del self._window[height:]
-        self.border_subtitle = "" if self._top is None else "more below · esc"
+        self.border_subtitle = "" if self._top is None else f"more below · {ACTIONS['latest'].key}"
         self.refresh()
 
     def _from(self, top: Place, height: int) -> list[tuple[Place, Line]]:

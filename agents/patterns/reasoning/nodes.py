@@ -71,10 +71,16 @@ class Node:
         return max(tips, key=rank, default=self)
 
 
-def rank(node: Node) -> tuple[float, bool, float, float]:
+def rank(node: Node) -> tuple[float, bool, bool, float, float]:
     """Sorts lines from worst to best. Of two that end equally well, the sounder path wins."""
     path = [each.estimate for each in node.line] or [UNKNOWN]
-    return node.worth, node.thought.is_answer, node.estimate, sum(path) / len(path)
+    return (
+        node.worth,
+        node.thought.is_answer,
+        node.human_rating is not None,
+        node.estimate,
+        sum(path) / len(path),
+    )
 
 
 def trees_in(steps: Iterable[Step]) -> list[Node]:

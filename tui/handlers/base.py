@@ -1,0 +1,48 @@
+"""What all groups of actions share."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from textual.screen import Screen
+
+from ponder.agents.session import Session
+from ponder.tui.screens.picker import Picker
+
+if TYPE_CHECKING:
+    from ponder.tui.screens.chat import ChatScreen
+
+RUNNING = "A turn is still running."
+NOTHING_SAID = "Nothing has been said yet."
+
+
+class Handlers:
+    def __init__(self, chat: "ChatScreen") -> None:
+        self.chat = chat
+        self.desk = chat.desk
+        self.workspace = chat.workspace
+
+    @property
+    def session(self) -> Session:
+        return self.desk.session
+
+    def why_not(self, action: str) -> str | None:
+        """Why one of this group's actions cannot run now, if it cannot."""
+        return None
+
+    def ask(self, dialog: Screen[str], use: Callable[[str], None], given: str = "") -> None:
+        """Use what was `given` after the command, or else what the dialog returns."""
+
+        def use_result(result: str | None) -> None:
+            if result:
+                with self.chat.guarded():
+                    use(result)
+
+        if given:
+            use(given)
+        else:
+            self.chat.app.push_screen(dialog, use_result)
+
+    def agent_picker(self, title: str, without: str = "") -> Picker:
+        agents = self.session.team.agents
+        choices = {name: agent.description for name, agent in agents.items() if name != without}
+        return Picker(title, choices, self.session.agent)

@@ -1,0 +1,27 @@
+"""A dialog that asks for one line of text."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from ponder.tui.rendering.look import plain
+
+
+class Entry(ModalScreen[str]):
+    BINDINGS = [Binding("escape", "dismiss")]
+
+    def __init__(self, title: str, intro: str) -> None:
+        super().__init__()
+        self._heading = title
+        self._intro = intro
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title, dialog.border_subtitle = self._heading, "enter · esc cancel"
+            yield Static(plain(self._intro))
+            yield Input(compact=True)
+
+    def on_input_submitted(self, submitted: Input.Submitted) -> None:
+        self.dismiss(submitted.value.strip())

@@ -1,0 +1,154 @@
+"""The dialog in which a search's settings are changed, with the calls that it would take."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import get_args
+
+from pydantic import JsonValue
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.message import Message
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input, Label, Static
+
+from ponder.agents.config.tuning import tuned_agent
+from ponder.agents.errors import BadInput
+from ponder.agents.patterns.reasoning.agent import Reasoning
+from ponder.agents.runtime.team import Team
+from ponder.agents.text import plural
+from ponder.tui.rendering.look import plain
+
+Changes = dict[str, JsonValue]
+
+_BEAM, _SIMULATED = ("beam_search", "dfs"), ("mcts", "lats")
+# Each setting, with the methods that use it if not all do.
+_SETTINGS: dict[str, Sequence[str]] = {
+    "method": (),
+    "max_depth": (),
+    "branching": (),
+    "beam_size": ("beam_search",),
+    "answer_approach": _BEAM,
+    "nsim": _SIMULATED,
+    "wave_size": ("mcts",),
+    "exploration_constant": _SIMULATED,
+    "seed": _SIMULATED,
+    "forest_size": (),
+    "batch_grading": (*_BEAM, "lats"),
+    "rating_scale": (),
+    "interim_execution": (),
+    "code_execution_config": (),
+    "model": (),
+    "grader_model": (),
+    "scope": (),
+    "system_message": (),
+}
+_TEXTS = ("scope", "system_message")
+
+
+class Dial(Widget, can_focus=True):
+    """One of a few values, turned with the arrows."""
+
+    BINDINGS = [Binding("left", "turn(-1)"), Binding("right,space", "turn(1)")]
+
+    class Turned(Message):
+        pass
+
+    def __init__(self, values: Sequence[JsonValue], value: JsonValue) -> None:
+        super().__init__()
+        self._values = values if value in values else [value, *values]
+        self.value = value
+
+    def render(self) -> Text:
+        on_or_off = "the same" if self.value is None else "on" if self.value else "off"
+        shown = self.value if isinstance(self.value, str) else on_or_off
+        return plain(f"‹ {shown} ›")
+
+    def action_turn(self, by: int) -> None:
+        self.value = self._values[(self._values.index(self.value) + by) % len(self._values)]
+        self.refresh()
+        self.post_message(self.Turned())
+
+
+class Tuner(ModalScreen[Changes]):
+    BINDINGS = [
+        Binding("escape", "dismiss"),
+        Binding("enter", "accept", priority=True),
+        Binding("up", "app.focus_previous", priority=True),
+        Binding("down", "app.focus_next", priority=True),
+    ]
+
+    def __init__(
+        self, name: str, agent: Reasoning, team: Team, changes: Mapping[str, JsonValue]
+    ) -> None:
+        super().__init__()
+        self._agent_name, self._agent, self._team = name, agent, team
+        self._configured: Changes = agent.model_dump(include=set(_SETTINGS))
+        self._fields = {
+            key: self._field(key, changes.get(key, self._configured[key])) for key in _SETTINGS
+        }
+        self._verdict = Static(id="verdict")
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title = plain(f"How {self._agent_name} searches from now on")
+            dialog.border_subtitle = "↑↓ ←→ or type · enter use · esc cancel"
+            with VerticalScroll(can_focus=False):
+                for key, field in self._fields.items():
+                    yield Horizontal(Label(key), field, id=key)
+            yield self._verdict
+
+    def on_mount(self) -> None:
+        self._check()
+
+    def on_input_changed(self) -> None:
+        self._check()
+
+    def on_dial_turned(self) -> None:
+        self._check()
+
+    def action_accept(self) -> None:
+        if self._check():
+            self.dismiss(self._changes())
+
+    def _field(self, key: str, value: JsonValue) -> Dial | Input:
+        models: list[JsonValue] = list(self._team.models)
+        if key in ("method", "answer_approach"):
+            return Dial(get_args(Reasoning.model_fields[key].annotation), value)
+        if key in ("model", "grader_model"):
+            return Dial(models if key == "model" else [None, *models], value)
+        if isinstance(value, bool | dict):
+            return Dial([False, self._configured[key] or True], value)
+        return Input("" if value is None else str(value), compact=True)
+
+    def _changes(self) -> Changes:
+        values: Changes = {}
+        for key, field in self._fields.items():
+            values[key] = field.value
+            if isinstance(field, Input):
+                values[key] = (field.value or None) if key in _TEXTS else _number(field.value)
+        return {key: value for key, value in values.items() if value != self._configured[key]}
+
+    def _check(self) -> bool:
+        for key, methods in _SETTINGS.items():
+            self.query_one(f"#{key}").display = (
+                not methods or self._fields["method"].value in methods
+            )
+        try:
+            agent = tuned_agent(self._team, self._agent, self._changes())
+        except BadInput as error:
+            self._verdict.update(plain(f"✗ {error}"))
+            return False
+        self._verdict.update(f"Up to {plural(agent.most_calls(), 'call')} a question")
+        return True
+
+
+def _number(text: str) -> JsonValue:
+    """The text itself if it is no number, for the check to report."""
+    try:
+        number = json.loads(text)
+    except ValueError:
+        return text
+    return number if isinstance(number, int | float) else text
