@@ -109,7 +109,11 @@ def render_details(
     facts += [step.model] if step.model else []
     if charges := turn.charges_within(step.path):
         usage = Usage.total(charge.usage for charge in charges)
-        facts += [seconds_text(sum(charge.seconds for charge in charges)), usage_text(usage)]
+        facts += [
+            usage_text(usage),
+            seconds_text(sum(charge.seconds for charge in charges))
+            + " in all" * (len(charges) > 1),
+        ]
         facts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
     head = wrap(title, width) + (wrap(plain(" · ".join(facts), look.muted), width) if facts else [])
 

@@ -161,6 +161,7 @@ class ChatScreen(Screen[None]):
             self.call_next(task.result)
 
     def _on_event(self, event: events.Event) -> None:
+        self.desk.has_news = True
         if isinstance(event, events.TurnStarted):
             self.desk.selected = None
             self.call_next(self._show_end)

@@ -1,6 +1,5 @@
 """The main layout, and the painting of a session onto it."""
 
-import itertools
 from functools import partial
 
 from textual import events
@@ -15,11 +14,13 @@ from ponder.tui.cards import Card, Choice, card_for, examples_card
 from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.welcome import render_welcome
 from ponder.tui.widgets.bars import DownloadBar, HintBar, TitleBar
+from ponder.tui.widgets.lines import set_caption
 from ponder.tui.widgets.panels import ContextPanel, ReasoningPanel
 from ponder.tui.widgets.prompt import Prompt
 from ponder.tui.widgets.transcript import ChatView, Transcript
 
 _FRAME_SECONDS = 1 / 15
+_FRAMES_A_SPIN = 3
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
 
 
@@ -27,7 +28,8 @@ class Desk(Vertical):
     def __init__(self, workspace: Workspace, session: Session, look: Look) -> None:
         super().__init__()
         self._workspace = workspace
-        self._spinner = itertools.cycle(_SPINNER)
+        self._frame_count = 0
+        self.has_news = False
         self._card: Card | None = None
         self._marked: int | None = None
         self.session = session
@@ -52,7 +54,7 @@ class Desk(Vertical):
         yield self._hints
 
     def on_mount(self) -> None:
-        self._frames = self.set_interval(_FRAME_SECONDS, self.paint, pause=True)
+        self._frames = self.set_interval(_FRAME_SECONDS, self._frame, pause=True)
         self.prompt.focus()
 
     @property
@@ -98,6 +100,7 @@ class Desk(Vertical):
 
     def paint(self) -> None:
         """Show the session as it is now, and keep doing so for as long as something moves."""
+        self.has_news = False
         session, look, turn = self.session, self.look, self.shown_turn
         last, downloads = session.last, self._workspace.gateway.downloads.under_way
         card = card_for(last) if last else examples_card(self._workspace.config.lineup)
@@ -109,22 +112,26 @@ class Desk(Vertical):
         self.context_panel.show_turn(turn, look)
         self.reasoning_panel.show_turn(turn, look, full=self.is_zoomed)
         which = f" · turn {turn.number}" if turn and turn is not last else ""
-        self.context_panel.border_title = f"Context{which}"
-        self.reasoning_panel.border_title = f"Reasoning{which}"
+        set_caption(self.context_panel, f"Context{which}")
+        is_hidden = self.is_zoomed and card is not None and turn is last
+        waiting = f"{card.title} · {ACTIONS['zoom'].key} to see" if card and is_hidden else ""
+        set_caption(self.reasoning_panel, f"Reasoning{which}", waiting)
         self._downloads.show(downloads, look)
         self.prompt.placeholder = self._placeholder()
         self._hints.show(self._key_hints(), (ACTIONS["help"].key, "help"), look)
-        if (
-            self.is_zoomed
-            and card is not None
-            and turn is last
-            and last
-            and last.status != "stopped"
-        ):
-            self.reasoning_panel.border_subtitle = f"{card.title} · {ACTIONS['zoom'].key} to see"
-        else:
-            self.reasoning_panel.border_subtitle = ""
         self._frames.resume() if session.is_running or downloads else self._frames.pause()
+
+    def _frame(self) -> None:
+        """With no news, only the spinner moves, and slowly: a local model needs the processor."""
+        self._frame_count += 1
+        if (
+            self.has_news
+            or self._workspace.gateway.downloads.under_way
+            or not self.session.is_running
+        ):
+            self.paint()
+        elif self._frame_count % _FRAMES_A_SPIN == 0:
+            self.transcript.show(self._chat_view())
 
     def on_prompt_arrowed(self, arrowed: Prompt.Arrowed) -> None:
         if self._card is not None and self._card.choices:
@@ -166,7 +173,7 @@ class Desk(Vertical):
             card=self._card,
             marked=self._marked,
             selected=self.selected,
-            spinner="●" if still else next(self._spinner),
+            spinner="●" if still else _SPINNER[self._frame_count // _FRAMES_A_SPIN % len(_SPINNER)],
             version=self.version,
         )
 

@@ -6,12 +6,21 @@ from rich.style import Style
 from textual.geometry import Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
 from ponder.tui.rendering.look import Line
 
 
 def strip_of(line: Line, width: int, background: Style) -> Strip:
     return Strip(line).apply_style(background).adjust_cell_length(width, background)
+
+
+def set_caption(widget: Widget, title: str | None = None, subtitle: str | None = None) -> None:
+    """Setting a border's text repaints the whole widget, so do that only when it changes."""
+    if title is not None and title != (widget.border_title or ""):
+        widget.border_title = title
+    if subtitle is not None and subtitle != (widget.border_subtitle or ""):
+        widget.border_subtitle = subtitle
 
 
 class Lines(ScrollView, can_focus=True):

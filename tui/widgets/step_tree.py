@@ -42,6 +42,7 @@ class StepTree(ScrollView, can_focus=True):
         self._look = look
         self._turn: TurnState | None = None
         self._rows: list[Row] = []
+        self._in_view: list[Strip] = []
         self._folded: set[str] = set()
         self._cursor: str | None = None
         self._under_cursor: Step | None = None
@@ -125,4 +126,7 @@ class StepTree(ScrollView, can_focus=True):
         self._rows = rows_of(self._turn, self._folded) if self._turn else []
         self._under_cursor = self.step
         self.virtual_size = Size(0, len(self._rows))
-        self.refresh(layout=len(self._rows) != before)
+        in_view = [self.render_line(y) for y in range(self.size.height)]
+        if in_view != self._in_view or len(self._rows) != before:
+            self._in_view = in_view
+            self.refresh(layout=len(self._rows) != before)

@@ -6,10 +6,12 @@ No total height is ever known. The view is anchored to a line of a turn, or foll
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 
 from rich.segment import Segment
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -20,7 +22,7 @@ from ponder.tui.cards import Card
 from ponder.tui.rendering.card import render_card
 from ponder.tui.rendering.look import Line, Look, paragraphs
 from ponder.tui.rendering.turn import TurnLines
-from ponder.tui.widgets.lines import strip_of
+from ponder.tui.widgets.lines import set_caption, strip_of
 
 _RENDERED_TURNS = 128
 _WHEEL_LINES = 3
@@ -68,6 +70,7 @@ class Transcript(Widget, can_focus=True):
         self._top: Place | None = None
         self._unfolded: set[int] = set()
         self._window: list[tuple[Place, Line]] = []
+        self._rows: list[Line] = []
         self._last: list[Line] | None = None
         self._earlier = lru_cache(_RENDERED_TURNS)(self._render_earlier)
         self._live = lru_cache(1)(self._renderer)
@@ -135,14 +138,9 @@ class Transcript(Widget, can_focus=True):
         self._lay_out()
 
     def render_line(self, y: int) -> Strip:
-        view, width = self._view, self.size.width
-        index, line = (
-            (self._window[y][0][0], self._window[y][1]) if y < len(self._window) else (-1, [])
+        return strip_of(
+            self._rows[y] if y < len(self._rows) else [], self.size.width, self.rich_style
         )
-        bar = Segment("▌", view.look.primary) if index == view.selected else Segment(" ")
-        thumb = Segment("┃", view.look.muted) if y == self._thumb() else Segment(" ")
-        body = Segment.adjust_line_length([bar, *line], max(width - 1, 0))
-        return strip_of([*body, thumb], width, self.rich_style)
 
     @property
     def _count(self) -> int:
@@ -171,8 +169,23 @@ class Transcript(Widget, can_focus=True):
         if self._top is None:
             self._window = self._to_end(height)
         del self._window[height:]
-        self.border_subtitle = "" if self._top is None else f"more below · {ACTIONS['latest'].key}"
-        self.refresh()
+        set_caption(
+            self, subtitle="" if self._top is None else f"more below · {ACTIONS['latest'].key}"
+        )
+        self._repaint_changed_rows()
+
+    def _repaint_changed_rows(self) -> None:
+        view, width, thumb = self._view, self.size.width, self._thumb()
+        rows = []
+        for y in range(self.size.height):
+            (index, _), line = self._window[y] if y < len(self._window) else ((-1, 0), [])
+            bar = Segment("▌", view.look.primary) if index == view.selected else Segment(" ")
+            edge = Segment("┃", view.look.muted) if y == thumb else Segment(" ")
+            rows.append([*Segment.adjust_line_length([bar, *line], max(width - 1, 0)), edge])
+        changed = [y for y, (new, old) in enumerate(zip_longest(rows, self._rows)) if new != old]
+        self._rows = rows
+        if changed:
+            self.refresh(Region(0, changed[0], width, changed[-1] - changed[0] + 1))
 
     def _from(self, top: Place, height: int) -> list[tuple[Place, Line]]:
         window: list[tuple[Place, Line]] = []

@@ -8,6 +8,7 @@ from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watche
 from ponder.agents.models.gateway.dialect import Dialect
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, diagnose
+from ponder.agents.models.gateway.library import idle_log
 from ponder.agents.models.window import estimate_tokens, size_of
 from ponder.agents.text import well_formed
 
@@ -86,6 +87,7 @@ class Attempt:
             "timeout": endpoint.timeout,
             "max_retries": 0,  # The gateway retries, where the user can see it.
             "drop_params": True,
+            "litellm_logging_obj": idle_log(endpoint.route),
             **{name: value for name, value in optional.items() if value is not None},
             **self._dialect.options(self._request),
         }

@@ -5,8 +5,10 @@ import gc
 import logging
 import os
 import threading
+import uuid
 import warnings
 from concurrent.futures import Future
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -39,6 +41,37 @@ def start_loading() -> Future[Any]:
 async def load() -> Any:
     loading = start_loading()
     return loading.result() if loading.done() else await asyncio.wrap_future(loading)
+
+
+def idle_log(model: str) -> Any:
+    """A log for one call that does no accounting.
+
+    litellm prices every call twice and prepares a record for callbacks. ponder counts for itself
+    and has no callbacks, and that work is a large part of what a call costs the processor.
+    """
+    return _idle_log_class()(
+        model=model,
+        messages=[],
+        stream=True,
+        call_type="acompletion",
+        start_time=datetime.now(),
+        litellm_call_id=str(uuid.uuid4()),
+        function_id="ponder",
+    )
+
+
+@cache
+def _idle_log_class() -> Any:
+    from litellm.litellm_core_utils.litellm_logging import Logging
+
+    class IdleLog(Logging):  # type: ignore[misc]
+        def response_cost_calculator(self, *args: Any, **kwargs: Any) -> None:
+            pass
+
+        async def dispatch_success_handlers(self, *args: Any, **kwargs: Any) -> None:
+            pass
+
+    return IdleLog
 
 
 def _import() -> Any:

@@ -35,17 +35,16 @@ class Reasoning(Options):
             turn.notice(
                 f"The search went on past {count} that failed. {failures[-1].problem.cause}"
             )
-        turn.set("thought_count", sum(len(tree.nodes) - 1 for tree in trees))
-        turn.set("best_score", max(tree.root.best_tip().thought.score or 0 for tree in trees))
         model = turn.model or turn.team.models[self.model].label
         return Reply(text=text, by=turn.label, model=model, step=turn.path)
 
     def _plant(self, turn: Turn) -> list[Tree]:
         inherited = sum(step.kind == "tree" for step in turn.inherited)
         size = inherited if turn.inherited else self.forest_size
-        if size <= 1:
-            return [Tree(turn, self)]
-        return [Tree(turn.step(f"tree {number + 1}", "tree"), self) for number in range(size)]
+        forest: list[Tree] = []
+        for number in range(1, max(size, 1) + 1):
+            Tree(turn.step(f"tree {number}", "tree") if size > 1 else turn, self, forest)
+        return forest
 
     async def _conclude(self, turn: Turn, trees: list[Tree]) -> str:
         if len(trees) == 1:

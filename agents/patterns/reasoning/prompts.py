@@ -5,7 +5,7 @@ from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any
 
-from pydantic import Field, create_model, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
 from ponder.agents.models.structured import NotBoolean, Shape
 from ponder.agents.patterns.reasoning.nodes import Node
@@ -48,7 +48,10 @@ class Ratings(Shape):
 
 def _text(length: int, terse: bool) -> Any:
     """A local model is held to a length by its grammar: at ten tokens a second, words cost time."""
-    return Annotated[str, Field(json_schema_extra={"maxLength": length})] if terse else str
+    if not terse:
+        return str
+    mark_cut = AfterValidator(lambda text: f"{text}…" if len(text) == length else text)
+    return Annotated[str, Field(json_schema_extra={"maxLength": length}), mark_cut]
 
 
 @cache
@@ -110,14 +113,19 @@ def so_far(node: Node) -> str:
     return f"Steps so far:\n{steps_of(node)}" if node.parent else "No steps so far."
 
 
-def next_steps(node: Node, lessons: Sequence[str]) -> str:
+def next_steps(node: Node, lessons: Sequence[str], number: int) -> str:
+    """`number` is that of the tree in its forest. Equal prompts could grow equal trees."""
     parts = ["Earlier tries, to learn from:", *lessons] if lessons else []
+    if number > 1 and node.parent is None:
+        parts.append(f"This is try {number}. Others take the obvious routes, so prefer another.")
     parts.append(so_far(node))
     if tried := [
         f"- {child.thought.content}" for child in node.children if not child.thought.is_answer
     ]:
         parts.append("\n".join(["Offer something other than:", *tried]))
-    return "\n\n".join([*parts, "What could the next step be?"])
+    return "\n\n".join(
+        [*parts, "What could the next step be? Do not repeat a step or the request."]
+    )
 
 
 def lesson(answer: Node, with_comments: bool) -> str:
@@ -152,7 +160,7 @@ def rate_all(nodes: Sequence[Node]) -> str:
 def answer_from(tips: Sequence[Node]) -> str:
     notes = [f"Notes:\n{steps_of(tip)}" for tip in tips if tip.parent]
     order = ["The notes come best first."] if len(notes) > 1 else []
-    return "\n\n".join([*notes, *order, "Now give the answer."])
+    return "\n\n".join([*notes, *order, "Now carry the work through, and give the answer."])
 
 
 def merge(answers: Sequence[str]) -> str:

@@ -19,10 +19,10 @@ def briefing(tree: Tree, task: str, *role: str | None) -> list[Message]:
 
 
 async def expand(tree: Tree, node: Node) -> list[Node]:
-    """Give the node its next thoughts. With none, or if the call fails, its line ends here."""
+    """Give the node its next thoughts. With no new one, or if the call fails, its line ends."""
     options, step, is_root = tree.options, tree.step_of(node), node is tree.root
     shape = prompts.thoughts_shape(options.branching, step.team.models[options.model].is_local)
-    task = prompts.next_steps(node, tree.lessons)
+    task = prompts.next_steps(node, tree.lessons, tree.number)
     messages = briefing(
         tree, task, prompts.THINKER, prompts.THINKER_CODE if options.sandbox else None
     )
@@ -33,15 +33,15 @@ async def expand(tree: Tree, node: Node) -> list[Node]:
                 said = await step.call_for(shape, options.model, messages)
     if said is None and is_root:
         raise tree.failures.pop()
+    taken = {each.thought.content for each in node.line}
+    steps = [text for text in said.steps if text not in taken] if said else []
     # Nothing is solved before the first step, whatever the model says.
-    if said is None or not said.steps or (said.finished and not is_root):
+    if said is None or not steps or (said.finished and not is_root):
         tree.change(node, ends=True, reflection=said.reflection if said else "")
         return []
     tree.change(node, expanded=True, reflection=said.reflection)
     ends = node.depth + 1 >= options.max_depth
-    return [
-        tree.add(node, Thought(content=text, ends=ends)) for text in said.steps[: options.branching]
-    ]
+    return [tree.add(node, Thought(content=text, ends=ends)) for text in steps[: options.branching]]
 
 
 async def carry_out(tree: Tree, node: Node) -> None:

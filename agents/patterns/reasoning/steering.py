@@ -21,7 +21,7 @@ def take_steering(tree: Tree) -> bool:
             changed, tree.hurried, tree.answer = True, False, None
     if changed and not any(tip.thought.is_answer for tip in tree.root.tips()):
         tree.simulations_left = tree.options.nsim
-    tree.mark_best()
+    tree.report_progress()
     return changed
 
 

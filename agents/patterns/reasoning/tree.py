@@ -12,7 +12,10 @@ from ponder.agents.runtime.turn import Turn
 
 
 class Tree:
-    def __init__(self, turn: Turn, options: Options) -> None:
+    def __init__(self, turn: Turn, options: Options, forest: list["Tree"]) -> None:
+        """The new tree joins `forest`."""
+        forest.append(self)
+        self.number, self._forest = len(forest), forest
         self.turn = turn
         self.options = options
         self.root = Node(turn.path, Thought(content=turn.prompt))
@@ -65,7 +68,8 @@ class Tree:
             for step in steps:
                 step.report(status="idle")
 
-    def mark_best(self) -> None:
+    def report_progress(self) -> None:
+        """Mark the best line, and bring the search's variables up to date."""
         best = self.root.best_tip().line
         for node in self._best:
             if node not in best:
@@ -74,6 +78,9 @@ class Tree:
             if node not in self._best:
                 self.change(node, best=True)
         self._best = best
+        self.turn.set("thought_count", sum(len(tree.nodes) - 1 for tree in self._forest))
+        scores = [tree._best[-1].thought.score or 0 for tree in self._forest if tree._best]
+        self.turn.set("best_score", max(scores, default=0))
 
     def _copy_children(self, original: Node, copy: Node) -> None:
         for child in original.children:
