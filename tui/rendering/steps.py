@@ -83,6 +83,8 @@ def render_row(row: Row, turn: TurnState, width: int, look: Look) -> Line:
     if thought and (thought.is_answer or thought.by_human):
         label = f"{'answer' if thought.is_answer else 'you'}: {label}"
     guides = row.guides if width >= 60 or not thought else _narrowed(row.guides)
+    if len(guides) > width // 2:  # A deep thought keeps half of the row for itself.
+        guides = "…" + guides[1 - width // 2 :]
     head = Text.assemble((guides, look.muted), (f"{mark} ", tone), (label, style))
     room = max(width - tail.cell_len, 1)
     return Segment.adjust_line_length(line_of(head, room), room) + line_of(tail)

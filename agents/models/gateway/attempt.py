@@ -64,6 +64,7 @@ class Attempt:
                 async for chunk in stream:
                     deadline.reschedule(loop.time() + patience)
                     self._take(chunk)
+                    await asyncio.sleep(0)  # A burst of buffered chunks must not starve the keys.
             finally:
                 await stream.aclose()  # Cancelling alone would leave the connection open.
         if self._finish_reason is None:

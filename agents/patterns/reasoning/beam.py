@@ -17,10 +17,14 @@ async def beam_search(tree: Tree) -> None:
             return
         families = await at_once(_grow(tree, node) for node in frontier)
         level = [child for family in families for child in family]
-        await grade(tree, level)
+        if tree.options.batch_grading:
+            await grade(tree, level)
         await at_once(carry_out(tree, node) for node in keep_best(tree, level))
 
 
 async def _grow(tree: Tree, node: Node) -> list[Node]:
     await carry_out(tree, node)  # Done already, unless the human added or revived it.
-    return await expand(tree, node)
+    children = await expand(tree, node)
+    if not tree.options.batch_grading:  # These need not wait for the rest of the level.
+        await grade(tree, children)
+    return children
