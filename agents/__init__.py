@@ -10,14 +10,17 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ponder.agents.patterns.reasoning.agent import Reasoning
     from ponder.agents.patterns.reasoning.options import Line
+    from ponder.agents.patterns.state_machine.actions import Situation, register_action
     from ponder.agents.workspace import Workspace
 
-__all__ = ["Line", "Reasoning", "Workspace"]
+__all__ = ["Line", "Reasoning", "Situation", "Workspace", "register_action"]
 
 _HOMES = {
     "Line": "patterns.reasoning.options",
     "Reasoning": "patterns.reasoning.agent",
+    "Situation": "patterns.state_machine.actions",
     "Workspace": "workspace",
+    "register_action": "patterns.state_machine.actions",
 }
 
 

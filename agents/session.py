@@ -15,6 +15,7 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.patterns.reasoning.agent import Reasoning
 from ponder.agents.runtime import events, steering
+from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.events import ROOT, Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.replies import NO, YES, Exchange
@@ -49,6 +50,7 @@ class Session:
         self.turns = Branch(store, stored.head if stored else None)
         self.options: dict[str, dict[str, JsonValue]] = {}
         """By agent, the settings to change in the turns to come."""
+        self._opening_context = Context()
         self.allow_downloads = False
         self.listener: Callable[[Event], None] = lambda event: None
         self._count_earlier_usage()
@@ -60,6 +62,18 @@ class Session:
     @property
     def usage(self) -> Usage:
         return Usage.total([self._earlier_usage, self.last.usage if self.last else Usage()])
+
+    @property
+    def context(self) -> Context:
+        """The variables and beliefs that the next turn will start with."""
+        return self.last.context if self.last else self._opening_context
+
+    def edit(self, edit: Edit) -> None:
+        """Change a variable or a belief. A turn that is under way keeps those it started with."""
+        if self.last is None:
+            self._opening_context = self._opening_context.edited([edit])
+        else:
+            self._publish(self.last, events.Edited(edit=edit))
 
     def switch_agent(self, name: str) -> None:
         self.team.agent(name)
@@ -104,6 +118,8 @@ class Session:
             if (approval := _APPROVALS.get(answer.lower().rstrip(".!"))) is None:
                 raise BadInput(f"Answer yes or no: {turn.question.text}")
             answer = approval
+        options = {option.casefold(): option for option in turn.question.options}
+        answer = options.get(answer.casefold().rstrip(".!"), answer)
         self.team.agent(turn.agent)
         exchange = Exchange(question=turn.question, answer=answer)
         self._publish(turn, events.Answered(exchange=exchange))
@@ -172,20 +188,21 @@ class Session:
         self._check_idle()
         self.team.agent(agent)
         turn = TurnState(number=1, agent=agent, prompt=prompt, options=deepcopy(self.options))
+        turn.initial = before.context if before else self._opening_context
         if before is not None:
             turn.number, turn.parent = before.number + 1, before.id
-            turn.beliefs = dict(before.beliefs)
         return turn
 
     def _in_place_of(self, old: TurnState, agent: str) -> TurnState:
         turn = self._next_turn(
             old.prompt, agent, self.turns[old.number - 2] if old.parent else None
         )
-        turn.ground_truth = old.ground_truth
+        turn.ground_truth, turn.initial = old.ground_truth, old.initial.edited(old.edits)
         turn.exchanges = [each for each in old.exchanges if not each.question.is_approval]
         return turn
 
     async def _start(self, turn: TurnState) -> TurnState:
+        turn.variables, turn.beliefs = dict(turn.initial.variables), dict(turn.initial.beliefs)
         self.title = self.title or title_for(turn.prompt)
         self._store.add_turn(self.id, self.title, self.agent, turn)
         self.turns.put(turn)
@@ -218,7 +235,7 @@ class Session:
         return turn
 
     def _root_of(self, turn: TurnState) -> Turn:
-        variables = dict(self.turns[turn.number - 2].variables) if turn.parent else {}
+        variables, beliefs = dict(turn.initial.variables), dict(turn.initial.beliefs)
         self._publish(
             turn,
             events.TurnStarted(
@@ -226,6 +243,7 @@ class Session:
                 agent=turn.agent,
                 prompt=turn.prompt,
                 variables=variables,
+                beliefs=beliefs,
                 resumed=bool(turn.steps),
             ),
         )
@@ -236,6 +254,7 @@ class Session:
             publish=partial(self._publish, turn),
             unreplayed=list(turn.exchanges),
             doubted=frozenset(turn.doubted),
+            beliefs=beliefs,
             steers=turn.steers,
             inherited=turn.inherited,
             ground_truth=turn.ground_truth,
@@ -243,7 +262,10 @@ class Session:
         )
         scope = Scope(ROOT, self._store.history(turn.parent), turn.prompt, [], ChainMap(variables))
         root = Turn(
-            run, scope, ROOT, events.StepStarted(kind="agent", label=turn.agent, speaks=True)
+            run,
+            scope,
+            ROOT,
+            events.StepStarted(kind="agent", label=turn.agent, author=turn.agent, speaks=True),
         )
         if turn.ground_truth:
             root.notice(f"What follows {_GROUND_TRUTH} goes only to the grader of a search.")
@@ -252,7 +274,7 @@ class Session:
     def _publish(self, turn: TurnState, event: Event) -> None:
         event.turn = turn.number
         turn.apply(event)
-        if isinstance(event, events.Answered | events.Doubted | events.Steered):
+        if isinstance(event, events.Answered | events.Doubted | events.Steered | events.Edited):
             self._save(turn)  # What the human did is on disk before anything is sent.
         elif self.is_running and self._next_save is None:
             loop = asyncio.get_running_loop()

@@ -27,7 +27,7 @@ def signature_of(turn: TurnState) -> str:
     """Who wrote the text that the turn shows."""
     if turn.reply is not None:
         return turn.reply.by or turn.agent
-    return turn.writer.label if turn.writer else turn.agent
+    return turn.writer.author if turn.writer else turn.agent
 
 
 def confidence_of(turn: TurnState) -> str | None:

@@ -105,8 +105,8 @@ def _result(session: str, turn: TurnState, status: str) -> dict[str, object]:
         "confidence_method": reply.confidence_method if reply else None,
         "question": turn.question and turn.question.model_dump(include={"kind", "text", "options"}),
         "error": turn.problem and str(turn.problem),
-        "context": turn.variables,
-        "beliefs": turn.beliefs,
+        "context": turn.context.variables,
+        "beliefs": turn.context.beliefs,
         "usage": turn.usage.model_dump(),
     }
 
@@ -132,6 +132,7 @@ def _explain(turn: TurnState, command: str) -> None:
         elif turn.question.is_approval:
             say(f"To go on: {command} yes (or no)")
         else:
+            say("\n".join(f"  - {option}" for option in turn.question.options))
             say(f'To reply: {command} "…"')
     else:
         say(f"ponder: {turn.problem}" if turn.problem else "Stopped.")

@@ -106,6 +106,11 @@ def parser() -> argparse.ArgumentParser:
     export.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to this file")
     export.add_argument("--force", action="store_true", help="replace FILE if it exists")
 
+    agents = command("agents", "list the agents, or draw one")
+    agents.add_argument("name", nargs="?", metavar="NAME")
+    agents.add_argument("--format", choices=["text", "dot", "svg", "mermaid"], default="text")
+    agents.add_argument("--config", type=Path, metavar="FILE", default=argparse.SUPPRESS)
+
     importing = command("import", "open a reasoning tree in AG2's JSON as a session")
     importing.add_argument("file", type=Path, metavar="FILE")
     return root

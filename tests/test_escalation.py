@@ -1,7 +1,7 @@
 import pytest
 
 from ponder.agents.errors import BadInput
-from ponder.agents.patterns.escalation.prompts import ANSWER_ANYWAY
+from ponder.agents.runtime.replies import ANSWER_ANYWAY
 from tests.conftest import listen
 from tests.provider import Refuse, Say, asking, considered
 

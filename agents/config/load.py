@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ponder.agents.config.file import ConfigFile, Interface, read_config, validate, wrong
+from ponder.agents.config.file import ConfigFile, Interface, read_config
 from ponder.agents.config.lineup import ROLES, Lineup, discover
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.folders import config_file
@@ -16,6 +16,7 @@ from ponder.agents.patterns import KINDS
 from ponder.agents.patterns.chat import Chat
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
+from ponder.agents.validation import validate, wrong
 
 _BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
 _LOCAL_PRESETS = Path(__file__).with_name("builtin_local.toml")

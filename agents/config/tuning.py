@@ -4,17 +4,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
-from ponder.agents.config.file import validate, wrong
 from ponder.agents.errors import BadInput, Failure, suggest
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
+from ponder.agents.validation import validate, wrong
 
 PatternT = TypeVar("PatternT", bound=Pattern)
 
 
 def tuned_agent(team: Team, agent: PatternT, changes: Mapping[str, object]) -> PatternT:
     """The agent with those changes, or a `BadInput` that names the one that is wrong."""
-    changed = validate(type(agent), dict(agent) | dict(changes), "")
+    changed = validate(
+        type(agent),
+        {key: getattr(agent, key) for key in type(agent).model_fields} | dict(changes),
+        "",
+    )
     for key, name in changed.named_models().items():
         if name not in team.models:
             raise wrong("", key, f'there is no model named "{name}". {suggest(name, team.models)}')

@@ -3,9 +3,9 @@
 import json
 import re
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ponder.agents.models.calls import Completion
 from ponder.agents.text import well_formed
@@ -28,6 +28,14 @@ def _refuse_boolean(value: object) -> object:
 
 NotBoolean = BeforeValidator(_refuse_boolean)
 """For a number, which pydantic would otherwise make out of `true`."""
+
+
+def short_text(length: int, enforced: bool) -> Any:
+    """Text that a local model's grammar holds to a length: at its speed, words cost time."""
+    if not enforced:
+        return str
+    mark_cut = AfterValidator(lambda text: f"{text}…" if len(text) == length else text)
+    return Annotated[str, Field(json_schema_extra={"maxLength": length}), mark_cut]
 
 
 class Unusable(Exception):

@@ -39,6 +39,17 @@ def trim(request: Request, budget: int) -> list[Message]:
     return instructions + talk[start:]
 
 
+def newest(history: Sequence[Message], budget: int) -> Sequence[Message]:
+    """The latest whole exchanges that fit."""
+    start = len(history)
+    for index in reversed(range(len(history))):
+        budget -= size_of([history[index]])
+        if budget < 0:
+            break
+        start = index if history[index].role == "user" else start
+    return history[start:]
+
+
 def alternate(messages: Sequence[Message]) -> list[Message]:
     """Join neighbours of one role, since strict servers refuse roles that do not alternate."""
     joined: list[Message] = []

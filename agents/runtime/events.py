@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.context import Edit
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
 from ponder.agents.runtime.thoughts import Steer, Thought
 
@@ -46,6 +47,7 @@ class TurnStarted(Event):
     agent: str
     prompt: str
     variables: dict[str, JsonValue]
+    beliefs: dict[str, JsonValue]
     resumed: bool
 
 
@@ -53,6 +55,8 @@ class StepStarted(Event):
     type: Literal["step_started"] = "step_started"
     kind: str
     label: str
+    author: str
+    """The agent or tier whose work the step is."""
     speaks: bool
     """Whether this step's text streams into the chat."""
     thought: Thought | None = None
@@ -121,6 +125,19 @@ class VariableSet(Event):
     scope: str
     """The step of the agent that owns the variable. Those of the root are the session's."""
     reset: bool = False
+
+
+class BeliefSet(Event):
+    type: Literal["belief_set"] = "belief_set"
+    key: str
+    value: JsonValue
+
+
+class Edited(Event):
+    """The human changed a variable or a belief, for the turns to come."""
+
+    type: Literal["edited"] = "edited"
+    edit: Edit
 
 
 class Notice(Event):

@@ -8,6 +8,7 @@ Outcome = Literal["done", "unsure", "limit"]
 QuestionKind = Literal["clarification", "tier", "download"]
 
 YES, NO = "yes", "no"
+ANSWER_ANYWAY = "Just answer with what you have"
 
 
 class Record(BaseModel):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from pydantic import JsonValue
+
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.events import Event, parent_of
@@ -32,6 +34,7 @@ class Run:
     unreplayed: list[Exchange]
     """What the human has answered in this turn, until the replay comes to each question."""
     doubted: frozenset[str]
+    beliefs: dict[str, JsonValue]
     steers: Sequence[Steer]
     """Grows while the turn runs."""
     inherited: Sequence[Step]

@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Message, Usage, assistant, user
 from ponder.agents.runtime import events
+from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.events import ROOT, Charge, StepStatus, TurnStatus
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
 from ponder.agents.runtime.thoughts import Steer, Thought
@@ -16,6 +17,7 @@ class Step(Record):
     path: str
     kind: str
     label: str
+    author: str = ""
     speaks: bool = False
     status: StepStatus = "running"
     score: int | None = None
@@ -35,6 +37,8 @@ class TurnState(Record):
     agent: str
     prompt: str
     ground_truth: str | None = None
+    initial: Context = Field(default_factory=Context)
+    """The variables and beliefs that it started with."""
     options: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     """By agent, the settings that were changed for this turn."""
     inherited: list[Step] = Field(default_factory=list)
@@ -60,12 +64,18 @@ class TurnState(Record):
     exchanges: list[Exchange] = Field(default_factory=list)
     doubted: list[str] = Field(default_factory=list)
     steers: list[Steer] = Field(default_factory=list)
+    edits: list[Edit] = Field(default_factory=list)
     kept: bool = False
     correction: str | None = None
 
     @property
     def usage(self) -> Usage:
         return Usage.total(charge.usage for charge in self.charges.values())
+
+    @property
+    def context(self) -> Context:
+        """What the next turn starts with."""
+        return Context(variables=self.variables, beliefs=self.beliefs).edited(self.edits)
 
     def charges_within(self, step: str) -> list[Charge]:
         return [charge for charge in self.charges.values() if events.is_within(charge.step, step)]
@@ -99,7 +109,7 @@ class TurnState(Record):
             step
             for step in self.steps.values()
             if step.speaks
-            and step.kind != "agent"
+            and step.kind == "tier"
             and step.status in ("escalated", "unsure", "failed")
             and step is not writer
         ]
@@ -137,12 +147,17 @@ class TurnState(Record):
                 if self.problems:  # A retry asks again for what was refused.
                     self.exchanges = [each for each in self.exchanges if not each.is_refusal]
                 self.status, self.variables = "running", dict(event.variables)
+                self.beliefs = dict(event.beliefs)
                 self.steps, self.changed, self.notices = {}, [], []
                 self.speaker = self.reply = self.question = self.problem = None
                 self.kept, self.correction = False, None
             case events.StepStarted():
                 self.steps[event.step] = Step(
-                    path=event.step, kind=event.kind, label=event.label, speaks=event.speaks
+                    path=event.step,
+                    kind=event.kind,
+                    label=event.label,
+                    author=event.author,
+                    speaks=event.speaks,
                 )
                 if event.thought is not None:
                     self._change_step(
@@ -170,6 +185,10 @@ class TurnState(Record):
                 self.status, self.question = "running", None
             case events.Doubted():
                 self.doubted.append(event.step)
+            case events.BeliefSet():
+                self.beliefs[event.key] = event.value
+            case events.Edited():
+                self.edits.append(event.edit)
             case events.Steered():
                 self.steers.append(event.steer)
             case events.Settled():

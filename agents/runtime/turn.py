@@ -16,6 +16,7 @@ from ponder.agents.models.local.catalog import size_text, source_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime import events
+from ponder.agents.runtime.context import facts_text
 from ponder.agents.runtime.events import StepStatus
 from ponder.agents.runtime.journal import Entry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall
@@ -54,6 +55,7 @@ class Turn:
         self._status: StepStatus = "running"
         self.path = path
         self.label = started.label
+        self.author = started.author
         self.model: str | None = None
         """The label of the model that last answered a call of this step."""
         self._emit(started)
@@ -93,6 +95,19 @@ class Turn:
         return self._scope.variables
 
     @property
+    def beliefs(self) -> Mapping[str, JsonValue]:
+        return self._run.beliefs
+
+    @property
+    def history(self) -> Sequence[Message]:
+        return self._scope.history
+
+    @property
+    def instructions(self) -> Sequence[str | None]:
+        """What the agents above have asked of whoever answers."""
+        return self._scope.instructions
+
+    @property
     def answers(self) -> list[str]:
         """What the human has said to this turn's questions so far."""
         return [said.content for said in self._scope.clarifications if said.role == "user"]
@@ -118,8 +133,8 @@ class Turn:
         return [*self._scope.history, user(self._scope.prompt), *self._scope.clarifications]
 
     def conversation(self, *instructions: str | None) -> list[Message]:
-        """The messages for a model that answers the user: all instructions, then the talk."""
-        return [*system(*self._scope.instructions, *instructions), *self.talk]
+        """The messages for a model that answers the user: instructions, beliefs and the talk."""
+        return [*system(*self.instructions, *instructions, facts_text(self.beliefs)), *self.talk]
 
     def step(self, label: str, kind: str, *, speaks: bool = False) -> "Turn":
         """Open a child step. It streams into the chat if it `speaks` and this step does too."""
@@ -166,6 +181,11 @@ class Turn:
     def set(self, name: str, value: JsonValue) -> None:
         self._scope.variables[name] = value
         self._emit(events.VariableSet(name=name, value=value, scope=self._scope.step))
+
+    def believe(self, key: str, value: JsonValue) -> None:
+        """Hold a fact for the rest of the session, whichever agent then answers."""
+        self._run.beliefs[key] = value
+        self._emit(events.BeliefSet(key=key, value=value))
 
     def reset(self, variables: Mapping[str, JsonValue]) -> None:
         """Give variables their starting values, which the screen does not mark as changes."""
@@ -259,7 +279,7 @@ class Turn:
             kind=kind,
             text=text,
             options=list(options),
-            by=self.label,
+            by=self.author,
             step=self.path,
             fingerprint=fingerprint(place, kind, text, subject),
         )
@@ -293,7 +313,10 @@ class Turn:
     ) -> "Turn":
         self._children += 1
         speaks = speaks and self._speaks
-        started = events.StepStarted(kind=kind, label=label, speaks=speaks, thought=thought)
+        author = label if kind in ("agent", "tier") else self.author
+        started = events.StepStarted(
+            kind=kind, label=label, author=author, speaks=speaks, thought=thought
+        )
         return Turn(self._run, scope, f"{self.path}.{self._children}", started)
 
     def _next_place(self) -> str:

@@ -1,10 +1,11 @@
-"""Any turn's step tree as a Graphviz drawing."""
+"""A turn's step tree, or an agent's diagram, as a Graphviz drawing."""
 
 import textwrap
 
 import graphviz
 
 from ponder.agents.errors import BadInput
+from ponder.agents.patterns.diagram import Diagram
 from ponder.agents.runtime.events import ROOT, order_of, parent_of
 from ponder.agents.runtime.state import Step, TurnState
 from ponder.agents.text import one_line
@@ -13,17 +14,38 @@ _LABEL_CHARACTERS, _LABEL_COLUMNS = 240, 36
 _FILLS = {"failed": "#fbe0e0", "escalated": "#fdf1d6", "unsure": "#fdf1d6", "done": "#e1f3e4"}
 
 
-def draw(turn: TurnState) -> graphviz.Digraph:
-    graph = graphviz.Digraph(
-        graph_attr={"rankdir": "LR", "nodesep": "0.15"},
-        node_attr={
-            "shape": "box",
-            "fontname": "Helvetica",
-            "fontsize": "11",
-            "style": "rounded,filled",
-        },
-        edge_attr={"arrowhead": "none", "color": "#8a8f9c"},
+def _graph(direction: str) -> graphviz.Digraph:
+    font = {"fontname": "Helvetica", "fontsize": "11"}
+    return graphviz.Digraph(
+        graph_attr=font | {"rankdir": direction, "nodesep": "0.2", "compound": "true"},
+        node_attr=font | {"shape": "box", "style": "rounded,filled", "fillcolor": "white"},
+        edge_attr=font | {"color": "#8a8f9c"},
     )
+
+
+def draw_diagram(diagram: Diagram) -> graphviz.Digraph:
+    graph, ids = _graph("TB"), {box.id: f"s{number}" for number, box in enumerate(diagram.boxes)}
+
+    def fill(into: graphviz.Digraph, parent: str | None) -> None:
+        for box in diagram.within(parent):
+            label = _text(box.label, box.note)
+            if diagram.within(box.id):
+                with into.subgraph(name=f"cluster_{ids[box.id]}") as cluster:
+                    cluster.attr(style="rounded", label="")
+                    cluster.node(ids[box.id], label, shape="plaintext")
+                    fill(cluster, box.id)
+            else:
+                into.node(ids[box.id], label, penwidth="2" if box.is_start else None)
+
+    fill(graph, None)
+    for arrow in diagram.arrows:
+        graph.edge(ids[arrow.source], ids[arrow.dest], _text(*arrow.caption))
+    return graph
+
+
+def draw_turn(turn: TurnState) -> graphviz.Digraph:
+    graph = _graph("LR")
+    graph.edge_attr["arrowhead"] = "none"
     for step in sorted(turn.steps.values(), key=lambda step: order_of(step.path)):
         thought, looks = step.thought, {"fillcolor": _FILLS.get(step.status, "white")}
         if thought and thought.best:
@@ -36,9 +58,11 @@ def draw(turn: TurnState) -> graphviz.Digraph:
     return graph
 
 
-def render(turn: TurnState, format: str) -> bytes:
+def render(graph: graphviz.Digraph, format: str) -> bytes:
+    if format == "dot":
+        return str(graph.source).encode()
     try:
-        return bytes(draw(turn).pipe(format=format, quiet=True))
+        return bytes(graph.pipe(format=format, quiet=True))
     except graphviz.ExecutableNotFound:
         raise BadInput(
             f"Drawing {format.upper()} needs Graphviz's `dot` program. Install it with "
@@ -46,7 +70,7 @@ def render(turn: TurnState, format: str) -> bytes:
         ) from None
     except graphviz.CalledProcessError as error:
         said = one_line(error.stderr.decode(errors="replace"))
-        raise BadInput(f"Graphviz could not draw this tree ({said}). Try --format dot.") from None
+        raise BadInput(f"Graphviz could not draw this ({said}). Try --format dot.") from None
 
 
 def _label(step: Step, turn: TurnState) -> str:
@@ -60,8 +84,12 @@ def _label(step: Step, turn: TurnState) -> str:
             f"visits: {thought.visits}" if thought.visits else "",
             "pruned" if thought.pruned else "",
         ]
-    paragraphs = (one_line(title, _LABEL_CHARACTERS), " · ".join(filter(None, facts)))
-    lines = [line for text in paragraphs for line in textwrap.wrap(text, _LABEL_COLUMNS)]
+    return _text(title, " · ".join(filter(None, facts)))
+
+
+def _text(*paragraphs: str) -> str:
+    shortened = (one_line(text, _LABEL_CHARACTERS) for text in paragraphs)
+    lines = [line for text in shortened for line in textwrap.wrap(text, _LABEL_COLUMNS)]
     # Graphviz would read backslashes, entities and <…> as commands of its own.
     escaped = (line.replace("\\", "\\\\").replace("&", "&amp;") for line in lines)
     return str(graphviz.nohtml("".join(f"{line}\\l" for line in escaped)))

@@ -30,13 +30,9 @@ class Export:
             write = transcript.as_markdown if self.format == "md" else transcript.as_json
             return write(store, session, turn if self.turn else None).encode()
         if self.format in ("dot", "svg", "png"):
-            from ponder.agents.store.drawing import draw, render  # Only these need graphviz.
+            from ponder.agents.store.drawing import draw_turn, render  # Only these need graphviz.
 
-            return (
-                str(draw(turn).source).encode()
-                if self.format == "dot"
-                else render(turn, self.format)
-            )
+            return render(draw_turn(turn), self.format)
 
         trees = trees_in(turn.steps.values())
         if not trees:

@@ -6,7 +6,7 @@ from ponder.agents.models.calls import assistant, user
 from ponder.agents.models.confidence import weakest_link
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.pattern import Pattern
-from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.replies import ANSWER_ANYWAY, Reply
 from ponder.agents.runtime.turn import Turn
 
 _MOST_QUESTIONS = 3
@@ -49,7 +49,7 @@ async def by_statement(step: Turn, model: str, instructions: Instructions) -> At
     """The model says how sure it is, or asks the user for a fact that only they have."""
     questions_left = _MOST_QUESTIONS
     while True:
-        may_ask = questions_left > 0 and prompts.ANSWER_ANYWAY not in step.answers
+        may_ask = questions_left > 0 and ANSWER_ANYWAY not in step.answers
         messages = step.conversation(
             *instructions, prompts.STATED, None if may_ask else prompts.NO_MORE_QUESTIONS
         )
@@ -57,7 +57,7 @@ async def by_statement(step: Turn, model: str, instructions: Instructions) -> At
         if not (said.question and may_ask):
             break
         step.report(text=said.answer)
-        await step.ask(said.question, [prompts.ANSWER_ANYWAY])
+        await step.ask(said.question, [ANSWER_ANYWAY])
         questions_left -= 1
     if not said.answer.strip():
         raise step.failure(

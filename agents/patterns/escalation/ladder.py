@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.models.settings import Settings
+from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.attempts import Attempt, by_agent, by_logprobs, by_statement
 from ponder.agents.patterns.escalation.open_ended import has_no_right_answer
@@ -40,6 +41,16 @@ class Escalation(Pattern):
 
     def slots(self) -> dict[str, str]:
         return {f"tiers[{index}]": tier.name for index, tier in enumerate(self.tiers)}
+
+    def diagram(self, name: str) -> Diagram:
+        names = [*(tier.name for tier in self.tiers), "you"]
+        arrows = [
+            Arrow(tier.name, above, f"confidence below {tier.threshold or self.threshold}")
+            for tier, above in zip(self.tiers, names[1:], strict=True)
+        ]
+        return Diagram(
+            [Box(each, each, is_start=each == names[0]) for each in dict.fromkeys(names)], arrows
+        )
 
     async def reply(self, turn: Turn) -> Reply:
         turn.reset(

@@ -20,7 +20,6 @@ If you are unsure, a stronger model or a person takes over, so doubt is useful \
 and bluffing is not."""
 
 NO_MORE_QUESTIONS = "Ask the user nothing more. Answer with what you have, and say what you assume."
-ANSWER_ANYWAY = "Just answer with what you have"
 
 RATE = "Judge your last answer: how likely is it to be right?"
 

@@ -1,12 +1,9 @@
 """Grading thoughts and answers. Nothing else is ever given the ground truth."""
 
-import asyncio
-import inspect
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ponder.agents.errors import Failure
 from ponder.agents.models.structured import ShapeT
 from ponder.agents.patterns.reasoning import prompts
 from ponder.agents.patterns.reasoning.nodes import Node
@@ -15,6 +12,7 @@ from ponder.agents.patterns.reasoning.roles import briefing
 from ponder.agents.patterns.reasoning.tree import Tree
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.turn import Turn
+from ponder.agents.tools.functions import call_function
 
 
 async def grade(tree: Tree, nodes: list[Node]) -> None:
@@ -77,12 +75,13 @@ async def _by_function(tree: Tree, node: Node, grader: Callable[[Line], Any]) ->
 
 
 async def _call(grader: Callable[[Line], Any], line: Line) -> list[Any]:
-    try:
-        grade = await asyncio.to_thread(grader, line)  # A slow check must not freeze the screen.
-        grade = await grade if inspect.isawaitable(grade) else grade
-        reward, comment = grade if isinstance(grade, tuple) else (grade, "")
-        if not 0 <= reward <= 1:
-            raise ValueError(f"a reward runs from 0 to 1, but this one is {reward}")
-    except Exception as error:
-        raise Failure(f"The grading function failed ({type(error).__name__}: {error}).") from error
+    return _reward_and_comment(
+        await call_function("The grading function", grader, line, _reward_and_comment)
+    )
+
+
+def _reward_and_comment(grade: Any) -> list[Any]:
+    reward, comment = grade if isinstance(grade, tuple) else (grade, "")
+    if not 0 <= reward <= 1:
+        raise ValueError(f"a reward runs from 0 to 1, but this one is {reward}")
     return [float(reward), str(comment)]

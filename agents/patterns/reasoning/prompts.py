@@ -5,9 +5,9 @@ from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, create_model, model_validator
+from pydantic import Field, create_model, model_validator
 
-from ponder.agents.models.structured import NotBoolean, Shape
+from ponder.agents.models.structured import NotBoolean, Shape, short_text
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.tools.sandbox import ABILITIES
 
@@ -46,24 +46,16 @@ class Ratings(Shape):
     ratings: list[Rating]
 
 
-def _text(length: int, terse: bool) -> Any:
-    """A local model is held to a length by its grammar: at ten tokens a second, words cost time."""
-    if not terse:
-        return str
-    mark_cut = AfterValidator(lambda text: f"{text}…" if len(text) == length else text)
-    return Annotated[str, Field(json_schema_extra={"maxLength": length}), mark_cut]
-
-
 @cache
 def thoughts_shape(branching: int, terse: bool) -> type[Thoughts]:
     count: dict[str, Any] = {"minItems": branching, "maxItems": branching} if terse else {}
     steps = f"a list of {branching} different choices for the very next step, each a short sentence"
-    texts: Any = GenericAlias(list, _text(160, terse))
+    texts: Any = GenericAlias(list, short_text(160, terse))
     return create_model(
         "Thoughts",
         __base__=Thoughts,
         reflection=(
-            _text(120, terse),
+            short_text(120, terse),
             Field("", description="one sentence on what is still needed"),
         ),
         steps=(texts, Field([], description=steps, json_schema_extra=count)),
@@ -77,7 +69,7 @@ def rating_shape(scale: int, terse: bool) -> type[Rating]:
     return create_model(
         "Rating",
         __base__=Rating,
-        comment=(_text(80, terse), Field("", description="a few words on why")),
+        comment=(short_text(80, terse), Field("", description="a few words on why")),
         rating=(Annotated[int, Field(ge=1, le=scale), NotBoolean], Field(description=meaning)),
     )
 

@@ -8,6 +8,7 @@ from ponder.agents.patterns.reasoning import prompts
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.patterns.reasoning.options import Options
 from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.runtime.context import facts_text
 from ponder.agents.runtime.thoughts import Thought
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.tools.sandbox import code_in, run_code
@@ -15,7 +16,11 @@ from ponder.agents.tools.sandbox import code_in, run_code
 
 def briefing(tree: Tree, task: str, *role: str | None) -> list[Message]:
     """What is the same for every call comes first, where a prefix cache can keep it."""
-    return [*system(tree.options.scope, *role), *tree.turn.talk, user(task)]
+    return [
+        *system(tree.options.scope, *role, facts_text(tree.turn.beliefs)),
+        *tree.turn.talk,
+        user(task),
+    ]
 
 
 async def expand(tree: Tree, node: Node) -> list[Node]:

@@ -1,0 +1,1 @@
+"""`kind = "state_machine"`: an agent whose behaviour is a file of states and transitions."""

@@ -1,0 +1,164 @@
+"""The actions that a machine's file can name. It can name nothing else."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+from pydantic import JsonValue
+
+from ponder.agents.errors import Failure
+from ponder.agents.models.calls import assistant, system, user
+from ponder.agents.patterns.state_machine import prompts
+from ponder.agents.patterns.state_machine.walk import Leave, Refused, Said, Walk
+from ponder.agents.runtime.context import Context, belief_key, keys_under
+from ponder.agents.runtime.replies import ANSWER_ANYWAY, Reply
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text import one_line
+from ponder.agents.tools.functions import call_function
+
+ANSWER = "answer_question"
+_MOST_SUGGESTIONS = 4
+
+
+@dataclass(frozen=True)
+class Action:
+    run: Callable[[Walk, Turn], Awaitable[str | None]]
+    """Returns a note for the tree."""
+    description: str
+
+
+async def clarify_question(walk: Walk, step: Turn) -> None:
+    walk.keep_unstored()
+    shape, messages = prompts.clarification_shape(walk.is_terse), walk.briefing(prompts.ASK)
+    for _ in range(2):
+        said = await step.call_for(shape, walk.agent.model, messages)
+        key = belief_key(said.key, step.beliefs) or "answer"
+        if key not in step.beliefs:
+            break
+        walk.retrieved.add(key)
+        messages = [
+            *messages,
+            assistant(said.question),
+            user(prompts.already_held(key, step.beliefs[key])),
+        ]
+    else:
+        walk.count("questions_refused")
+        raise Refused(f"It would have asked again for {key}.")
+
+    suggestions = [one_line(text, 80) for text in said.suggestions or () if text.strip()]
+    options = [*list(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS], ANSWER_ANYWAY]
+    step.report(details={"Belief key": key})
+    reply = await step.ask(said.question, list(dict.fromkeys(options)))
+    walk.count("questions_asked")
+    if reply == ANSWER_ANYWAY:
+        raise Leave
+    walk.unstored = Said(key, said.question, reply)
+    if reply in suggestions:  # It is a bare value already, so no call need pick it out.
+        walk.believe(key, reply)
+
+
+async def update_belief(walk: Walk, step: Turn) -> str:
+    """Store the reply to the last question. With none pending, store what the request says."""
+    said, walk.unstored = walk.unstored, None
+    if said is not None and said.key in step.beliefs:
+        return f"{said.key} = {said.reply}"
+    found = prompts.Facts(value=None)
+    text = prompts.reply_to_store(said.question, said.reply) if said else step.prompt
+    with suppress(Failure):  # The user's own words are then stored as they are.
+        found = await step.call_for(
+            prompts.Facts, walk.agent.model, [*system(prompts.STORE), user(text)]
+        )
+
+    words = (said.reply if said else step.prompt).casefold()
+    # A value that the user did not say is the model's invention.
+    facts = {
+        belief_key(fact.key, step.beliefs): fact.value
+        for fact in found.other_facts or ()
+        if fact.value.casefold() in words and fact.value != found.value
+    }
+    if said is not None:
+        value = (found.value or "").strip()
+        facts[said.key] = value if value and value.casefold() in words else said.reply
+    for key, value in facts.items():
+        walk.believe(key or "fact", value)
+    return ", ".join(f"{key} = {value}" for key, value in facts.items()) or "Nothing to store."
+
+
+async def retrieve_belief(walk: Walk, step: Turn) -> str:
+    keys = walk.unread
+    if len(keys) > 1:
+        said = await step.call_for(prompts.Keys, walk.agent.model, walk.briefing(prompts.RETRIEVE))
+        keys = [key for wanted in said.keys for key in keys_under(wanted, step.beliefs)]
+    walk.retrieved.update(keys)
+    return ", ".join(f"{key} = {step.beliefs[key]}" for key in keys) or "Nothing new was found."
+
+
+async def answer_question(walk: Walk, step: Turn) -> None:
+    agent = walk.agent
+    walk.keep_unstored()
+    if agent.answer_agent is not None:
+        instructions = [agent.system_message, *walk.findings]
+        walk.reply = await step.delegate(agent.answer_agent, speaks=True, instructions=instructions)
+    else:
+        said = await step.call(agent.model, walk.briefing(*step.instructions, agent.system_message))
+        walk.reply = Reply(text=said.text, by=step.author, model=said.model, step=step.path)
+
+
+ACTIONS = {
+    "clarify_question": Action(clarify_question, "ask the user for a missing fact"),
+    "update_belief": Action(update_belief, "store what the user just said"),
+    "retrieve_belief": Action(retrieve_belief, "look up a stored fact"),
+    ANSWER: Action(answer_question, "answer now"),
+}
+
+
+@dataclass
+class Situation:
+    """What a registered action is given. Its changes to the two dicts are kept."""
+
+    prompt: str
+    variables: dict[str, JsonValue]
+    beliefs: dict[str, JsonValue]
+
+
+FunctionT = TypeVar("FunctionT", bound=Callable[[Situation], Any])
+
+
+def register_action(function: FunctionT) -> FunctionT:
+    """Let machines name this function, plain or async. Text that it returns goes to the model.
+
+    Its docstring describes it to the model. It runs once: a resumed turn reads its result.
+    """
+    name = function.__name__
+    ACTIONS[name] = Action(partial(_run_registered, function), one_line(function.__doc__ or name))
+    return function
+
+
+async def _run_registered(
+    function: Callable[[Situation], Any], walk: Walk, step: Turn
+) -> str | None:
+    before = Situation(step.prompt, dict(step.variables), dict(step.beliefs))
+
+    async def run() -> list[Any]:
+        after = deepcopy(before)
+        found = await call_function(
+            f"The action {function.__name__}",
+            function,
+            after,
+            check=lambda _: Context(variables=after.variables, beliefs=after.beliefs),
+        )
+        return [None if found is None else str(found), after.variables, after.beliefs]
+
+    found, variables, beliefs = await step.run_tool((function.__name__, before), run)
+    for name, value in variables.items():
+        if name not in before.variables or before.variables[name] != value:
+            step.set(name, value)
+    for key, value in beliefs.items():
+        if before.beliefs.get(key) != value:
+            walk.believe(key, value)
+    if found is not None:
+        walk.findings.append(f"{function.__name__} found: {found}")
+    return str(found) if found is not None else None

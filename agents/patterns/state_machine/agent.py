@@ -1,0 +1,175 @@
+"""The walk from the rest state back to it, with the model choosing among legal moves."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+
+from ponder.agents.models.calls import assistant, user
+from ponder.agents.models.settings import Positive
+from ponder.agents.patterns.diagram import Arrow, Box, Diagram
+from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.patterns.state_machine import prompts
+from ponder.agents.patterns.state_machine.actions import ACTIONS, ANSWER, answer_question
+from ponder.agents.patterns.state_machine.definition import Definition
+from ponder.agents.patterns.state_machine.walk import Leave, Refused, Walk
+from ponder.agents.runtime.context import belief_key
+from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text import plural
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.state_machine.chart import Move
+
+STATE = "machine_state"
+_BUILT_IN = Path(__file__).with_name("clarify.toml")
+
+
+class _Limit(Exception):
+    """The walk cannot reach the rest state. The text says why."""
+
+
+class StateMachine(Pattern):
+    model: str = "intermediate"
+    machine: str = str(_BUILT_IN)
+    answer_agent: str | None = None
+    history_tokens: int | None = Field(default=None, ge=0)
+    max_steps: Positive = 20
+    max_retries: int = Field(default=2, ge=0)
+
+    @field_validator("machine")
+    @classmethod
+    def _beside_the_config(cls, name: str, info: ValidationInfo) -> str:
+        return str((info.context or Path.cwd()) / Path(name).expanduser())
+
+    @model_validator(mode="after")
+    def _is_sound(self) -> Self:
+        assert self.definition  # Reading it now reports its faults at load.
+        return self
+
+    @cached_property
+    def definition(self) -> Definition:
+        return Definition(Path(self.machine), ACTIONS)
+
+    def named_models(self) -> dict[str, str]:
+        return {"model": self.model}
+
+    def slots(self) -> dict[str, str]:
+        return {"answer_agent": self.answer_agent} if self.answer_agent else {}
+
+    async def reply(self, turn: Turn) -> Reply:
+        left_in, rests = turn.variables.get(STATE), self.definition.rest_states
+        rest = (
+            left_in if isinstance(left_in, str) and left_in in rests else self.definition.first_rest
+        )
+        turn.reset({STATE: rest, "questions_asked": 0, "questions_refused": 0})
+        walk, limit = Walk(turn, self), None
+        try:
+            rest = await self._walk(walk, rest)
+        except Leave:
+            walk.reply = None
+        except _Limit as reached:
+            limit = str(reached)
+            turn.notice(f"{limit} This is the best answer so far.")
+        walk.keep_unstored()
+        if walk.reply is None:
+            with turn.step("answer with what is known", "transition", speaks=True) as step:
+                await answer_question(walk, step)
+        turn.set(STATE, rest)
+        assert walk.reply is not None
+        return walk.reply.model_copy(update={"outcome": "limit"}) if limit else walk.reply
+
+    async def _walk(self, walk: Walk, state: str) -> str:
+        """Returns the rest state that it came to."""
+        from ponder.agents.patterns.state_machine.chart import Chart  # Launching does not need it.
+
+        turn = walk.turn
+
+        def lookup(name: str) -> JsonValue:
+            if name in turn.variables:
+                return turn.variables[name]
+            return turn.beliefs.get(belief_key(name, turn.beliefs))
+
+        chart, refused = Chart(self.definition, lookup), set[str]()
+        for _ in range(self.max_steps):
+            turn.reset({"unread_beliefs": len(walk.unread)})
+            moves = [move for move in chart.moves_from(state) if move.trigger not in refused]
+            if not moves:
+                raise _Limit(f"No transition is open from {state}.")
+            move, reason = (moves[0], None) if len(moves) == 1 else await self._choose(walk, moves)
+            if await self._take(walk, move, reason):
+                state, refused = move.dest, set()
+                turn.set(STATE, state)
+                if state in self.definition.rest_states:
+                    return state
+            else:
+                refused.add(move.trigger)
+        raise _Limit(f"The machine ran out of steps after {plural(self.max_steps, 'transition')}.")
+
+    async def _choose(self, walk: Walk, moves: list["Move"]) -> tuple["Move", str | None]:
+        meanings = {move.trigger: self._meaning(move) for move in moves}
+        shape = prompts.choice_shape(tuple(meanings), walk.is_terse)
+        messages = walk.briefing(prompts.CHOOSE, task=prompts.choose(walk.triggers[1:], meanings))
+        for _ in range(self.max_retries + 1):
+            said = await walk.turn.call_for(shape, self.model, messages)
+            for move in moves:
+                if move.trigger.casefold() == said.trigger.strip().casefold():
+                    return move, said.reason
+            messages = [
+                *messages,
+                assistant(said.model_dump_json()),
+                user(prompts.illegal(said.trigger, meanings)),
+            ]
+        raise _Limit(f"The model chose no legal transition from {moves[0].source}.")
+
+    def _meaning(self, move: "Move") -> str:
+        does = ", then ".join(ACTIONS[action].description for action in move.actions)
+        return (
+            move.description
+            or does
+            or self.definition.states[move.dest].description
+            or f"go to {move.dest}"
+        )
+
+    async def _take(self, walk: Walk, move: "Move", reason: str | None) -> bool:
+        """Do the move's actions. False if one of them refused."""
+        with walk.turn.step(str(move), "transition", speaks=ANSWER in move.actions) as step:
+            if reason:
+                step.report(details={"Why": reason})
+            try:
+                for action in move.actions:
+                    step.report(note=await ACTIONS[action].run(walk, step))
+            except Refused as refusal:
+                step.report(status="stopped", note=f"Not taken. {refusal}")
+                return False
+            except Leave:
+                step.report(status="stopped", note="You asked for the answer as it stands.")
+                raise
+        walk.triggers.append(move.trigger)
+        return True
+
+    def diagram(self, name: str) -> Diagram:
+        definition = self.definition
+        starts = {definition.initial, *(state.initial for state in definition.states.values())}
+        boxes = [
+            Box(
+                state.name,
+                state.name.removeprefix(f"{state.parent}."),
+                ", ".join(state.on_enter),
+                state.parent,
+                state.name in starts,
+            )
+            for state in definition.states.values()
+        ]
+        arrows = [
+            Arrow(
+                each.source,
+                each.dest or each.source,
+                each.trigger,
+                does=", ".join([*each.before, *each.after]),
+                when=" and ".join(guard.text for guard in each.guards),
+            )
+            for each in definition.transitions
+        ]
+        return Diagram(boxes, arrows)

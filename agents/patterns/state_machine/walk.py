@@ -1,0 +1,77 @@
+"""One turn's walk through a machine: what it has learnt so far, and what its model may see."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ponder.agents.models.calls import Message, system, user
+from ponder.agents.models.window import newest
+from ponder.agents.patterns.state_machine import prompts
+from ponder.agents.runtime.context import facts_text
+from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.turn import Turn
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.state_machine.agent import StateMachine
+
+
+class Refused(Exception):
+    """An action cannot be done, so its transition is not taken. The text says why."""
+
+
+class Leave(Exception):
+    """The human wants the answer now, from whatever state the machine is in."""
+
+
+@dataclass(frozen=True)
+class Said:
+    key: str
+    question: str
+    reply: str
+
+
+@dataclass
+class Walk:
+    turn: Turn
+    agent: "StateMachine"
+    triggers: list[str] = field(default_factory=list)
+    findings: list[str] = field(default_factory=list)
+    """What registered actions have returned."""
+    retrieved: set[str] = field(default_factory=set)
+    unstored: Said | None = None
+    reply: Reply | None = None
+
+    @property
+    def is_terse(self) -> bool:
+        return self.turn.team.models[self.agent.model].is_local
+
+    @property
+    def unread(self) -> list[str]:
+        """With all of the history in view, hiding the beliefs would only cost calls."""
+        if self.agent.history_tokens is None:
+            return []
+        return [key for key in self.turn.beliefs if key not in self.retrieved]
+
+    def count(self, variable: str) -> None:
+        so_far = self.turn.variables.get(variable)
+        self.turn.set(variable, (so_far if isinstance(so_far, int) else 0) + 1)
+
+    def believe(self, key: str, value: str) -> None:
+        self.retrieved.add(key)
+        self.turn.believe(key, value)
+
+    def keep_unstored(self) -> None:
+        """Whatever path the machine takes, what the user said is not lost."""
+        if (said := self.unstored) is not None:
+            self.believe(said.key, said.reply)
+            self.unstored = None
+
+    def briefing(self, *role: str | None, task: str | None = None) -> list[Message]:
+        turn, unread, bound = self.turn, self.unread, self.agent.history_tokens
+        known = facts_text({key: value for key, value in turn.beliefs.items() if key not in unread})
+        history = turn.history if bound is None else newest(turn.history, bound)
+        return [
+            *system(*role, known, prompts.stored_keys(unread), *self.findings),
+            *history,
+            *turn.talk[len(turn.history) :],
+            *([user(task)] if task else []),
+        ]

@@ -1,0 +1,59 @@
+"""What a session knows between turns: variables, and beliefs under dotted keys."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from ponder.agents.runtime.replies import Record
+
+
+class Edit(Record):
+    """A change by the human. It applies from the next turn on."""
+
+    target: Literal["variables", "beliefs"]
+    key: str
+    value: JsonValue = None
+    delete: bool = False
+
+
+class Context(Record):
+    variables: dict[str, JsonValue] = Field(default_factory=dict)
+    beliefs: dict[str, JsonValue] = Field(default_factory=dict)
+
+    def edited(self, edits: Iterable[Edit]) -> "Context":
+        context = Context(variables=dict(self.variables), beliefs=dict(self.beliefs))
+        for edit in edits:
+            values: dict[str, JsonValue] = getattr(context, edit.target)
+            if edit.delete:
+                values.pop(edit.key, None)
+            else:
+                values[edit.key] = edit.value
+        return context
+
+
+def belief_key(text: str, held: Iterable[str]) -> str:
+    """`text` as a dotted key. Models spell one key many ways, so a held spelling wins."""
+    key = re.sub(r"[^\w.]+", "_", text.strip()).strip("._")
+    return next((each for each in held if _letters(each) == _letters(key)), key)
+
+
+def keys_under(text: str, held: Iterable[str]) -> list[str]:
+    """The held key that `text` names, or all those below it: `city` gives `city.a`."""
+    wanted = _letters(text)
+    return [key for key in held if wanted in map(_letters, _prefixes(key))]
+
+
+def facts_text(beliefs: Mapping[str, JsonValue]) -> str | None:
+    lines = [f"- {key}: {value}" for key, value in beliefs.items()]
+    return "\n".join(["Facts that the user has given:", *lines]) if lines else None
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).casefold()
+
+
+def _prefixes(key: str) -> list[str]:
+    parts = key.split(".")
+    return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]

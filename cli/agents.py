@@ -1,0 +1,33 @@
+"""`ponder agents`: lists the agents, or draws one."""
+
+import sys
+from argparse import Namespace
+
+from ponder.agents.config.load import load_config
+from ponder.agents.config.preferences import Preferences
+from ponder.agents.errors import BadInput
+from ponder.agents.patterns.pattern import Pattern
+from ponder.cli.output import write
+
+
+def run(options: Namespace) -> int:
+    team = load_config(options.config, options.model, Preferences.read().built_in_models).team
+    if options.name is None:
+        if options.format != "text":
+            raise BadInput("Name the agent to draw: ponder agents NAME --format …")
+        width = max(map(len, team.agent_names))
+        for name in team.agent_names:
+            default = " (default)" if name == team.default_agent else ""
+            write(f"{name:<{width}}  {team.agents[name].description}{default}".rstrip() + "\n")
+        return 0
+
+    agent = team.agent(options.name)
+    assert isinstance(agent, Pattern)
+    diagram = agent.diagram(options.name)
+    if options.format in ("text", "mermaid"):
+        write(diagram.as_text() if options.format == "text" else diagram.as_mermaid())
+    else:
+        from ponder.agents.store.drawing import draw_diagram, render
+
+        sys.stdout.buffer.write(render(draw_diagram(diagram), options.format))
+    return 0
