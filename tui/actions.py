@@ -14,11 +14,11 @@ class Action:
     keys: tuple[str, ...] = ()
     command: str | None = None
     argument: str | None = None
-    keys_work: Literal["anywhere", "with nothing typed", "in tree"] = "anywhere"
+    keys_work: Literal["anywhere", "with nothing typed", "in tree", "in context"] = "anywhere"
 
     @property
     def shown_keys(self) -> str:
-        where = " in the tree" if self.keys_work == "in tree" else ""
+        where = {"in tree": " in the tree", "in context": " in the context"}.get(self.keys_work, "")
         return self.key + where if self.keys else ""
 
     @property
@@ -63,6 +63,12 @@ _ALL = [
     Action("add_thought", "Add your thought at the cursor", ("a",), "add", "TEXT", "in tree"),
     Action("rate", "Overrule the rating at the cursor", ("r",), "rate", "1-10", "in tree"),
     Action("zoom", "Give the tree the whole screen, or the chat back", ("f4",), "zoom"),
+    Action("believe", "Add a belief", ("a",), "believe", "KEY=TEXT", "in context"),
+    Action("change", "Edit a belief or variable", ("e",), "set", "NAME=VALUE", "in context"),
+    Action(
+        "forget", "Delete a belief or variable", ("delete", "ctrl+d"), "forget", "KEY", "in context"
+    ),
+    Action("diagram", "Show the agent's machine, or how it is built", ("f6",), "machine"),
     Action("version", "Show another version of the selected turn", ("f3",), "version"),
     Action("unfold", "Open or fold the superseded attempts", ("ctrl+o",), "unfold"),
     Action("earlier", "Select the turn before", ("ctrl+up",)),

@@ -57,7 +57,7 @@ def card_for(turn: TurnState) -> Card | None:
             return Card(
                 "primary", "Your call", (question.text,), choices, "type y or n, or ↑↓ then enter"
             )
-        hint = "type your answer below"
+        hint = "type your answer, or ↑↓ then enter"
         return Card("primary", f"{question.by} asks", (question.text,), choices, hint)
     if turn.problem is not None:
         said = (turn.problem.cause, turn.problem.cure)

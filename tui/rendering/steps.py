@@ -40,9 +40,12 @@ class Row:
     hidden: int
     """How many children a fold hides."""
     dimmed: bool
+    label: str
+    continues: bool = False
+    """Whether it is the second row of its step."""
 
 
-def rows_of(turn: TurnState, folded: Collection[str]) -> list[Row]:
+def rows_of(turn: TurnState, folded: Collection[str], width: int) -> list[Row]:
     children: defaultdict[str | None, list[Step]] = defaultdict(list)
     for step in turn.steps.values():
         children[parent_of(step.path)].append(step)
@@ -52,14 +55,25 @@ def rows_of(turn: TurnState, folded: Collection[str]) -> list[Row]:
         step, guides, below, dimmed = pending.pop()
         dimmed = dimmed or bool(step.thought and step.thought.pruned)
         is_folded = step.path in folded
-        rows.append(Row(step, guides, len(children[step.path]) if is_folded else 0, dimmed))
+        label = turn.prompt if step.path == ROOT else step.label
+        # Two spaces mark where a label that is too wide may go on to a second row.
+        first, _, second = label.partition("  ") if step.kind == "transition" else (label, "", "")
+        if not second or len(guides) + 2 + len(label) <= width:
+            first, second = label, ""
+        hidden = len(children[step.path]) if is_folded else 0
+        rows.append(Row(step, guides, hidden, dimmed, first))
+        if second:
+            rows.append(Row(step, below, 0, dimmed, second, continues=True))
         for index, child in enumerate([] if is_folded else reversed(children[step.path])):
             branch, trunk = ("├─ ", "│  ") if index else ("└─ ", "   ")
             pending.append((child, below + branch, below + trunk, dimmed))
     return rows
 
 
-def render_row(row: Row, turn: TurnState, width: int, look: Look) -> Line:
+def render_row(row: Row, width: int, look: Look) -> Line:
+    if row.continues:
+        text = row.guides + (" " if width < 34 else "  ") + one_line(row.label)
+        return Segment.adjust_line_length(line_of(Text(text, look.muted), width), width)
     step, (mark, tone) = row.step, _mark(row.step, look)
     thought = step.thought if step.kind == "thought" else None
     style = (
@@ -79,7 +93,11 @@ def render_row(row: Row, turn: TurnState, width: int, look: Look) -> Line:
     elif thought:
         tail.append("–".rjust(cells + 4 if cells else 3))
 
-    label = one_line(turn.prompt if step.path == ROOT else step.label, width)
+    label = (
+        "  ".join(one_line(part, width) for part in row.label.split("  ", 1))
+        if step.kind == "transition"
+        else one_line(row.label, width)
+    )
     if thought and (thought.is_answer or thought.by_human):
         label = f"{'answer' if thought.is_answer else 'you'}: {label}"
     guides = row.guides if width >= 60 or not thought else _narrowed(row.guides)

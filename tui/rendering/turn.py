@@ -174,7 +174,7 @@ def _hidden_work(turn: TurnState) -> str:
         so_far = f" Best so far: {one_line(deepest.label)}" if deepest else ""
         return "" if turn.written else f"searching: {plural(len(thoughts), 'thought')}.{so_far}"
     step = next((each for each in reversed(turn.steps.values()) if each.status == "running"), None)
-    return one_line(step.label) if step and not step.speaks else ""
+    return one_line(step.label.partition("  ")[0]) if step and not step.speaks else ""
 
 
 def _steering(turn: TurnState) -> list[str]:

@@ -17,6 +17,7 @@ from ponder.agents.workspace import Workspace
 from ponder.tui import typed
 from ponder.tui.actions import ACTIONS, bindings
 from ponder.tui.handlers.base import Handlers
+from ponder.tui.handlers.context import ContextHandlers
 from ponder.tui.handlers.search import SearchHandlers
 from ponder.tui.handlers.session import SessionHandlers
 from ponder.tui.handlers.stopping import StopHandlers
@@ -37,7 +38,12 @@ class ChatScreen(Screen[None]):
         self.desk = Desk(workspace, session, look)
         self._turn_task: asyncio.Task[None] | None = None
         self._sessions, self._stops = SessionHandlers(self), StopHandlers(self)
-        others = (TurnHandlers(self), SearchHandlers(self), ViewHandlers(self))
+        others = (
+            TurnHandlers(self),
+            SearchHandlers(self),
+            ContextHandlers(self),
+            ViewHandlers(self),
+        )
         self._handlers: dict[str, Handlers] = {
             action: group
             for group in (self._sessions, self._stops, *others)
@@ -88,6 +94,8 @@ class ChatScreen(Screen[None]):
         entry = ACTIONS[str(parameters[0])]
         if entry.keys_work == "in tree":
             return self.desk.reasoning_panel.steps.has_focus and self.desk.shows_a_search
+        if entry.keys_work == "in context":
+            return self.desk.context_panel.has_focus
         return entry.keys_work == "anywhere" or not self.desk.prompt.text
 
     def action_do(self, action: str) -> None:

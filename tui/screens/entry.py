@@ -6,22 +6,24 @@ from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
+from ponder.agents.text import printable
 from ponder.tui.rendering.look import plain
 
 
 class Entry(ModalScreen[str]):
     BINDINGS = [Binding("escape", "dismiss")]
 
-    def __init__(self, title: str, intro: str) -> None:
+    def __init__(self, title: str, intro: str, value: str = "") -> None:
         super().__init__()
         self._heading = title
         self._intro = intro
+        self._value = printable(value)
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title, dialog.border_subtitle = self._heading, "enter · esc cancel"
             yield Static(plain(self._intro))
-            yield Input(compact=True)
+            yield Input(self._value, compact=True)
 
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
         self.dismiss(submitted.value.strip())

@@ -6,22 +6,31 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import ModalScreen
 
-from ponder.tui.rendering.look import Line
+from ponder.tui.rendering.look import Line, plain
 from ponder.tui.widgets.lines import Lines
 
 
 class Page(ModalScreen[None]):
-    BINDINGS = [Binding("escape,enter,q,f1", "dismiss")]
+    BINDINGS = [Binding("escape,enter,q,f1,f6", "dismiss")]
 
-    def __init__(self, title: str, render_at: Callable[[int], list[Line]]) -> None:
+    def __init__(
+        self, title: str, render_at: Callable[[int], list[Line]], live: bool = False
+    ) -> None:
+        """A `live` page is rendered again twice a second."""
         super().__init__()
         self._lines = Lines()
         self._lines.add_class("dialog")
-        self._lines.border_title, self._lines.border_subtitle = title, "↑↓ scroll · esc close"
+        self._lines.border_title, self._lines.border_subtitle = (
+            plain(title),
+            "↑↓ scroll · esc close",
+        )
         self._render_at = render_at
+        self._is_live = live
 
     def compose(self) -> ComposeResult:
         yield self._lines
 
     def on_mount(self) -> None:
         self._lines.show(self._render_at)
+        if self._is_live:
+            self.set_interval(0.5, self._lines.on_resize)

@@ -6,6 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from ponder.agents.patterns.state_machine.agent import STATE
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
 from ponder.agents.workspace import Workspace
@@ -14,9 +15,10 @@ from ponder.tui.cards import Card, Choice, card_for, examples_card
 from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.welcome import render_welcome
 from ponder.tui.widgets.bars import DownloadBar, HintBar, TitleBar
+from ponder.tui.widgets.context_panel import ContextPanel
 from ponder.tui.widgets.lines import set_caption
-from ponder.tui.widgets.panels import ContextPanel, ReasoningPanel
 from ponder.tui.widgets.prompt import Prompt
+from ponder.tui.widgets.reasoning_panel import ReasoningPanel
 from ponder.tui.widgets.transcript import ChatView, Transcript
 
 _FRAME_SECONDS = 1 / 15
@@ -109,7 +111,7 @@ class Desk(Vertical):
 
         self._title.show(session, look)
         self.transcript.show(self._chat_view())
-        self.context_panel.show_turn(turn, look)
+        self.context_panel.show_context(turn.context if turn else session.context, turn, look)
         self.reasoning_panel.show_turn(turn, look, full=self.is_zoomed)
         which = f" · turn {turn.number}" if turn and turn is not last else ""
         set_caption(self.context_panel, f"Context{which}")
@@ -156,11 +158,13 @@ class Desk(Vertical):
         self.call_after_refresh(self.paint)
 
     def on_key(self, event: events.Key) -> None:
-        """Typing goes to the prompt, from any panel but a tree whose letters steer a search."""
-        is_steering = self.is_zoomed or (
-            self.reasoning_panel.steps.has_focus and self.shows_a_search
+        """Typing goes to the prompt, unless the panel has uses of its own for letters."""
+        has_letters = (
+            self.is_zoomed
+            or self.context_panel.has_focus
+            or (self.reasoning_panel.steps.has_focus and self.shows_a_search)
         )
-        if event.is_printable and event.character and not (self.prompt.has_focus or is_steering):
+        if event.is_printable and event.character and not (self.prompt.has_focus or has_letters):
             self.prompt.insert(event.character)
             self.screen.set_focus(self.prompt)
 
@@ -207,7 +211,9 @@ class Desk(Vertical):
                 leave,
             ]
         if self.context_panel.has_focus:
-            return [("↑↓", "scroll"), ("enter", "whole values"), ("tab", "next panel"), leave]
+            edits = {"believe": "add belief", "change": "edit", "forget": "delete"}
+            hints = [(key(action), meaning) for action, meaning in edits.items()]
+            return [*hints, ("enter", "in full"), ("tab", "next panel"), leave]
         return [
             leave if self.session.is_running else ("enter", "send"),
             *(
@@ -215,6 +221,7 @@ class Desk(Vertical):
                 if self.shows_a_search
                 else []
             ),
+            *([(key("diagram"), "machine")] if STATE in self.session.context.variables else []),
             (key("next_agent"), "agent"),
             ("tab", "panels"),
             (key("leave"), "quit"),

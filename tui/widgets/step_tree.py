@@ -16,6 +16,8 @@ from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.steps import Row, render_row, rows_of
 from ponder.tui.widgets.lines import strip_of
 
+_UNDER_WAY = ("running", "waiting")
+
 
 class StepTree(ScrollView, can_focus=True):
     ALLOW_SELECT = False
@@ -60,21 +62,22 @@ class StepTree(ScrollView, can_focus=True):
             self._folded, self._cursor = set(), None
         self._turn, self._look = turn, look
         self._rebuild()
-        if self._cursor is None and turn is not None and turn.status == "running":
-            busy = [index for index, row in enumerate(self._rows) if row.step.status == "running"]
+        if self._cursor is None and turn is not None and turn.status in _UNDER_WAY:
+            busy = [index for index, row in enumerate(self._rows) if row.step.status in _UNDER_WAY]
             self._scroll_to_row(busy[-1] if busy else 0)
 
     def action_move(self, rows: int) -> None:
         if self._rows:
-            self._go_to(
-                self._rows[max(0, min(self._index() + rows, len(self._rows) - 1))].step.path
-            )
+            index = max(0, min(self._index() + rows, len(self._rows) - 1))
+            if rows == 1 and self._rows[index].continues:
+                index = min(index + 1, len(self._rows) - 1)
+            self._go_to(self._rows[index].step.path)
 
     def action_fold(self) -> None:
         """Fold the step, or go to its parent if there is nothing to fold."""
         if (step := self.step) is not None:
-            below = self._rows[self._index() + 1 :][:1]
-            if below and parent_of(below[0].step.path) == step.path:
+            below = self._rows[self._index() + 1 :][:2]
+            if any(parent_of(row.step.path) == step.path for row in below):
                 self._folded.add(step.path)
                 self._go_to(step.path)
             else:
@@ -91,9 +94,13 @@ class StepTree(ScrollView, can_focus=True):
 
     def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is not None:
-            self.action_move(offset.y + self.scroll_offset.y - self._index())
+            for row in self._rows[offset.y + self.scroll_offset.y :][:1]:
+                self._go_to(row.step.path)
             if event.chain > 1:
                 self.action_open()
+
+    def on_resize(self) -> None:
+        self._rebuild()
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
@@ -102,8 +109,8 @@ class StepTree(ScrollView, can_focus=True):
     def render_line(self, y: int) -> Strip:
         y, width = y + self.scroll_offset.y, self.scrollable_content_region.width
         line = []
-        if self._turn is not None and y < len(self._rows):
-            line = render_row(self._rows[y], self._turn, width, self._look)
+        if y < len(self._rows):
+            line = render_row(self._rows[y], width, self._look)
             if self.has_focus and self._rows[y].step is self._under_cursor:
                 line = [Segment(segment.text, self._look.cursor) for segment in line]
         return strip_of(line, self.size.width, self.rich_style)
@@ -123,7 +130,7 @@ class StepTree(ScrollView, can_focus=True):
 
     def _rebuild(self) -> None:
         before = len(self._rows)
-        self._rows = rows_of(self._turn, self._folded) if self._turn else []
+        self._rows = rows_of(self._turn, self._folded, self.size.width) if self._turn else []
         self._under_cursor = self.step
         self.virtual_size = Size(0, len(self._rows))
         in_view = [self.render_line(y) for y in range(self.size.height)]

@@ -45,7 +45,7 @@ class Chart:
         )
 
     def moves_from(self, state: str) -> list[Move]:
-        """Each is tried out, so that its guards, its destination and its actions are the library's."""
+        """Each is tried out, so its guards, destination and actions are the library's."""
         moves = []
         for trigger in dict.fromkeys(each.trigger for each in self._definition.leaving(state)):
             self._machine.set_state(self._id(state))

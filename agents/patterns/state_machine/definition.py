@@ -1,4 +1,4 @@
-"""A machine's file, in Sherpa's shape, read into states and transitions that are known to be sound."""
+"""A machine's file, in Sherpa's shape, read into states and transitions and checked."""
 
 import json
 import tomllib

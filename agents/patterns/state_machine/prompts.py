@@ -42,7 +42,7 @@ class Facts(Shape):
     )
     other_facts: list[Fact] | None = Field(
         default=None,
-        description='any further facts in the reply, each with a dotted "key" and a "value"; mostly none',
+        description='any further facts in the reply, each a dotted "key" and a "value"',
     )
 
 

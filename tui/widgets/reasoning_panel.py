@@ -1,39 +1,15 @@
-"""The two panels beside the chat. Both show the selected turn."""
+"""The reasoning panel: the selected turn's tree, and the step under its cursor."""
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.containers import Vertical
 
 from ponder.agents.runtime.state import TurnState
 from ponder.tui.rendering.look import Line, Look, wrap
 from ponder.tui.rendering.steps import render_details
-from ponder.tui.rendering.variables import render_variables
 from ponder.tui.screens.page import Page
 from ponder.tui.widgets.lines import Lines
 from ponder.tui.widgets.step_tree import StepTree
-
-
-class ContextPanel(Lines):
-    BINDINGS = [Binding("enter", "open")]
-
-    def __init__(self, look: Look) -> None:
-        super().__init__()
-        self._turn: TurnState | None = None
-        self._look = look
-
-    def show_turn(self, turn: TurnState | None, look: Look) -> None:
-        self._turn, self._look = turn, look
-        self.show(self._variables)
-
-    def action_open(self) -> None:
-        self.app.push_screen(Page("Context", lambda width: self._variables(width, full=True)))
-
-    def _variables(self, width: int, full: bool = False) -> list[Line]:
-        turn, look = self._turn, self._look
-        if turn is None or not turn.variables:
-            return wrap(Text("Variables that agents set show here.", look.muted), width)
-        return render_variables(turn.variables, turn.changed, width, look, full=full)
 
 
 class ReasoningPanel(Vertical):

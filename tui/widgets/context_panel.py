@@ -1,0 +1,85 @@
+"""The context panel: the machine's state, beliefs and variables, with a cursor for editing them."""
+
+from rich.segment import Segment
+from rich.text import Text
+from textual.binding import Binding
+from textual.geometry import Region
+
+from ponder.agents.patterns.state_machine.agent import STATE
+from ponder.agents.runtime.context import Context, Edit
+from ponder.agents.runtime.state import TurnState
+from ponder.tui.rendering.look import BOLD, Line, Look, line_of, plain, wrap
+from ponder.tui.rendering.variables import render_variables
+from ponder.tui.screens.page import Page
+from ponder.tui.widgets.lines import Lines
+
+
+class ContextPanel(Lines):
+    BINDINGS = [Binding("up", "move(-1)"), Binding("down", "move(1)"), Binding("enter", "open")]
+
+    def __init__(self, look: Look) -> None:
+        super().__init__()
+        self._look = look
+        self._state = ""
+        self._entries: list[Edit] = []
+        self._changed: set[tuple[str, str]] = set()
+        self._cursor = self._cursor_line = 0
+
+    @property
+    def entry(self) -> Edit | None:
+        """The belief or variable under the cursor, as an edit that would change nothing."""
+        return self._entries[self._cursor] if self._entries else None
+
+    def show_context(self, context: Context, turn: TurnState | None, look: Look) -> None:
+        self._look, self._state = look, str(context.variables.get(STATE, ""))
+        self._entries = [
+            *(Edit(target="beliefs", key=k, value=v) for k, v in context.beliefs.items()),
+            *(
+                Edit(target="variables", key=k, value=v)
+                for k, v in context.variables.items()
+                if k != STATE
+            ),
+        ]
+        if turn is not None:
+            new = (
+                key
+                for key, value in context.beliefs.items()
+                if turn.initial.beliefs.get(key) != value
+            )
+            self._changed = {("beliefs", key) for key in new} | {
+                ("variables", key) for key in turn.changed
+            }
+            self._changed |= {(edit.target, edit.key) for edit in turn.edits}
+        self.action_move(0)
+
+    def action_move(self, by: int) -> None:
+        self._cursor = max(0, min(self._cursor + by, len(self._entries) - 1))
+        self.show(self._render_entries)
+        if by:  # The first entry brings its heading into view.
+            top = self._cursor_line if self._cursor else 0
+            self.scroll_to_region(Region(0, top, 1, 2), animate=False, immediate=True)
+
+    def action_open(self) -> None:
+        self.app.push_screen(Page("Context", lambda width: self._render_entries(width, full=True)))
+
+    def _render_entries(self, width: int, full: bool = False) -> list[Line]:
+        look, lines = self._look, list[Line]()
+        if self._state:
+            lines.append(
+                line_of(
+                    Text.assemble((" state ", look.muted), plain(self._state, look.accent + BOLD)),
+                    width,
+                )
+            )
+        has_beliefs = any(entry.target == "beliefs" for entry in self._entries)
+        for index, entry in enumerate(self._entries):
+            if has_beliefs and (index == 0 or entry.target != self._entries[index - 1].target):
+                lines.append([Segment(f" {entry.target}", look.strong)])
+            changed = [entry.key] if (entry.target, entry.key) in self._changed else []
+            rows = render_variables({entry.key: entry.value}, changed, width, look, full=full)
+            if index == self._cursor and self.has_focus and not full:
+                self._cursor_line = len(lines)
+                rows[0] = [Segment(part.text, look.cursor) for part in rows[0]]
+            lines += rows
+        empty = Text("Variables and beliefs show here.", look.muted)
+        return lines or [[Segment(" "), *line] for line in wrap(empty, width - 1)]
