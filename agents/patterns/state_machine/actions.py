@@ -32,10 +32,12 @@ class Action:
 
 async def clarify_question(walk: Walk, step: Turn) -> None:
     walk.keep_unstored()
-    shape, messages = prompts.clarification_shape(walk.is_terse), walk.briefing(prompts.ASK)
+    shape = prompts.clarification_shape(walk.is_terse)
+    messages = [*system(prompts.ASK), *prompts.ASK_EXAMPLES, walk.situation()]
     for _ in range(2):
         said = await step.call_for(shape, walk.agent.model, messages)
         key = belief_key(said.key, step.beliefs) or "answer"
+        key = walk.asked.get(said.question.casefold(), key)  # The same words under a new key.
         if key not in step.beliefs:
             break
         walk.retrieved.add(key)
@@ -52,6 +54,7 @@ async def clarify_question(walk: Walk, step: Turn) -> None:
     options = [*list(dict.fromkeys(suggestions))[:_MOST_SUGGESTIONS], ANSWER_ANYWAY]
     step.report(details={"Belief key": key})
     reply = await step.ask(said.question, list(dict.fromkeys(options)))
+    walk.asked[said.question.casefold()] = key
     walk.count("questions_asked")
     if reply == ANSWER_ANYWAY:
         raise Leave
@@ -69,7 +72,9 @@ async def update_belief(walk: Walk, step: Turn) -> str:
     text = prompts.reply_to_store(said.question, said.reply) if said else step.prompt
     with suppress(Failure):  # The user's own words are then stored as they are.
         found = await step.call_for(
-            prompts.Facts, walk.agent.model, [*system(prompts.STORE), user(text)]
+            prompts.Facts,
+            walk.agent.model,
+            [*system(prompts.STORE), *prompts.STORE_EXAMPLES, user(text)],
         )
 
     words = (said.reply if said else step.prompt).casefold()
@@ -90,7 +95,9 @@ async def update_belief(walk: Walk, step: Turn) -> str:
 async def retrieve_belief(walk: Walk, step: Turn) -> str:
     keys = walk.unread
     if len(keys) > 1:
-        said = await step.call_for(prompts.Keys, walk.agent.model, walk.briefing(prompts.RETRIEVE))
+        said = await step.call_for(
+            prompts.Keys, walk.agent.model, [*system(prompts.RETRIEVE), walk.situation()]
+        )
         keys = [key for wanted in said.keys for key in keys_under(wanted, step.beliefs)]
     walk.retrieved.update(keys)
     return ", ".join(f"{key} = {step.beliefs[key]}" for key in keys) or "Nothing new was found."
@@ -103,7 +110,9 @@ async def answer_question(walk: Walk, step: Turn) -> None:
         instructions = [agent.system_message, *walk.findings]
         walk.reply = await step.delegate(agent.answer_agent, speaks=True, instructions=instructions)
     else:
-        said = await step.call(agent.model, walk.briefing(*step.instructions, agent.system_message))
+        said = await step.call(
+            agent.model, walk.conversation(*step.instructions, agent.system_message)
+        )
         walk.reply = Reply(text=said.text, by=step.author, model=said.model, step=step.path)
 
 

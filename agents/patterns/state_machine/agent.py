@@ -1,12 +1,13 @@
 """The walk from the rest state back to it, with the model choosing among legal moves."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
 
-from ponder.agents.models.calls import assistant, user
+from ponder.agents.models.calls import assistant, system, user
 from ponder.agents.models.settings import Positive
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.pattern import Pattern
@@ -110,16 +111,18 @@ class StateMachine(Pattern):
     async def _choose(self, walk: Walk, moves: list["Move"]) -> tuple["Move", str | None]:
         meanings = {move.trigger: self._meaning(move) for move in moves}
         shape = prompts.choice_shape(tuple(meanings), walk.is_terse)
-        messages = walk.briefing(prompts.CHOOSE, task=prompts.choose(walk.triggers[1:], meanings))
+        examples = prompts.shown({move.trigger: move.examples for move in moves})
+        messages = [*system(prompts.CHOOSE, prompts.moves(meanings)), *examples, walk.situation()]
+        if done := walk.triggers[1:]:
+            messages.append(user(f"Moves so far: {', '.join(done)}"))
         for _ in range(self.max_retries + 1):
-            said = await walk.turn.call_for(shape, self.model, messages)
+            said = (await walk.turn.call_for(shape, self.model, messages)).model_dump()
             for move in moves:
-                if move.trigger.casefold() == said.trigger.strip().casefold():
-                    return move, said.reason
-            messages = [
-                *messages,
-                assistant(said.model_dump_json()),
-                user(prompts.illegal(said.trigger, meanings)),
+                if move.trigger.casefold() == said["trigger"].strip().casefold():
+                    return move, said.get("reason")
+            messages += [
+                assistant(json.dumps(said)),
+                user(prompts.illegal(said["trigger"], meanings)),
             ]
         raise _Limit(f"The model chose no legal transition from {moves[0].source}.")
 

@@ -20,6 +20,7 @@ class Move:
     source: str
     dest: str = ""
     description: str = ""
+    examples: list[str] = field(default_factory=list)
     actions: list[str] = field(default_factory=list)
     """In the order in which they are due: before, on_exit, on_enter, after."""
 
@@ -81,10 +82,13 @@ class Chart:
             "source": self._id(transition.source),
             "dest": transition.dest and self._id(transition.dest),
             "conditions": [partial(guard.holds, self._lookup) for guard in transition.guards],
-            "before": partial(self._note, transition.before, transition.description),
+            "before": partial(self._begin, transition),
             "after": partial(self._note, transition.after),
         }
 
-    def _note(self, actions: list[str], description: str = "") -> None:
+    def _begin(self, transition: Transition) -> None:
+        self._move.description, self._move.examples = transition.description, transition.examples
+        self._note(transition.before)
+
+    def _note(self, actions: list[str]) -> None:
         self._move.actions += [action for action in actions if action != REST_ACTION]
-        self._move.description = self._move.description or description

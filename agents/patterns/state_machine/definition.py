@@ -43,6 +43,7 @@ class _TransitionTable(Settings):
     conditions: Names = []
     unless: Names = []
     description: str = ""
+    examples: Names = []
 
 
 class _MachineFile(Settings):
@@ -73,6 +74,7 @@ class Transition:
     after: list[str]
     guards: list[Condition]
     description: str
+    examples: list[str]
 
 
 class Definition:
@@ -152,6 +154,7 @@ class Definition:
                 table.after,
                 guards,
                 table.description,
+                table.examples,
             )
 
     def _state_named(self, name: str, where: str) -> str:

@@ -1,12 +1,15 @@
 """What the model is told when it chooses a transition or fills in an action."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, create_model
 
-from ponder.agents.models.structured import Shape, short_text
+from ponder.agents.models.calls import Message, assistant, user
+from ponder.agents.models.structured import Shape
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -17,11 +20,6 @@ CHOOSE = (
 ASK = "You write the one question that the user must answer before their request can be met."
 STORE = "You note down the facts in the user's reply to a question."
 RETRIEVE = "You pick the stored facts that the user's request needs."
-
-
-class Choice(Shape):
-    reason: str | None = None
-    trigger: str
 
 
 class Clarification(Shape):
@@ -51,18 +49,15 @@ class Keys(Shape):
 
 
 @lru_cache(64)
-def choice_shape(triggers: tuple[str, ...], terse: bool) -> type[Choice]:
+def choice_shape(triggers: tuple[str, ...], terse: bool) -> type[Shape]:
     # The list is for servers that enforce it. An illegal choice from the others is fed back.
     listed: dict[str, Any] = {"enum": list(triggers)}
-    return create_model(
-        "Choice",
-        __base__=Choice,
-        reason=(
-            short_text(100, terse) | None,
-            Field(None, description="what is unclear in the request, if anything"),
-        ),
-        trigger=(str, Field(description="the name of one move", json_schema_extra=listed)),
-    )
+    fields: dict[str, Any] = {
+        "trigger": (str, Field(description="the name of one move", json_schema_extra=listed))
+    }
+    if not terse:  # A small model only talks itself into asking, and slowly.
+        fields = {"reason": (str | None, Field(None, description="why, in a few words"))} | fields
+    return create_model("Choice", __base__=Shape, **fields)
 
 
 @lru_cache(2)
@@ -93,10 +88,52 @@ def stored_keys(keys: list[str]) -> str | None:
     )
 
 
-def choose(done: list[str], moves: Mapping[str, str]) -> str:
-    lines = [f"Moves so far: {', '.join(done)}"] if done else []
-    lines += ["Choose the next move:", *(f"- {name}: {meaning}" for name, meaning in moves.items())]
-    return "\n".join(lines)
+def moves(meanings: Mapping[str, str]) -> str:
+    return "\n".join(
+        ["Choose the next move:", *(f"- {name}: {text}" for name, text in meanings.items())]
+    )
+
+
+def shown(examples: Mapping[str, list[str]]) -> list[Message]:
+    """The machine's examples as exchanges, with the moves taking turns."""
+    pairs = (
+        (request, trigger)
+        for row in zip_longest(*examples.values())
+        for trigger, request in zip(examples, row, strict=True)
+        if request is not None
+    )
+    messages = []
+    for example, trigger in pairs:
+        request, newline, exchanges = example.partition("\n")
+        messages += [
+            user(f'Request: "{request}"{newline}{exchanges}'),
+            assistant(json.dumps({"trigger": trigger})),
+        ]
+    return messages
+
+
+def situation(
+    known: Iterable[str | None], history: Sequence[Message], talk: Sequence[Message]
+) -> str:
+    """The conversation quoted, since a small model would answer one that it was part of."""
+    earlier = [f"Earlier, {message.role}: {message.content}" for message in history]
+    request, *since = talk
+    asked = [f"{'Asked' if m.role == 'assistant' else 'Reply'}: {m.content}" for m in since]
+    return "\n".join([*filter(None, known), *earlier, f'Request: "{request.content}"', *asked])
+
+
+ASK_EXAMPLES = [
+    user('Request: "How far is it from X to Y?"'),
+    assistant('{"question": "Which place is X?", "key": "place.x", "suggestions": []}'),
+    user('Request: "Order a pizza."\nAsked: Which topping?\nReply: Ham'),
+    assistant(
+        '{"question": "Which size?", "key": "pizza.size", "suggestions": ["Small", "Large"]}'
+    ),
+]
+STORE_EXAMPLES = [
+    user("Question: Which place is X?\nReply: X is Lisbon"),
+    assistant('{"value": "Lisbon", "other_facts": []}'),
+]
 
 
 def illegal(choice: str, triggers: Mapping[str, str]) -> str:

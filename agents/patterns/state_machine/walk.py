@@ -13,6 +13,8 @@ from ponder.agents.runtime.turn import Turn
 if TYPE_CHECKING:
     from ponder.agents.patterns.state_machine.agent import StateMachine
 
+_HISTORY_FOR_DECISIONS = 1500  # In tokens.
+
 
 class Refused(Exception):
     """An action cannot be done, so its transition is not taken. The text says why."""
@@ -36,6 +38,8 @@ class Walk:
     triggers: list[str] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
     """What registered actions have returned."""
+    asked: dict[str, str] = field(default_factory=dict)
+    """The key of each question so far."""
     retrieved: set[str] = field(default_factory=set)
     unstored: Said | None = None
     reply: Reply | None = None
@@ -65,13 +69,22 @@ class Walk:
             self.believe(said.key, said.reply)
             self.unstored = None
 
-    def briefing(self, *role: str | None, task: str | None = None) -> list[Message]:
-        turn, unread, bound = self.turn, self.unread, self.agent.history_tokens
-        known = facts_text({key: value for key, value in turn.beliefs.items() if key not in unread})
-        history = turn.history if bound is None else newest(turn.history, bound)
-        return [
-            *system(*role, known, prompts.stored_keys(unread), *self.findings),
-            *history,
-            *turn.talk[len(turn.history) :],
-            *([user(task)] if task else []),
-        ]
+    def situation(self) -> Message:
+        """All that a decision may rest on, as one message."""
+        bound = self.agent.history_tokens
+        history = newest(self.turn.history, _HISTORY_FOR_DECISIONS if bound is None else bound)
+        return user(prompts.situation(self._known(), history, self._this_turn()))
+
+    def conversation(self, *instructions: str | None) -> list[Message]:
+        """The messages for the answer, with no more history and beliefs than the bound allows."""
+        bound, history = self.agent.history_tokens, self.turn.history
+        shown = history if bound is None else newest(history, bound)
+        return [*system(*instructions, *self._known()), *shown, *self._this_turn()]
+
+    def _known(self) -> list[str | None]:
+        unread = self.unread
+        read = {key: value for key, value in self.turn.beliefs.items() if key not in unread}
+        return [facts_text(read), prompts.stored_keys(unread), *self.findings]
+
+    def _this_turn(self) -> list[Message]:
+        return self.turn.talk[len(self.turn.history) :]
