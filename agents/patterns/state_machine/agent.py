@@ -110,10 +110,10 @@ class StateMachine(Pattern):
 
     async def _choose(self, walk: Walk, moves: list["Move"]) -> tuple["Move", str | None]:
         meanings = {move.trigger: self._meaning(move) for move in moves}
-        shape = prompts.choice_shape(tuple(meanings), walk.is_terse)
-        examples = prompts.shown({move.trigger: move.examples for move in moves})
+        shape = prompts.choice_shape(tuple(meanings.items()), walk.is_terse)
+        examples = prompts.shown({move.trigger: move.examples for move in moves}, meanings)
         messages = [*system(prompts.CHOOSE, prompts.moves(meanings)), *examples, walk.situation()]
-        if done := walk.triggers[1:]:
+        if (done := walk.triggers[1:]) and not examples:  # It must look as they do.
             messages.append(user(f"Moves so far: {', '.join(done)}"))
         for _ in range(self.max_retries + 1):
             said = (await walk.turn.call_for(shape, self.model, messages)).model_dump()

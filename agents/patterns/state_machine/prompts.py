@@ -49,15 +49,20 @@ class Keys(Shape):
 
 
 @lru_cache(64)
-def choice_shape(triggers: tuple[str, ...], terse: bool) -> type[Shape]:
-    # The list is for servers that enforce it. An illegal choice from the others is fed back.
-    listed: dict[str, Any] = {"enum": list(triggers)}
-    fields: dict[str, Any] = {
-        "trigger": (str, Field(description="the name of one move", json_schema_extra=listed))
-    }
-    if not terse:  # A small model only talks itself into asking, and slowly.
-        fields = {"reason": (str | None, Field(None, description="why, in a few words"))} | fields
-    return create_model("Choice", __base__=Shape, **fields)
+def choice_shape(meanings: tuple[tuple[str, str], ...], terse: bool) -> type[Shape]:
+    """A small model chooses far better when it must first say which move's meaning fits."""
+    # The lists are for servers that enforce them. An illegal choice from the others is fed back.
+    triggers: dict[str, Any] = {"enum": list(dict(meanings))}
+    reasons: dict[str, Any] = {"enum": list(dict(meanings).values())} if terse else {}
+    return create_model(
+        "Choice",
+        __base__=Shape,
+        reason=(
+            str if terse else str | None,
+            Field(None, description="why, in a few words", json_schema_extra=reasons),
+        ),
+        trigger=(str, Field(description="the name of one move", json_schema_extra=triggers)),
+    )
 
 
 @lru_cache(2)
@@ -94,7 +99,7 @@ def moves(meanings: Mapping[str, str]) -> str:
     )
 
 
-def shown(examples: Mapping[str, list[str]]) -> list[Message]:
+def shown(examples: Mapping[str, list[str]], meanings: Mapping[str, str]) -> list[Message]:
     """The machine's examples as exchanges, with the moves taking turns."""
     pairs = (
         (request, trigger)
@@ -107,7 +112,7 @@ def shown(examples: Mapping[str, list[str]]) -> list[Message]:
         request, newline, exchanges = example.partition("\n")
         messages += [
             user(f'Request: "{request}"{newline}{exchanges}'),
-            assistant(json.dumps({"trigger": trigger})),
+            assistant(json.dumps({"reason": meanings[trigger], "trigger": trigger})),
         ]
     return messages
 
