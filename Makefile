@@ -13,7 +13,7 @@ run: .venv/installed
 	@$(BIN)/ponder $(ARGS)
 
 test: .venv/installed .venv/dev-installed
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest $(or $(ARGS),--numprocesses auto --maxprocesses 4 --dist worksteal)
 
 lint: .venv/installed .venv/dev-installed
 	$(BIN)/ruff check .

@@ -8,20 +8,50 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ponder.agents.patterns.reasoning.agent import Reasoning
-    from ponder.agents.patterns.reasoning.options import Line
-    from ponder.agents.patterns.state_machine.actions import Situation, register_action
-    from ponder.agents.workspace import Workspace
-
-__all__ = ["Line", "Reasoning", "Situation", "Workspace", "register_action"]
+    from ponder.agents.errors import BadInput as BadInput
+    from ponder.agents.errors import Failure as Failure
+    from ponder.agents.patterns import register_pattern as register_pattern
+    from ponder.agents.patterns.chat import Chat as Chat
+    from ponder.agents.patterns.escalation.ladder import Escalation as Escalation
+    from ponder.agents.patterns.group.agent import Group as Group
+    from ponder.agents.patterns.nested.agent import Nested as Nested
+    from ponder.agents.patterns.pattern import Pattern as Pattern
+    from ponder.agents.patterns.reasoning.agent import Reasoning as Reasoning
+    from ponder.agents.patterns.reasoning.options import Line as Line
+    from ponder.agents.patterns.reflection.agent import Reflection as Reflection
+    from ponder.agents.patterns.situation import Situation as Situation
+    from ponder.agents.patterns.situation import register_action as register_action
+    from ponder.agents.patterns.state_machine.agent import StateMachine as StateMachine
+    from ponder.agents.runtime.replies import Reply as Reply
+    from ponder.agents.runtime.turn import Turn as Turn
+    from ponder.agents.session import Session as Session
+    from ponder.agents.tools.functions import register_tool as register_tool
+    from ponder.agents.tools.tool import ToolResult as ToolResult
+    from ponder.agents.workspace import Workspace as Workspace
 
 _HOMES = {
+    "BadInput": "errors",
+    "Chat": "patterns.chat",
+    "Escalation": "patterns.escalation.ladder",
+    "Failure": "errors",
+    "Group": "patterns.group.agent",
     "Line": "patterns.reasoning.options",
+    "Nested": "patterns.nested.agent",
+    "Pattern": "patterns.pattern",
     "Reasoning": "patterns.reasoning.agent",
-    "Situation": "patterns.state_machine.actions",
+    "Reflection": "patterns.reflection.agent",
+    "Reply": "runtime.replies",
+    "Session": "session",
+    "Situation": "patterns.situation",
+    "StateMachine": "patterns.state_machine.agent",
+    "ToolResult": "tools.tool",
+    "Turn": "runtime.turn",
     "Workspace": "workspace",
-    "register_action": "patterns.state_machine.actions",
+    "register_action": "patterns.situation",
+    "register_pattern": "patterns",
+    "register_tool": "tools.functions",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

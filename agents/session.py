@@ -3,9 +3,10 @@
 import asyncio
 import time
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Coroutine
 from copy import deepcopy
 from functools import partial
+from typing import Any
 
 from pydantic import JsonValue
 
@@ -18,19 +19,18 @@ from ponder.agents.runtime import events, steering
 from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.events import ROOT, Event
 from ponder.agents.runtime.journal import Journal
-from ponder.agents.runtime.replies import NO, YES, Exchange
 from ponder.agents.runtime.run import Run, Suspended
+from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.thoughts import Steer
-from ponder.agents.runtime.turn import Scope, Turn
+from ponder.agents.runtime.turn import Turn
 from ponder.agents.store.branch import Branch
 from ponder.agents.store.database import SessionInfo, Store, new_session_id, title_for
 from ponder.agents.text import well_formed
 
 _SAVE_EVERY = 0.25
 _GROUND_TRUTH = "GROUND_TRUTH:"
-_APPROVALS = {"y": YES, "yes": YES, "n": NO, "no": NO}
 
 
 class Session:
@@ -91,6 +91,22 @@ class Session:
         """Put the last prompt to another agent, on a new branch."""
         return await self._start(self._in_place_of(self._last_turn(), agent))
 
+    async def stream(self, work: Coroutine[Any, Any, object]) -> AsyncIterator[Event]:
+        """Yield the events of one of the coroutines here. Closing it early stops the turn."""
+        queue: asyncio.Queue[Event | None] = asyncio.Queue()
+        listener, self.listener = self.listener, queue.put_nowait
+        task = asyncio.create_task(work)
+        task.add_done_callback(lambda _: queue.put_nowait(None))
+        try:
+            while event := await queue.get():
+                listener(event)
+                yield event
+            task.result()
+        finally:
+            task.cancel()
+            await asyncio.wait([task])
+            self.listener = listener
+
     def steer(self, steer: Steer) -> None:
         """Steer a search of the running turn, which takes it up at its next checkpoint."""
         if not self.is_running or self.last is None:
@@ -103,25 +119,19 @@ class Session:
     async def steer_anew(self, finished: TurnState, steer: Steer) -> TurnState:
         """Steer a copy of a search that has ended, on a new branch."""
         search = steering.search_for(finished, steer)
-        is_searcher = isinstance(self.team.agents.get(search.label), Reasoning)
-        turn = self._in_place_of(finished, search.label if is_searcher else "reason")
+        is_searcher = isinstance(self.team.agents.get(search.author), Reasoning)
+        turn = self._in_place_of(finished, search.author if is_searcher else "reason")
         turn.options = finished.options
         turn.inherited, turn.steers = steering.transplanted(finished, search, steer)
         return await self._start(turn)
 
     async def answer(self, text: str) -> TurnState:
         """Answer the pending question, and go on with its turn."""
-        turn, answer = self._last_turn(), _words(text)
+        turn = self._last_turn()
         if turn.question is None:
             raise BadInput("No question is waiting for an answer.")
-        if turn.question.is_approval:
-            if (approval := _APPROVALS.get(answer.lower().rstrip(".!"))) is None:
-                raise BadInput(f"Answer yes or no: {turn.question.text}")
-            answer = approval
-        options = {option.casefold(): option for option in turn.question.options}
-        answer = options.get(answer.casefold().rstrip(".!"), answer)
         self.team.agent(turn.agent)
-        exchange = Exchange(question=turn.question, answer=answer)
+        exchange = turn.question.answered(_words(text))
         self._publish(turn, events.Answered(exchange=exchange))
         return await self._run(turn)
 
@@ -254,13 +264,17 @@ class Session:
             publish=partial(self._publish, turn),
             unreplayed=list(turn.exchanges),
             doubted=frozenset(turn.doubted),
-            beliefs=beliefs,
+            grants=set(turn.initial.grants),
             steers=turn.steers,
             inherited=turn.inherited,
             ground_truth=turn.ground_truth,
             allow_downloads=self.allow_downloads,
         )
-        scope = Scope(ROOT, self._store.history(turn.parent), turn.prompt, [], ChainMap(variables))
+        history = self._store.history(turn.parent)
+        greeting = None if history else self.team.agent(turn.agent).greeting
+        # Told, and not put in the history, because strict servers want the user to speak first.
+        told = [f'The user was greeted with: "{greeting}"'] if greeting else []
+        scope = Scope(ROOT, history, turn.prompt, ChainMap(variables), ChainMap(beliefs), told)
         root = Turn(
             run,
             scope,

@@ -1,6 +1,8 @@
 """Makes outside text fit to store and to show."""
 
+import os
 import re
+from collections.abc import Iterable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _TERMINAL_COMMAND = re.compile(
@@ -31,6 +33,15 @@ def one_line(text: str, limit: int = 200) -> str:
     """The start of `text` as one printable line of at most `limit` characters."""
     line = " ".join(printable(text.strip()[: limit * 4]).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def without_keys(text: str, known: Iterable[str | None] = ()) -> str:
+    """Blank out the `known` secrets, and any that the environment holds."""
+    found = (value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN")))
+    for key in (*known, *found):
+        if key and len(key) >= 8:
+            text = text.replace(key, "[key]")
+    return text
 
 
 def plural(count: int, noun: str) -> str:

@@ -45,7 +45,8 @@ def _explain(fault: ErrorDetails, settings: type[BaseModel]) -> str:
             choices = re.findall(r"'(.*?)'", fault.get("ctx", {})["expected"])
             return f'"{value}" is not a choice. {suggest(str(value), choices)}'
         case "value_error":  # The value is left out, since it may be a key pasted by mistake.
-            return fault["msg"].removeprefix("Value error, ") + "."
+            said = fault["msg"].removeprefix("Value error, ")
+            return said if said.endswith("?") else f"{said}."
         case "too_short" | "string_too_short":
             return "must not be empty."
         case "model_type" | "dict_type":

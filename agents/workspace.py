@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ponder.agents.config.load import load_config
 from ponder.agents.config.preferences import Preferences
@@ -18,12 +19,19 @@ from ponder.agents.store.database import Store
 class Workspace:
     def __init__(
         self,
-        config: Path | None = None,
+        config: Path | str | None = None,
         model: str | None = None,
         agents: Mapping[str, Pattern] | None = None,
+        models: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
-        """`config` and `model` are the command's flags. `agents` join those of the config."""
-        self._load = partial(load_config, config, model, more_agents=agents)
+        """`config` and `model` are the command's flags. The others join those of the config."""
+        self._load = partial(
+            load_config,
+            None if config is None else Path(config),
+            model,
+            more_agents=agents,
+            more_models=models,
+        )
         self.preferences = Preferences.read()
         self.config = self._load(self.preferences.built_in_models)
         self.store = Store()
@@ -33,6 +41,7 @@ class Workspace:
         return self
 
     async def __aexit__(self, *error: object) -> None:
+        await asyncio.gather(*(server.close() for server in self.config.team.servers.values()))
         await self.gateway.close()
         self.store.close()
 
@@ -56,7 +65,8 @@ class Workspace:
     def accept_built_in_models(self, count: int) -> None:
         """Make the ladder out of the `count` smallest, now and from now on."""
         self.preferences.built_in_models = count
-        self.config = self._load(count)
+        config, servers = self._load(count), self.config.team.servers  # Those may be connected.
+        self.config = replace(config, team=replace(config.team, servers=servers))
         self.preferences.write()
 
     def fetch_accepted_models(self) -> list[asyncio.Task[None]]:

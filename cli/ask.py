@@ -130,7 +130,8 @@ def _explain(turn: TurnState, command: str) -> None:
         if turn.question.kind == "download":
             say(f"To allow the downloads that this answer needs: {command} --yes")
         elif turn.question.is_approval:
-            say(f"To go on: {command} yes (or no)")
+            others = " or ".join(map(shlex.quote, turn.question.options[1:]))
+            say(f"To go on: {command} yes (or {others})")
         else:
             say("\n".join(f"  - {option}" for option in turn.question.options))
             say(f'To reply: {command} "…"')

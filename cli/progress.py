@@ -56,6 +56,11 @@ class Progress:
                 step = steps[event.step]
                 score = f" {step.score}/10" if step.score else ""
                 self._say(f"↑ {step.label}{score} · {one_line(step.note)}")
+            case events.StepChanged(status="done" | "failed") if steps[event.step].aside and steps[
+                event.step
+            ].kind not in ("tier", "agent"):
+                step = steps[event.step]
+                self._say(one_line(f"▸ {step.label} · {step.note}", 160))
             case events.TurnEnded():
                 self._end_line()
 

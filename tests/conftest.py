@@ -3,10 +3,14 @@ import os
 import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
 from ponder.agents.config.lineup import PROVIDERS
+from ponder.agents.patterns import KINDS
+from ponder.agents.patterns.situation import REGISTERED_ACTIONS
+from ponder.agents.tools.functions import REGISTERED_TOOLS
 from ponder.agents.workspace import Workspace
 from tests.provider import Provider
 
@@ -27,6 +31,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "home").mkdir()
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def registries():
+    """What one test registers is gone for the next."""
+    with patch.dict(KINDS), patch.dict(REGISTERED_ACTIONS), patch.dict(REGISTERED_TOOLS):
+        yield
 
 
 @pytest.fixture
@@ -68,6 +79,25 @@ async def start(configure):
 @pytest.fixture
 def session(start):
     return start().session()
+
+
+@pytest.fixture
+def team(configure, start):
+    """A session whose agent, `team`, is of this kind. `more` goes on in its table."""
+
+    def team(kind, more="", **role_lines):
+        configure(f'default_agent = "team"\n[agents.team]\nkind = "{kind}"\n{more}', **role_lines)
+        return start().session()
+
+    return team
+
+
+async def stopped(work, once):
+    """Run `work`, and stop it as Esc does once the condition holds."""
+    task = asyncio.create_task(work)
+    await until(once)
+    task.cancel()
+    await asyncio.wait([task])
 
 
 async def until(condition, patience=30):

@@ -20,6 +20,8 @@ class Say:
     hold_at: str | None = None
     """The stream pauses before this text until `release` is set."""
     release: threading.Event = field(default_factory=threading.Event)
+    calls: list[tuple[str, str]] = field(default_factory=list)
+    """Tool calls, each a name and its arguments."""
 
 
 @dataclass
@@ -37,6 +39,29 @@ def considered(answer, confidence, reason=None, **more):
 
 def asking(question):
     return considered("", 1, question_for_user=question)
+
+
+def calling(name, /, **arguments):
+    return Say("", calls=[(name, json.dumps(arguments))])
+
+
+def shape_of(request):
+    return request.get("response_format", {}).get("json_schema", {}).get("name")
+
+
+def told(request):
+    return "\n".join(message["content"] or "" for message in request["messages"])
+
+
+def fault_in(messages):
+    """What the strictest servers refuse. This one does too, so every test checks for it."""
+    roles = "".join(message["role"][0] for message in messages)
+    if not re.fullmatch(r"s?u(au|at+)*", roles):
+        return f"roles do not alternate: {roles}"
+    called = [call["id"] for each in messages for call in each.get("tool_calls", ())]
+    if called != [each["tool_call_id"] for each in messages if each["role"] == "tool"]:
+        return "a tool call and its result are parted"
+    return None
 
 
 class Provider(ThreadingHTTPServer):
@@ -66,10 +91,12 @@ class Provider(ThreadingHTTPServer):
 
     def told(self, index=-1):
         """All the text of one request."""
-        return "\n".join(message["content"] for message in self.requests[index]["messages"])
+        return told(self.requests[index])
 
     def reply_to(self, request):
         self.requests.append(request)
+        if fault := fault_in(request["messages"]):
+            return Refuse(418, fault)
         reply, queue = self.rule and self.rule(request), self._scripts[request["model"]]
         if reply is None:
             reply = queue.popleft() if queue else Refuse(418, "nothing was scripted")
@@ -124,6 +151,15 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         self._words(say.text[hold:], say, request)
+        for index, (name, arguments) in enumerate(say.calls):
+            head = {"index": index, "id": f"id{len(self.server.requests)}-{index}"}
+            pieces = [head | {"type": "function", "function": {"name": name, "arguments": ""}}]
+            pieces += [
+                {"index": index, "function": {"arguments": part}}
+                for part in (arguments[:3], arguments[3:])
+            ]
+            for piece in pieces:
+                self._chunk(choices=[{"index": 0, "delta": {"tool_calls": [piece]}}])
         if say.finish is None:
             self.close_connection = True
             return

@@ -181,7 +181,7 @@ async def test_a_doubted_answer_goes_to_the_next_tier_alone(provider, session):
     assert (await session.escalate()).answer == "middle answer"
     turn = await session.escalate()
     assert (turn.answer, turn.usage.calls, len(session.turns)) == ("large answer", 3, 1)
-    assert [step.text for step in turn.passed_over] == ["small answer", "middle answer"]
+    assert [step.text for step in turn.asides] == ["small answer", "middle answer"]
     with pytest.raises(BadInput, match="no higher tier"):
         await session.escalate()
 
@@ -282,7 +282,7 @@ async def test_a_chat_agent_as_a_tier_is_rated_in_one_more_call(provider, config
     provider.script(middle=["The Seine.", '{"confidence": 2}'], large=considered("Rhône", 9))
     turn = await start().session().send(QUESTION)
     assert (turn.variables["chat_agent_confidence"], turn.answer) == (2, "Rhône")
-    assert [step.text for step in turn.passed_over] == ["The Seine."]
+    assert [step.text for step in turn.asides] == ["The Seine."]
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,9 @@ _ALL = [
     Action("stop", "Stop the reply, or leave a question unanswered", ("escape",)),
     Action("next_agent", "Switch to the next agent", ("shift+tab",)),
     Action("agent", "Choose an agent", ("ctrl+g",), "agent", "NAME"),
-    Action("escalate", "Send the answer to the next tier", ("ctrl+t",), "escalate"),
+    Action(
+        "escalate", "Send the answer to the next tier, or review a draft", ("ctrl+t",), "escalate"
+    ),
     Action("retry", "Retry or resume the turn", ("ctrl+r",), "retry"),
     Action("keep", "Keep an unsure answer", ("ctrl+k",), "keep", None, "with nothing typed"),
     Action(
@@ -70,7 +72,7 @@ _ALL = [
     ),
     Action("diagram", "Show the agent's machine, or how it is built", ("f6",), "machine"),
     Action("version", "Show another version of the selected turn", ("f3",), "version"),
-    Action("unfold", "Open or fold the superseded attempts", ("ctrl+o",), "unfold"),
+    Action("unfold", "Open or fold attempts, drafts and tool calls", ("ctrl+o",), "unfold"),
     Action("earlier", "Select the turn before", ("ctrl+up",)),
     Action("later", "Select the turn after", ("ctrl+down",)),
     Action("scroll_back", "Scroll the chat up", ("pageup",)),

@@ -49,14 +49,18 @@ def examples_card(lineup: Lineup) -> Card:
     return Card("primary", "Try one", choices=choices, hint="↑↓ then enter")
 
 
+def greeting_card(agent: str, greeting: str) -> Card:
+    return Card("primary", agent, (greeting,))
+
+
 def card_for(turn: TurnState) -> Card | None:
     """The card under the last turn."""
     if (question := turn.question) is not None:
         choices = tuple(Choice(option) for option in question.options)
         if question.is_approval:
-            return Card(
-                "primary", "Your call", (question.text,), choices, "type y or n, or ↑↓ then enter"
-            )
+            letters = "y, s or n" if question.grant else "y or n"
+            hint = f"type {letters}, or ↑↓ then enter"
+            return Card("primary", "Your call", (question.text,), choices, hint)
         hint = "type your answer, or ↑↓ then enter"
         return Card("primary", f"{question.by} asks", (question.text,), choices, hint)
     if turn.problem is not None:

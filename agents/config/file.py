@@ -8,7 +8,8 @@ from pydantic import Field
 
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import read_text
-from ponder.agents.models.settings import Model, Settings
+from ponder.agents.models.settings import Model, Names, Settings
+from ponder.agents.tools.mcp_server import McpSettings
 from ponder.agents.validation import validate
 
 
@@ -19,8 +20,10 @@ class Interface(Settings):
 
 class ConfigFile(Settings):
     default_agent: str = "escalate"
+    plugins: Names = []
     ui: Interface = Field(default_factory=Interface)
     models: dict[str, Model] = Field(default_factory=dict)
+    mcp: dict[str, McpSettings] = Field(default_factory=dict)
     agents: dict[str, dict[str, Any]] = Field(default_factory=dict)
 
 

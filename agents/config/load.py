@@ -6,8 +6,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ponder.agents.config.checks import check_cycles, check_names, check_tools, unknown
 from ponder.agents.config.file import ConfigFile, Interface, read_config
 from ponder.agents.config.lineup import ROLES, Lineup, discover
+from ponder.agents.config.plugins import load_plugin
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.folders import config_file
 from ponder.agents.models.local.catalog import is_path, with_local_defaults
@@ -16,6 +18,7 @@ from ponder.agents.patterns import KINDS
 from ponder.agents.patterns.chat import Chat
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
+from ponder.agents.tools.mcp_server import McpServer
 from ponder.agents.validation import validate, wrong
 
 _BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
@@ -38,11 +41,16 @@ def load_config(
     model: str | None = None,
     built_in_count: int | None = None,
     more_agents: Mapping[str, Pattern] | None = None,
+    more_models: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Config:
     """`model` takes all three roles. `built_in_count` shortens the built-in ladder."""
     file = read_config(path or config_file()) if path or config_file().exists() else ConfigFile()
     path = path or config_file()
     models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
+    for name, table in (more_models or {}).items():
+        models[name] = _anchored(validate(Model, dict(table), "", f"models.{name}"), Path())
+    for plugin in file.plugins:
+        load_plugin(path.parent / Path(plugin).expanduser())
     built_in = read_config(_BUILT_IN_AGENTS).agents
 
     if model in (built_in | file.agents):
@@ -62,12 +70,14 @@ def load_config(
         name: _agent(name, table, path) for name, table in _merged(built_in, file.agents).items()
     }
     agents |= more_agents or {}
-    _check_names(models, agents, path)
-    _check_cycles(agents, path)
+    check_names(models, agents, path)
+    check_cycles(agents, path)
+    check_tools(agents, file.mcp, path)
     chats = {name: Chat(model=name, description=each.model) for name, each in models.items()}
     if file.default_agent not in agents | chats:
-        raise wrong(path, "default_agent", _unknown("agent", file.default_agent, agents))
-    return Config(Team(models, agents | chats, file.default_agent), lineup, file.ui, path)
+        raise wrong(path, "default_agent", unknown("agent", file.default_agent, agents))
+    servers = {name: McpServer(name, each, path.parent) for name, each in file.mcp.items()}
+    return Config(Team(models, agents | chats, file.default_agent, servers), lineup, file.ui, path)
 
 
 def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | None) -> Lineup:
@@ -91,7 +101,7 @@ def _check_model_flag(flag: str, models: dict[str, Model]) -> None:
         raise BadInput("--model needs a name.")
     names = [*ROLES, *models]
     if flag not in names and flag.isalpha() and get_close_matches(flag, names, cutoff=0.75):
-        raise BadInput(f"--model: {_unknown('model', flag, dict.fromkeys(names))}")
+        raise BadInput(f"--model: {unknown('model', flag, names)}")
 
 
 def _anchored(model: Model, folder: Path) -> Model:
@@ -106,7 +116,7 @@ def _anchored(model: Model, folder: Path) -> Model:
 def _fitted_to_built_in_models(tables: Tables, lineup: Lineup) -> Tables:
     """Ladders have only the accepted models, and all other agents get the largest of those."""
     roles = list(lineup.models)
-    changes = {"tiers": roles, "model": roles[-1]}
+    changes = {"tiers": roles} | dict.fromkeys(["model", "writer", "critic"], roles[-1])
     return {
         name: {key: changes.get(key, value) for key, value in table.items()}
         for name, table in tables.items()
@@ -129,44 +139,3 @@ def _agent(name: str, table: dict[str, Any], path: Path) -> Pattern:
         problem = "this key is required." if kind is None else f'"{kind}" is not a kind of agent.'
         raise wrong(path, f"agents.{name}.kind", f"{problem} {suggest(str(kind or ''), KINDS)}")
     return validate(KINDS[kind], table, path, f"agents.{name}")
-
-
-def _check_names(models: dict[str, Model], agents: dict[str, Pattern], path: Path) -> None:
-    for name, model in models.items():
-        if name in agents:
-            table = "agents" if name in ROLES else "models"
-            raise wrong(
-                path, f"{table}.{name}", "names both a model and an agent. Rename this one."
-            )
-        for fallback in model.fallbacks:
-            if fallback not in models:
-                raise wrong(path, f"models.{name}.fallbacks", _unknown("model", fallback, models))
-    for name, agent in agents.items():
-        for key, value in agent.named_models().items():
-            if value not in models:
-                raise wrong(path, f"agents.{name}.{key}", _unknown("model", value, models))
-        for key, value in agent.slots().items():
-            if value not in models and value not in agents:
-                explanation = _unknown("model or agent", value, models | agents)
-                raise wrong(path, f"agents.{name}.{key}", explanation)
-
-
-def _check_cycles(agents: dict[str, Pattern], path: Path) -> None:
-    cleared: set[str] = set()
-
-    def walk(trail: list[str]) -> None:
-        for key, name in agents[trail[-1]].slots().items():
-            if name in trail:
-                cycle = " → ".join([*trail[trail.index(name) :], name])
-                explanation = f"makes a cycle of agents: {cycle}. Name a model or another agent."
-                raise wrong(path, f"agents.{trail[-1]}.{key}", explanation)
-            if name in agents and name not in cleared:
-                walk([*trail, name])
-        cleared.add(trail[-1])
-
-    for name in agents:
-        walk([name])
-
-
-def _unknown(what: str, name: str, choices: dict[str, Any]) -> str:
-    return f'there is no {what} named "{name}". {suggest(name, choices)}'

@@ -7,9 +7,29 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 
+class ToolSpec(BaseModel, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any] = {"type": "object", "properties": {}}
+
+
+class ToolCall(BaseModel, frozen=True):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be JSON."""
+
+
 class Message(BaseModel, frozen=True):
-    role: Literal["system", "user", "assistant"]
+    """Tool calls and their results never outlast the step that made them.
+
+    Other agents and later turns get text, so no trimming can part a result from its call.
+    """
+
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
 
 
 def system(*parts: str | None) -> list[Message]:
@@ -31,6 +51,7 @@ class Request(BaseModel, frozen=True):
     history: int = 0
     """How many of the messages after the system's are from earlier turns, and may be trimmed."""
     json_schema: dict[str, Any] | None = None
+    tools: tuple[ToolSpec, ...] = ()
     logprobs: bool = False
     max_tokens: int | None = None
 
@@ -59,6 +80,7 @@ class Completion(BaseModel, frozen=True):
     model: str
     """The label of the model that wrote it, which may be a fallback."""
     cut_off: bool = False
+    tool_calls: tuple[ToolCall, ...] = ()
     tokens: list[tuple[str, float]] | None = None
     """Each token with its log-probability, if those were asked for and given."""
 

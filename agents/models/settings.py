@@ -2,11 +2,32 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 LOCAL_PREFIX = "local/"
 
+
+def _an_address(address: str) -> str:
+    if not address.startswith(("http://", "https://")):
+        raise ValueError("must start with http:// or https://")
+    return address
+
+
+def _a_variable(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError("must be the name of an environment variable, not the key itself")
+    return name
+
+
 Positive = Annotated[int, Field(gt=0)]
+Address = Annotated[str, AfterValidator(_an_address)]
+VariableName = Annotated[str, AfterValidator(_a_variable)]
+Names = Annotated[
+    list[str],
+    BeforeValidator(lambda one: [one] if isinstance(one, str) else [] if one is None else one),
+]
+OrName = BeforeValidator(lambda table: {"name": table} if isinstance(table, str) else table)
+"""For a table that may be written as its name alone."""
 
 
 class Settings(BaseModel):
@@ -24,8 +45,8 @@ class Price(Settings):
 
 class Model(Settings):
     model: str = Field(min_length=1)
-    api_base: str | None = None
-    api_key_env: str | None = None
+    api_base: Annotated[Address, AfterValidator(lambda url: url.rstrip("/"))] | None = None
+    api_key_env: VariableName | None = None
     price: Price | None = None
     max_concurrency: Positive = 16
     temperature: float | None = Field(default=None, ge=0, le=2)
@@ -35,20 +56,6 @@ class Model(Settings):
     timeout: float | None = Field(default=None, gt=0)
     max_retries: int = Field(default=3, ge=0)
     fallbacks: list[str] = Field(default_factory=list)
-
-    @field_validator("api_base")
-    @classmethod
-    def _is_an_address(cls, address: str | None) -> str | None:
-        if address is not None and not address.startswith(("http://", "https://")):
-            raise ValueError("must start with http:// or https://")
-        return address and address.rstrip("/")
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _is_a_variable(cls, name: str | None) -> str | None:
-        if name is not None and not name.isidentifier():
-            raise ValueError("must be the name of an environment variable, not the key itself")
-        return name
 
     @property
     def is_local(self) -> bool:

@@ -77,7 +77,10 @@ def schema_of(shape: type[Shape]) -> dict[str, Any]:
 
 def instructions(shape: type[Shape]) -> str:
     """The shape in words, for servers that ignore or refuse a schema."""
-    keys = (f'- "{name}": {field.description}' for name, field in shape.model_fields.items())
+    keys = (
+        f'- "{field.alias or name}": {field.description}'
+        for name, field in shape.model_fields.items()
+    )
     return "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys])
 
 

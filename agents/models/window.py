@@ -16,7 +16,11 @@ def estimate_tokens(text: str) -> int:
 
 
 def size_of(messages: Sequence[Message]) -> int:
-    return sum(estimate_tokens(message.content) + _TOKENS_PER_MESSAGE for message in messages)
+    return sum(
+        estimate_tokens(text) + _TOKENS_PER_MESSAGE
+        for message in messages
+        for text in (message.content, *(call.arguments for call in message.tool_calls))
+    )
 
 
 def trim(request: Request, budget: int) -> list[Message]:
@@ -54,9 +58,9 @@ def alternate(messages: Sequence[Message]) -> list[Message]:
     """Join neighbours of one role, since strict servers refuse roles that do not alternate."""
     joined: list[Message] = []
     for message in messages:
-        if joined and joined[-1].role == message.role:
+        if joined and joined[-1].role == message.role != "tool":
             content = f"{joined[-1].content}\n\n{message.content}"
-            joined[-1] = Message(role=message.role, content=content)
+            joined[-1] = message.model_copy(update={"content": content})
         else:
             joined.append(message)
     return joined

@@ -1,15 +1,22 @@
 """What every kind of agent has in common."""
 
 from abc import abstractmethod
+from typing import ClassVar
 
 from ponder.agents.models.settings import Settings
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 
 
 class Pattern(Settings):
+    """Subclass it for a new kind: the fields are its config table."""
+
+    has_own_variables: ClassVar[bool] = True
+
     description: str = ""
+    greeting: str | None = None
     system_message: str | None = None
 
     @abstractmethod
@@ -31,3 +38,14 @@ class Pattern(Settings):
             for each in dict.fromkeys([name, *members.values()])
         ]
         return Diagram(boxes, [Arrow(name, member, key) for key, member in members.items()])
+
+
+def model_behind(team: Team, name: str) -> str:
+    """The model that an agent leans on most: its own, or else that of its last slot."""
+    agent = team.agent(name)
+    if isinstance(agent, Pattern):
+        if models := list(agent.named_models().values()):
+            return models[0]
+        if slots := list(agent.slots().values()):
+            return model_behind(team, slots[-1])
+    return "intermediate"

@@ -1,5 +1,6 @@
 """What a session knows between turns: variables, and beliefs under dotted keys."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from typing import Literal
@@ -21,9 +22,11 @@ class Edit(Record):
 class Context(Record):
     variables: dict[str, JsonValue] = Field(default_factory=dict)
     beliefs: dict[str, JsonValue] = Field(default_factory=dict)
+    grants: list[str] = Field(default_factory=list)
+    """The tools that the human has allowed for the session."""
 
     def edited(self, edits: Iterable[Edit]) -> "Context":
-        context = Context(variables=dict(self.variables), beliefs=dict(self.beliefs))
+        context = Context(variables=self.variables, beliefs=self.beliefs, grants=self.grants)
         for edit in edits:
             values: dict[str, JsonValue] = getattr(context, edit.target)
             if edit.delete:
@@ -48,6 +51,27 @@ def keys_under(text: str, held: Iterable[str]) -> list[str]:
 def facts_text(beliefs: Mapping[str, JsonValue]) -> str | None:
     lines = [f"- {key}: {value}" for key, value in beliefs.items()]
     return "\n".join(["Facts that the user has given:", *lines]) if lines else None
+
+
+def changes(
+    before: Mapping[str, JsonValue], after: Mapping[str, JsonValue]
+) -> dict[str, JsonValue]:
+    """What was set. What was deleted reads as null."""
+    now = dict.fromkeys(before, None) | dict(after)
+    return {key: value for key, value in now.items() if key not in before or before[key] != value}
+
+
+def as_text(value: JsonValue) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def filled(template: str, values: Mapping[str, JsonValue]) -> str:
+    """A `${name}` that has no value stays as it is, since it may be a shell's."""
+
+    def value(slot: re.Match[str]) -> str:
+        return as_text(values.get(slot[1].strip(), slot[0]))
+
+    return re.sub(r"\$\{([^{}]+)\}", value, template)
 
 
 def _letters(key: str) -> str:

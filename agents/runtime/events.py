@@ -59,6 +59,8 @@ class StepStarted(Event):
     """The agent or tier whose work the step is."""
     speaks: bool
     """Whether this step's text streams into the chat."""
+    aside: bool = False
+    """Whether the chat shows it as a folded line once it is over."""
     thought: Thought | None = None
 
 
@@ -71,6 +73,7 @@ class StepChanged(Event):
     note: str | None = None
     text: str | None = None
     details: dict[str, str] | None = None
+    revises: str | None = None
     problem: Problem | None = None
     thought: Thought | None = None
 

@@ -70,7 +70,11 @@ class ModelCall:
             for exchange in self._run.unreplayed
             if not exchange.question.is_approval
         ]
-        return request.model_copy(update={"messages": [*request.messages, *words]})
+        messages = list(request.messages)
+        # Ahead of any tool calls, whose results strict servers want to come last.
+        first_call = next((n for n, each in enumerate(messages) if each.tool_calls), len(messages))
+        messages[first_call:first_call] = words
+        return request.model_copy(update={"messages": messages})
 
     def _replay(self, entry: Entry, model: Model) -> None:
         completion = None if entry.problem else Completion.model_validate(entry.result)

@@ -1,8 +1,11 @@
 """Running a turn's work at once, with results that do not depend on who finishes first."""
 
 import asyncio
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar, cast
+
+from ponder.agents.errors import Failure
+from ponder.agents.runtime.turn import Turn
 
 T = TypeVar("T")
 
@@ -14,7 +17,25 @@ async def at_once(work: Iterable[Awaitable[T]]) -> list[T]:
     for. The first such exception is then raised, so questions that arise together queue.
     """
     results = await asyncio.gather(*work, return_exceptions=True)
-    for result in results:
-        if isinstance(result, BaseException):
-            raise result
+    raised = [result for result in results if isinstance(result, BaseException)]
+    failures = [each for each in raised if isinstance(each, Failure)]
+    if failures and failures[0] is raised[0]:
+        raise Failure.of(failures[::-1])  # One retry is enough for all of them.
+    if raised:
+        raise raised[0]
     return cast(list[T], results)
+
+
+async def side_by_side(
+    turn: Turn, kind: str, work: Sequence[tuple[str, Callable[[Turn], Awaitable[T]]]]
+) -> list[T]:
+    """Run each labelled piece at once in a fork of the turn, and then join the forks."""
+
+    async def run(fork: Turn, piece: Callable[[Turn], Awaitable[T]]) -> T:
+        with fork:
+            return await piece(fork)
+
+    forks = [turn.fork(label, kind) for label, _ in work]
+    results = await at_once(map(run, forks, (piece for _, piece in work)))
+    turn.join(forks)
+    return results

@@ -4,11 +4,16 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
 
-Outcome = Literal["done", "unsure", "limit"]
-QuestionKind = Literal["clarification", "tier", "download"]
+from ponder.agents.errors import BadInput
 
-YES, NO = "yes", "no"
+Outcome = Literal["done", "unsure", "limit"]
+QuestionKind = Literal["clarification", "tier", "download", "tool"]
+
+YES, NO, FOR_THIS_SESSION = "yes", "no", "for this session"
+HUMAN = "you"
+"""Stands for the human where a tier or a critic is named."""
 ANSWER_ANYWAY = "Just answer with what you have"
+_SHORT_FORMS = {"y": YES, "once": YES, "n": NO} | dict.fromkeys(["s", "session"], FOR_THIS_SESSION)
 
 
 class Record(BaseModel):
@@ -41,10 +46,21 @@ class Question(Record):
     by: str
     step: str
     fingerprint: str
+    grant: str | None = None
+    """What an answer of "for this session" allows."""
 
     @property
     def is_approval(self) -> bool:
         return self.kind != "clarification"
+
+    def answered(self, text: str) -> "Exchange":
+        """An option counts in any case. An approval takes nothing but its options."""
+        said = text.casefold().strip(" .!")
+        options = {option.casefold(): option for option in self.options}
+        answer = options.get(_SHORT_FORMS.get(said, said) if self.is_approval else said)
+        if answer is None and self.is_approval:
+            raise BadInput(f"Answer {' or '.join(self.options)}: {self.text}")
+        return Exchange(question=self, answer=answer or text)
 
 
 class Exchange(Record):
@@ -54,3 +70,8 @@ class Exchange(Record):
     @property
     def is_refusal(self) -> bool:
         return self.question.is_approval and self.answer == NO
+
+    @property
+    def grants(self) -> set[str]:
+        grant = self.question.grant
+        return {grant} if grant and self.answer == FOR_THIS_SESSION else set()

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from pydantic import JsonValue
-
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.events import Event, parent_of
@@ -34,7 +32,7 @@ class Run:
     unreplayed: list[Exchange]
     """What the human has answered in this turn, until the replay comes to each question."""
     doubted: frozenset[str]
-    beliefs: dict[str, JsonValue]
+    grants: set[str]
     steers: Sequence[Steer]
     """Grows while the turn runs."""
     inherited: Sequence[Step]
@@ -53,5 +51,6 @@ class Run:
         for exchange in self.unreplayed:
             if exchange.question.fingerprint == question.fingerprint:
                 self.unreplayed.remove(exchange)
+                self.grants |= exchange.grants
                 return exchange.answer
         raise Suspended(question)

@@ -11,6 +11,7 @@ from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.events import ROOT, Charge, StepStatus, TurnStatus
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
 from ponder.agents.runtime.thoughts import Steer, Thought
+from ponder.agents.text import one_line
 
 
 class Step(Record):
@@ -19,6 +20,7 @@ class Step(Record):
     label: str
     author: str = ""
     speaks: bool = False
+    aside: bool = False
     status: StepStatus = "running"
     score: int | None = None
     note: str = ""
@@ -28,6 +30,14 @@ class Step(Record):
     variables: dict[str, JsonValue] = Field(default_factory=dict)
     problem: Problem | None = None
     thought: Thought | None = None
+    revises: str | None = None
+
+    @property
+    def remark(self) -> str:
+        """The note, less the start of the text where it ends by quoting that."""
+        quoted = one_line(self.text)
+        is_quoting = bool(quoted) and self.note.endswith(quoted)
+        return self.note.removesuffix(quoted).rstrip(": ") if is_quoting else self.note
 
 
 class TurnState(Record):
@@ -75,7 +85,9 @@ class TurnState(Record):
     @property
     def context(self) -> Context:
         """What the next turn starts with."""
-        return Context(variables=self.variables, beliefs=self.beliefs).edited(self.edits)
+        grants = sorted(set(self.initial.grants).union(*(each.grants for each in self.exchanges)))
+        context = Context(variables=self.variables, beliefs=self.beliefs, grants=grants)
+        return context.edited(self.edits)
 
     def charges_within(self, step: str) -> list[Charge]:
         return [charge for charge in self.charges.values() if events.is_within(charge.step, step)]
@@ -102,17 +114,20 @@ class TurnState(Record):
         return self.written if self.correction is None else self.correction
 
     @property
-    def passed_over(self) -> list[Step]:
-        """The attempts that were made in the chat and then superseded."""
+    def asides(self) -> list[Step]:
+        """The work that the chat folds away: attempts, drafts, reviews, inner chats, tool calls."""
         writer = self.writer if self.written else None
-        return [
-            step
-            for step in self.steps.values()
-            if step.speaks
-            and step.kind == "tier"
-            and step.status in ("escalated", "unsure", "failed")
-            and step is not writer
-        ]
+        shown: list[Step] = []
+        for step in self.steps.values():
+            if not step.aside or step.status in ("running", "waiting", "stopped"):
+                continue
+            is_the_answer = writer is not None and (
+                events.is_within(writer.path, step.path)
+                or (events.is_within(step.path, writer.path) and step.text == writer.text)
+            )
+            if not is_the_answer and not any(events.is_within(step.path, s.path) for s in shown):
+                shown.append(step)
+        return shown
 
     @property
     def is_unsure(self) -> bool:
@@ -158,6 +173,7 @@ class TurnState(Record):
                     label=event.label,
                     author=event.author,
                     speaks=event.speaks,
+                    aside=event.aside,
                 )
                 if event.thought is not None:
                     self._change_step(
@@ -208,7 +224,7 @@ class TurnState(Record):
 
     def _change_step(self, event: events.StepChanged) -> None:
         step = self.steps[event.step]
-        for name in ("status", "score", "note", "text", "problem", "thought"):
+        for name in ("status", "score", "note", "text", "problem", "thought", "revises"):
             if (value := getattr(event, name)) is not None:
                 setattr(step, name, value)
         step.details |= event.details or {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Protocol
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.tools.mcp_server import McpServer
 
 if TYPE_CHECKING:
     from ponder.agents.runtime.turn import Turn
@@ -18,6 +19,13 @@ class Agent(Protocol):
     @property
     def description(self) -> str: ...
 
+    @property
+    def greeting(self) -> str | None: ...
+
+    @property
+    def has_own_variables(self) -> bool:
+        """Whether what it sets stays in its own step when another agent calls on it."""
+
     async def reply(self, turn: "Turn") -> Reply: ...
 
 
@@ -27,6 +35,7 @@ class Team:
     agents: Mapping[str, Agent]
     """Holds each model's name too, as a plain chat with that model."""
     default_agent: str
+    servers: Mapping[str, McpServer]
 
     @property
     def agent_names(self) -> list[str]:

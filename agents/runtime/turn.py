@@ -1,9 +1,10 @@
 """The turn: an agent's only way to act. Each step of the tree has its own."""
 
 import asyncio
+import itertools
 from collections import ChainMap
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from types import TracebackType
 from typing import Self, TypeVar, cast
 
@@ -11,17 +12,26 @@ from pydantic import JsonValue
 
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.models import structured
-from ponder.agents.models.calls import Completion, Message, Request, assistant, system, user
+from ponder.agents.models.calls import (
+    Completion,
+    Message,
+    Request,
+    ToolSpec,
+    assistant,
+    system,
+    user,
+)
 from ponder.agents.models.local.catalog import size_text, source_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime import events
-from ponder.agents.runtime.context import facts_text
+from ponder.agents.runtime.context import belief_key, facts_text, filled
 from ponder.agents.runtime.events import StepStatus
 from ponder.agents.runtime.journal import Entry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall
-from ponder.agents.runtime.replies import NO, YES, Question, QuestionKind, Reply
+from ponder.agents.runtime.replies import FOR_THIS_SESSION, NO, YES, Question, QuestionKind, Reply
 from ponder.agents.runtime.run import Run, Suspended
+from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.state import Step
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.thoughts import Steer, Thought
@@ -30,18 +40,6 @@ from ponder.agents.text import one_line
 ResultT = TypeVar("ResultT", bound=JsonValue)
 
 _CHECKPOINT = "checkpoint"
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What the steps of one agent share."""
-
-    step: str
-    history: Sequence[Message]
-    prompt: str
-    clarifications: list[Message]
-    variables: ChainMap[str, JsonValue]
-    instructions: Sequence[str | None] = ()
 
 
 class Turn:
@@ -96,7 +94,7 @@ class Turn:
 
     @property
     def beliefs(self) -> Mapping[str, JsonValue]:
-        return self._run.beliefs
+        return self._scope.beliefs
 
     @property
     def history(self) -> Sequence[Message]:
@@ -129,33 +127,82 @@ class Turn:
 
     @property
     def talk(self) -> list[Message]:
-        """The history, the prompt and its clarifications."""
-        return [*self._scope.history, user(self._scope.prompt), *self._scope.clarifications]
+        """The history, and this turn so far."""
+        return [*self._scope.history, *self._scope.this_turn]
+
+    @property
+    def lead(self) -> Sequence[Message]:
+        """Where another agent has set the prompt: the user's request, and what followed it."""
+        return self._scope.lead
+
+    def lookup(self, name: str) -> JsonValue:
+        """The variable of this name, else the belief, else None."""
+        if name in self.variables:
+            return self.variables[name]
+        return self.beliefs.get(belief_key(name, self.beliefs))
+
+    def fill(self, template: str | None) -> str | None:
+        """The text with each `${name}` of a variable or belief replaced by its value."""
+        return template and filled(template, ChainMap(self._scope.variables, self._scope.beliefs))
 
     def conversation(self, *instructions: str | None) -> list[Message]:
         """The messages for a model that answers the user: instructions, beliefs and the talk."""
         return [*system(*self.instructions, *instructions, facts_text(self.beliefs)), *self.talk]
 
-    def step(self, label: str, kind: str, *, speaks: bool = False) -> "Turn":
-        """Open a child step. It streams into the chat if it `speaks` and this step does too."""
-        return self._child(self._scope, label, kind, speaks)
+    def step(self, label: str, kind: str, *, speaks: bool = False, aside: bool = False) -> "Turn":
+        """Open a child step.
+
+        Where this step streams into the chat, the child does too if it `speaks`. An `aside` is
+        left there as a folded line once it is over.
+        """
+        return self._child(self._scope, label, kind, speaks=speaks, aside=aside)
 
     def thought_step(self, thought: Thought) -> "Turn":
         """Add a child step that is a thought. It is idle until its search works on it."""
-        return self._child(self._scope, one_line(thought.content), "thought", False, thought)
+        return self._child(self._scope, one_line(thought.content), "thought", thought=thought)
+
+    def agent_step(
+        self,
+        agent: str,
+        label: str | None = None,
+        *,
+        speaks: bool = False,
+        aside: bool = False,
+        instructions: Sequence[str | None] = (),
+        task: Sequence[Message] = (),
+    ) -> "Turn":
+        """Open a child step for another agent. A `task` carries the conversation on for it."""
+        scope = self._scope.with_task(task) if task else self._scope
+        scope = replace(scope, instructions=[*scope.instructions, *instructions])
+        if self.team.agent(agent).has_own_variables:
+            scope = scope.with_own_variables(self._next_path)
+        return self._child(scope, label or agent, "agent", agent, speaks=speaks, aside=aside)
 
     async def delegate(
-        self, agent: str, *, speaks: bool = False, instructions: Sequence[str | None] = ()
+        self,
+        agent: str,
+        *,
+        speaks: bool = False,
+        instructions: Sequence[str | None] = (),
+        task: Sequence[Message] = (),
     ) -> Reply:
-        """Let another agent answer in a child step. The variables that it sets stay there."""
-        scope = replace(
-            self._scope,
-            step=f"{self.path}.{self._children + 1}",
-            variables=self._scope.variables.new_child(),
-            instructions=[*self._scope.instructions, *instructions],
-        )
-        with self._child(scope, agent, "agent", speaks) as child:
-            return await self.team.agent(agent).reply(child)
+        """Let another agent answer in a child step."""
+        with self.agent_step(agent, speaks=speaks, instructions=instructions, task=task) as step:
+            return await self.team.agent(agent).reply(step)
+
+    def fork(self, label: str, kind: str) -> "Turn":
+        """Open an aside to run beside others. What it learns stays its own until it is joined."""
+        return self._child(self._scope.forked(self._next_path), label, kind, label, aside=True)
+
+    def join(self, forks: Sequence["Turn"]) -> None:
+        """Take over what the forks have learnt, in the given order."""
+        known = len(self._scope.clarifications)
+        for scope in (fork._scope for fork in forks):
+            self._scope.hear(scope.clarifications[known:])
+            for name, value in scope.variables.maps[0].items():
+                self.set(name, value)
+            for key, value in scope.beliefs.maps[0].items():
+                self.believe(key, value)
 
     def report(
         self,
@@ -165,11 +212,14 @@ class Turn:
         note: str | None = None,
         text: str | None = None,
         details: dict[str, str] | None = None,
+        revises: str | None = None,
     ) -> None:
-        """Change what the tree shows for this step."""
+        """Change what the tree shows for this step. `revises` is the step of an earlier draft."""
         self._status = status or self._status
         self._emit(
-            events.StepChanged(status=status, score=score, note=note, text=text, details=details)
+            events.StepChanged(
+                status=status, score=score, note=note, text=text, details=details, revises=revises
+            )
         )
 
     def report_thought(self, thought: Thought) -> None:
@@ -180,11 +230,11 @@ class Turn:
 
     def set(self, name: str, value: JsonValue) -> None:
         self._scope.variables[name] = value
-        self._emit(events.VariableSet(name=name, value=value, scope=self._scope.step))
+        self._emit(events.VariableSet(name=name, value=value, scope=self._scope.owner))
 
     def believe(self, key: str, value: JsonValue) -> None:
         """Hold a fact for the rest of the session, whichever agent then answers."""
-        self._run.beliefs[key] = value
+        self._scope.beliefs[key] = value
         self._emit(events.BeliefSet(key=key, value=value))
 
     def reset(self, variables: Mapping[str, JsonValue]) -> None:
@@ -192,7 +242,7 @@ class Turn:
         self._scope.variables.update(variables)
         for name, value in variables.items():
             self._emit(
-                events.VariableSet(name=name, value=value, scope=self._scope.step, reset=True)
+                events.VariableSet(name=name, value=value, scope=self._scope.owner, reset=True)
             )
 
     async def call(
@@ -202,9 +252,12 @@ class Turn:
         *,
         logprobs: bool = False,
         max_tokens: int | None = None,
+        tools: Sequence[ToolSpec] = (),
     ) -> Completion:
         """Get a reply in plain text, which becomes this step's text as it streams."""
-        request = Request(messages=messages, logprobs=logprobs, max_tokens=max_tokens)
+        request = Request(
+            messages=messages, logprobs=logprobs, max_tokens=max_tokens, tools=tuple(tools)
+        )
         return await self._call(model, request, self._next_place())
 
     async def call_for(
@@ -235,10 +288,18 @@ class Turn:
         """A failure of this step's last effect, which a retry will therefore run again."""
         return Failure(cause, cure, [f"{self.path}#{self._effects}"])
 
-    async def run_tool(self, request: object, run: Callable[[], Awaitable[ResultT]]) -> ResultT:
-        """Run something that is safe to repeat, and journal its JSON result or its `Failure`."""
+    async def run_tool(
+        self, request: object, run: Callable[[], Awaitable[ResultT]], once: str | None = None
+    ) -> ResultT:
+        """Run something, and journal its JSON result or its `Failure`.
+
+        If it is not safe to repeat, give its name as `once`. Should it then begin and never finish,
+        the human is asked before it runs again.
+        """
         place, mark = self._next_place(), fingerprint(request)
         if (entry := self._run.journal.find(place, mark)) is None:
+            if once is not None:
+                self._note_beginning(once, place, mark)
             entry = Entry(place=place, fingerprint=mark)
             try:
                 entry.result = await run()
@@ -246,6 +307,15 @@ class Turn:
                 entry.problem = failure.problem
             self._run.journal.record(entry)
         return cast(ResultT, entry.outcome())
+
+    def _note_beginning(self, name: str, place: str, mark: str) -> None:
+        for began in (fingerprint(mark, tries) for tries in itertools.count()):
+            if self._run.journal.find(place, began) is None:
+                self._run.journal.record(Entry(place=place, fingerprint=began))
+                return
+            text = f"{name} was interrupted, and may have taken effect. Run it again?"
+            if self._ask("tool", text, (YES, NO), place, began) == NO:
+                raise Declined(f"{name} was interrupted, and you chose not to run it again.")
 
     def checkpoint(self) -> Sequence[Steer]:
         """How the human has steered since this step last looked. A replay sees the same."""
@@ -260,12 +330,19 @@ class Turn:
     async def ask(self, text: str, options: Sequence[str] = ()) -> str:
         """Ask the human for a fact. The exchange joins the conversation from here on."""
         answer = self._ask("clarification", text, options, self._next_place())
-        self._scope.clarifications.extend([assistant(text), user(answer)])
+        self._scope.hear([assistant(text), user(answer)])
         return answer
 
     async def approve(self, kind: QuestionKind, text: str, subject: object) -> bool:
         """Ask the human for a yes or a no, which holds for this `subject` alone."""
         return self._ask(kind, text, (YES, NO), self._next_place(), subject) == YES
+
+    async def permit(self, text: str, subject: object, grant: str) -> bool:
+        """Like `approve`, but the human may give this `grant` for the rest of the session."""
+        place = self._next_place()
+        if grant in self._run.grants:
+            return True
+        return self._ask("tool", text, (YES, FOR_THIS_SESSION, NO), place, subject, grant) != NO
 
     def _ask(
         self,
@@ -274,6 +351,7 @@ class Turn:
         options: Sequence[str],
         place: str,
         subject: object = "",
+        grant: str | None = None,
     ) -> str:
         question = Question(
             kind=kind,
@@ -282,6 +360,7 @@ class Turn:
             by=self.author,
             step=self.path,
             fingerprint=fingerprint(place, kind, text, subject),
+            grant=grant,
         )
         if question.is_approval:
             return self._run.answer_to(question)
@@ -309,15 +388,31 @@ class Turn:
         return completion
 
     def _child(
-        self, scope: Scope, label: str, kind: str, speaks: bool, thought: Thought | None = None
+        self,
+        scope: Scope,
+        label: str,
+        kind: str,
+        author: str | None = None,
+        *,
+        speaks: bool = False,
+        aside: bool = False,
+        thought: Thought | None = None,
     ) -> "Turn":
+        path = self._next_path
         self._children += 1
-        speaks = speaks and self._speaks
-        author = label if kind in ("agent", "tier") else self.author
         started = events.StepStarted(
-            kind=kind, label=label, author=author, speaks=speaks, thought=thought
+            kind=kind,
+            label=label,
+            author=author or (label if kind == "tier" else self.author),
+            speaks=speaks and self._speaks,
+            aside=aside and self._speaks,
+            thought=thought,
         )
-        return Turn(self._run, scope, f"{self.path}.{self._children}", started)
+        return Turn(self._run, scope, path, started)
+
+    @property
+    def _next_path(self) -> str:
+        return f"{self.path}.{self._children + 1}"
 
     def _next_place(self) -> str:
         self._effects += 1

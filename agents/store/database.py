@@ -178,7 +178,9 @@ class Store:
 
 
 def _write_turn(db: sqlite3.Connection, session: str, turn: TurnState) -> None:
-    messages = json.dumps([message.model_dump() for message in turn.messages], ensure_ascii=False)
+    messages = json.dumps(
+        [message.model_dump(exclude_defaults=True) for message in turn.messages], ensure_ascii=False
+    )
     db.execute(
         """UPDATE turns SET calls = :calls, input_tokens = :input_tokens, cost_usd = :cost_usd,
         output_tokens = :output_tokens, messages = :messages, state = :state WHERE id = :id""",

@@ -68,7 +68,7 @@ def _standing(leaf: Node) -> tuple[float, bool, float]:
 
 
 def _listed(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    return [message.model_dump() for message in alternate(messages)]
+    return [message.model_dump(exclude_defaults=True) for message in alternate(messages)]
 
 
 def _step(node: Node) -> str:

@@ -45,7 +45,7 @@ def _blocks(turn: TurnState) -> Iterator[str]:
     for exchange in turn.exchanges:
         yield f"**{exchange.question.by} asked:** {exchange.question.text}"
         yield f"**you:** {exchange.answer}"
-    for step in turn.passed_over:
+    for step in turn.asides:
         score = f" {step.score}/10" if step.score else ""
         yield f"> {step.label}{score}: {one_line(step.note, 500)}"
     if text := turn.written:

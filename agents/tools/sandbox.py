@@ -5,8 +5,11 @@ import textwrap
 
 from pydantic import Field
 
+from ponder.agents.errors import Failure
+from ponder.agents.models.calls import ToolSpec
 from ponder.agents.models.settings import Positive, Settings
 from ponder.agents.text import well_formed
+from ponder.agents.tools.tool import Tool, ToolResult, Values
 
 ABILITIES = (
     "The sandbox has random, math, itertools, statistics and decimal. It has no files, network, "
@@ -54,6 +57,27 @@ async def run_code(code: str, limits: Limits) -> str:
         ending = f"Error: {kind}{error}"
     parts = (_cut(part, limits.output_chars) for part in (printed, ending))
     return well_formed("\n".join(filter(None, parts))) or "The code printed nothing."
+
+
+async def _run_as_tool(arguments: Values, variables: Values) -> ToolResult:
+    if not isinstance(code := arguments.get("code"), str):
+        raise Failure('The argument "code" is missing.')
+    return ToolResult(await run_code(code_in(code) or code, Limits()))
+
+
+SANDBOX = Tool(
+    ToolSpec(
+        name="run_python",
+        description=f"Runs Python. Nothing is kept between runs. {ABILITIES}",
+        parameters={
+            "type": "object",
+            "properties": {"code": {"type": "string"}},
+            "required": ["code"],
+        },
+    ),
+    _run_as_tool,
+    is_repeatable=True,
+)
 
 
 def _cut(text: str, limit: int) -> str:

@@ -67,6 +67,8 @@ def test_agents_are_listed_and_any_is_drawn(draw):
         "chat",
         "reason",
         "clarify",
+        "reflect",
+        "troubleshoot",
         "guide",
     ]
     assert "confidence below 8 → you" in draw("escalate")

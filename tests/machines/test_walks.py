@@ -5,7 +5,6 @@ import random
 import pytest
 
 from ponder.agents import register_action
-from ponder.agents.patterns.state_machine.actions import ACTIONS
 from ponder.agents.runtime.context import Edit
 from ponder.agents.runtime.replies import ANSWER_ANYWAY
 from ponder.cli.main import run
@@ -190,15 +189,7 @@ async def test_guards_read_variables_and_beliefs(provider, guide):
     assert went == ["Easy", "Hard", "Easy"] and len(provider.requests) == 3
 
 
-@pytest.fixture
-def registered():
-    before = dict(ACTIONS)
-    yield register_action
-    ACTIONS.clear()
-    ACTIONS.update(before)
-
-
-async def test_registered_actions_run_in_order_and_once(provider, guide, registered):
+async def test_registered_actions_run_in_order_and_once(provider, guide):
     ran = []
     for name in ("before", "leave", "enter", "after"):
 
@@ -208,7 +199,7 @@ async def test_registered_actions_run_in_order_and_once(provider, guide, registe
             return f"result of {name}"
 
         action.__name__ = name
-        registered(action)
+        register_action(action)
     file = machine(
         [{"name": "First_stop", "on_exit": "leave"}, {"name": "Next", "on_enter": ["enter"]}],
         edge("one", "Waiting", "First_stop"),

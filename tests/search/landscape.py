@@ -3,20 +3,18 @@
 import json
 import re
 
+from tests.provider import shape_of
+
 # The tempting first step leads nowhere. Only "bbb" gives the right answer.
 RATINGS = {"a": 9, "b": 6, "ba": 5, "bb": 8, "bba": 6, "bbb": 10}
 BEST = "bbb"
 
 
 def role_of(request):
-    shape = request.get("response_format", {}).get("json_schema", {}).get("name")
+    shape = shape_of(request)
     if shape is not None:
         return "thinker" if shape == "Thoughts" else "grader"
     return "executor" if "Carry out only" in request["messages"][0]["content"] else "writer"
-
-
-def told(request):
-    return "\n".join(message["content"] for message in request["messages"])
 
 
 def line_of(request):

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from ponder.agents import Line
-from tests.search.landscape import role_of, told
+from tests.provider import told
+from tests.search.landscape import role_of
 
 GAME = runpy.run_path(str(Path(__file__).parents[2] / "examples/game_of_24.py"))
 MOVES = [

@@ -8,9 +8,9 @@ import pytest
 from ponder.agents import Reasoning
 from ponder.agents.errors import BadInput
 from tests.conftest import listen, until
-from tests.provider import Refuse, Say, considered
+from tests.provider import Refuse, Say, considered, told
 from tests.search.conftest import best_line, requests_to, roles, thoughts
-from tests.search.landscape import BEST, Landscape, line_of, role_of, told
+from tests.search.landscape import BEST, Landscape, line_of, role_of
 
 FOUR_WAYS = {"branching": 4, "beam_size": 3}
 

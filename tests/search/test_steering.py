@@ -5,9 +5,9 @@ import pytest
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.thoughts import Steer
 from tests.conftest import until
-from tests.provider import Refuse, Say, considered
+from tests.provider import Refuse, Say, considered, told
 from tests.search.conftest import best_line, path_of, thoughts
-from tests.search.landscape import Landscape, line_of, role_of, told
+from tests.search.landscape import Landscape, line_of, role_of
 
 
 def steer(turn, action, name=None, **more):
@@ -94,7 +94,7 @@ async def test_a_steered_search_replays_the_same_after_a_failure(provider, searc
         ("add", "b", {"text": "mine"}, "minea", 4),
         ("rate", "bba", {"rating": 10}, "bba", 1),
         ("rate", "bbb", {"rating": 3}, "bba", 1),
-        ("rate", "baa", {"rating": 10}, "bbb", 1),
+        ("rate", "baa", {"rating": 10}, "baa", 1),
         ("answer_now", None, {}, "bbb", 1),
     ],
 )

@@ -15,6 +15,7 @@ from ponder.agents.runtime.thoughts import Thought
 from ponder.agents.text import one_line, plural, printable
 from ponder.agents.wording import seconds_text, usage_text
 from ponder.tui.rendering.code import render_code
+from ponder.tui.rendering.diff import render_diff
 from ponder.tui.rendering.look import BOLD, DIM, Line, Look, line_of, meter, paragraphs, plain, wrap
 from ponder.tui.rendering.markdown import MarkdownLines
 from ponder.tui.rendering.variables import render_variables
@@ -140,7 +141,7 @@ def render_details(
     def section(name: str, lines: list[Line]) -> list[Line]:
         return [line_of(plain(name, look.strong), width), *lines] if lines else []
 
-    note = str(step.problem) if step.problem else step.note
+    note = str(step.problem) if step.problem else step.remark
     blocks = [head, wrap(plain(note, look.text), width) if note else []]
     texts = dict(step.details)
     if thought is not None:
@@ -160,9 +161,18 @@ def render_details(
     blocks.append(
         section("Variables", render_variables(step.variables, (), width, look, full=full))
     )
-    if full and step.kind != "thought":
-        blocks.append(section("Text", MarkdownLines(width, look).render(step.text)))
+    if step.kind != "thought" and (full or (step.remark != step.note and step is not turn.writer)):
+        blocks.append(section("Text", render_text(step, width, look)))
+    if earlier := turn.steps.get(step.revises or ""):
+        changes = render_diff(earlier.text, step.text, width, look)
+        blocks.append(section(f"Changes from {earlier.label}", changes))
     return paragraphs(blocks)
+
+
+def render_text(step: Step, width: int, look: Look) -> list[Line]:
+    if step.kind == "tool":  # Its result is data, in which an asterisk is an asterisk.
+        return wrap(plain(step.text, look.text), width) if step.text else []
+    return MarkdownLines(width, look).render(step.text)
 
 
 def _describe(step: Step, thought: Thought) -> tuple[str, str]:

@@ -6,11 +6,12 @@ from rich.segment import Segment
 from rich.text import Text
 
 from ponder.agents.runtime.events import order_of
-from ponder.agents.runtime.replies import Exchange
+from ponder.agents.runtime.replies import HUMAN, Exchange
 from ponder.agents.runtime.state import Step, TurnState
 from ponder.agents.text import one_line, plural
 from ponder.agents.wording import confidence_of, facts_of, signature_of
 from ponder.tui.actions import ACTIONS
+from ponder.tui.rendering.diff import render_diff
 from ponder.tui.rendering.look import (
     BOLD,
     Line,
@@ -23,6 +24,7 @@ from ponder.tui.rendering.look import (
     wrap,
 )
 from ponder.tui.rendering.markdown import MarkdownLines
+from ponder.tui.rendering.steps import render_text
 
 _PROMPT_LINES = 12
 
@@ -88,41 +90,51 @@ class TurnLines:
         return self._said[heading, text, unfolded]
 
     def _workings(self, turn: TurnState, unfolded: bool) -> list[list[Line]]:
-        """Superseded attempts and answered questions, in the order of their steps."""
+        """Asides and answered questions, in the order of their steps."""
         items: list[tuple[str, Step | Exchange]] = [(e.question.step, e) for e in turn.exchanges]
-        items += [(step.path, step) for step in turn.passed_over]
+        items += [(step.path, step) for step in turn.asides]
         blocks: list[list[Line]] = [[]]
         for _, item in sorted(items, key=lambda item: order_of(item[0])):
             if isinstance(item, Step):
-                blocks[-1] += self._attempt(item, unfolded)
+                blocks[-1] += self._aside(item, turn, unfolded)
             elif item.question.is_approval:
-                said = plain(f"· {item.question.text} {item.answer}", self._look.muted)
+                said = plain(
+                    f"· {one_line(item.question.text, 120)} {item.answer}", self._look.muted
+                )
                 blocks[-1] += wrap(said, self._width)
             else:
                 asked = [[Segment(f"{one_line(item.question.by)} asks", self._look.accent + BOLD)]]
                 asked += wrap(plain(item.question.text, self._look.text), self._width)
                 blocks += [asked, self._yours("you", item.answer, unfolded), []]
+        if unfolded and turn.writer is not None:
+            blocks[-1] += self._changes(turn.writer, turn)
         return blocks
 
-    def _attempt(self, step: Step, unfolded: bool) -> list[Line]:
-        look = self._look
-        verdict = (
-            ("failed", look.error)
-            if step.status == "failed"
-            else (f"{step.score}/10", look.warning)
-        )
-        summary = Text.assemble(
-            "▾ " if unfolded else "▸ ",
-            f"{one_line(step.label)} ",
-            verdict,
-            f" · {one_line(step.note, 1000)}",
-            style=look.muted,
-        )
+    def _aside(self, step: Step, turn: TurnState, unfolded: bool) -> list[Line]:
+        look, inner = self._look, self._width - 2
+        summary = Text(f"{'▾' if unfolded else '▸'} {one_line(step.label)}", look.muted)
+        if step.status == "failed":
+            summary.append(" failed", look.error)
+        elif step.score is not None:
+            summary.append(f" {step.score}/10", look.warning)
+        if note := step.remark if unfolded else step.note:
+            summary.append(f" · {one_line(note, 1000)}")
         if not unfolded:
             return [line_of(summary, self._width)]
+        arguments = step.details.get("Arguments")
+        body = [wrap(plain(arguments, look.muted), inner) if arguments else []]
+        body.append(render_text(step, inner, look))
         bar = Segment("│ ", look.faint)
-        text = MarkdownLines(self._width - 2, look).render(step.text)
-        return wrap(summary, self._width) + indent(text, bar, bar)
+        lines = wrap(summary, self._width) + indent(paragraphs(body), bar, bar)
+        return lines + self._changes(step, turn)
+
+    def _changes(self, step: Step, turn: TurnState) -> list[Line]:
+        if (earlier := turn.steps.get(step.revises or "")) is None:
+            return []
+        look, bar = self._look, Segment("│ ", self._look.faint)
+        heading = plain(f"▾ changes from {earlier.label} to {step.label}", look.muted)
+        changes = render_diff(earlier.text, step.text, self._width - 2, look)
+        return wrap(heading, self._width) + indent(changes, bar, bar)
 
     def _answer(self, turn: TurnState, is_last: bool, spinner: str) -> list[Line]:
         look, running = self._look, turn.status == "running"
@@ -148,7 +160,9 @@ class TurnLines:
                 Segment(f"{spinner} ", look.primary),
             )
         elif is_last and turn.reply and turn.reply.next_tier and turn.correction is None:
-            hint = plain(f" not convinced? ask {turn.reply.next_tier}", look.muted)
+            who = turn.reply.next_tier
+            offer = "review it yourself" if who == HUMAN else f"ask {who}"
+            hint = plain(f" not convinced? {offer}", look.muted)
             lines += [
                 [],
                 *wrap(Text.assemble((ACTIONS["escalate"].key, look.primary), hint), self._width),
@@ -173,8 +187,10 @@ def _hidden_work(turn: TurnState) -> str:
         deepest = max(best, key=lambda step: len(step.path), default=None)
         so_far = f" Best so far: {one_line(deepest.label)}" if deepest else ""
         return "" if turn.written else f"searching: {plural(len(thoughts), 'thought')}.{so_far}"
-    step = next((each for each in reversed(turn.steps.values()) if each.status == "running"), None)
-    return one_line(step.label.partition("  ")[0]) if step and not step.speaks else ""
+    busy = [step for step in turn.steps.values() if step.status == "running" and not step.speaks]
+    if asides := [f"{step.kind}: {one_line(step.label)}" for step in busy if step.aside]:
+        return ", ".join(asides)
+    return one_line(busy[-1].label.partition("  ")[0]) if busy else ""
 
 
 def _steering(turn: TurnState) -> list[str]:

@@ -1,11 +1,11 @@
 """Variables, each with its value and a mark if this turn changed it."""
 
-import json
 from collections.abc import Collection, Mapping
 
 from pydantic import JsonValue
 from rich.segment import Segment
 
+from ponder.agents.runtime.context import as_text
 from ponder.agents.text import one_line
 from ponder.tui.rendering.look import BOLD, Line, Look, indent, line_of, plain, wrap
 
@@ -24,7 +24,7 @@ def render_variables(
     lines: list[Line] = []
     room = width - 2
     for name, value in variables.items():
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        text = as_text(value)
         is_changed = name in changed
         style = look.warning + BOLD if is_changed else look.text
         label, shown = plain(one_line(name), look.muted), plain(one_line(text or "—"), style)

@@ -11,7 +11,7 @@ from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
 from ponder.agents.workspace import Workspace
 from ponder.tui.actions import ACTIONS
-from ponder.tui.cards import Card, Choice, card_for, examples_card
+from ponder.tui.cards import Card, Choice, card_for, examples_card, greeting_card
 from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.welcome import render_welcome
 from ponder.tui.widgets.bars import DownloadBar, HintBar, TitleBar
@@ -105,7 +105,7 @@ class Desk(Vertical):
         self.has_news = False
         session, look, turn = self.session, self.look, self.shown_turn
         last, downloads = session.last, self._workspace.gateway.downloads.under_way
-        card = card_for(last) if last else examples_card(self._workspace.config.lineup)
+        card = self._card_now()
         if card != self._card:
             self._card, self._marked = card, None
 
@@ -122,6 +122,15 @@ class Desk(Vertical):
         self.prompt.placeholder = self._placeholder()
         self._hints.show(self._key_hints(), (ACTIONS["help"].key, "help"), look)
         self._frames.resume() if session.is_running or downloads else self._frames.pause()
+
+    def _card_now(self) -> Card | None:
+        session, last = self.session, self.session.last
+        card = card_for(last) if last else None
+        greeting = session.team.agent(session.agent).greeting
+        is_newcomer = last is None or (last.agent != session.agent and last.status == "finished")
+        if card is None and greeting and is_newcomer:
+            return greeting_card(session.agent, greeting)
+        return card if last else examples_card(self._workspace.config.lineup)
 
     def _frame(self) -> None:
         """With no news, only the spinner moves, and slowly: a local model needs the processor."""

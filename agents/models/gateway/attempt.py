@@ -9,6 +9,7 @@ from ponder.agents.models.gateway.dialect import Dialect
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, diagnose
 from ponder.agents.models.gateway.library import idle_log
+from ponder.agents.models.gateway.wire import ToolCallStream, wire_message, wire_tool
 from ponder.agents.models.window import estimate_tokens, size_of
 from ponder.agents.text import well_formed
 
@@ -25,6 +26,7 @@ class Attempt:
         self._request = request
         self._watcher = watcher
         self._pieces: list[str] = []
+        self._tool_calls = ToolCallStream(sum(len(each.tool_calls) for each in request.messages))
         self._characters = 0
         self._tokens: list[tuple[str, float]] = []
         self._finish_reason: str | None = None
@@ -46,15 +48,17 @@ class Attempt:
             if self._characters or self._finish_reason:
                 self._watcher.spent(Spent(label, self._count(), time.monotonic() - started))
 
-        text = "".join(self._pieces)
+        text, calls = "".join(self._pieces), self._tool_calls.calls if self._request.tools else ()
         if self._finish_reason == "content_filter":
             raise Fault(f"{label} declined to answer.", "Rephrase, or use another model.")
         cut_off = self._finish_reason == "length"
-        if not text.strip() and cut_off:
+        if not (text.strip() or calls) and cut_off:
             raise Fault(f"{label} used up its tokens before it answered.", "Raise its max_tokens.")
-        if not text.strip():
+        if not (text.strip() or calls):
             raise Fault(f"{label} sent an empty reply.", "Retry, or use another model.")
-        return Completion(text=text, model=label, cut_off=cut_off, tokens=self._tokens or None)
+        return Completion(
+            text=text, model=label, cut_off=cut_off, tool_calls=calls, tokens=self._tokens or None
+        )
 
     async def _stream(self) -> None:
         loop, patience = asyncio.get_running_loop(), self._endpoint.timeout
@@ -79,11 +83,12 @@ class Attempt:
             "temperature": model.temperature,
             "seed": model.seed,
             "max_tokens": self._request.max_tokens or model.max_tokens,
+            "tools": list(map(wire_tool, self._request.tools)) or None,
             "num_ctx": endpoint.window if model.is_ollama else None,
         }
         return {
             "model": endpoint.route,
-            "messages": [message.model_dump() for message in self._request.messages],
+            "messages": list(map(wire_message, self._request.messages)),
             "stream": True,
             "timeout": endpoint.timeout,
             "max_retries": 0,  # The gateway retries, where the user can see it.
@@ -102,6 +107,7 @@ class Attempt:
         for token in getattr(getattr(choice, "logprobs", None), "content", None) or ():
             self._tokens.append((well_formed(token.token), token.logprob))
         self._characters += len(getattr(choice.delta, "reasoning_content", None) or "")
+        self._characters += self._tool_calls.feed(choice.delta.tool_calls or ())
         if text := choice.delta.content:
             text = well_formed(text)
             self._pieces.append(text)

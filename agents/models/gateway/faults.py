@@ -1,6 +1,5 @@
 """Turns whatever a provider or litellm raised into a cause, a cure and a way forward."""
 
-import os
 import re
 import time
 from email.utils import parsedate_to_datetime
@@ -9,7 +8,7 @@ from enum import Enum, auto
 from ponder.agents.errors import Failure
 from ponder.agents.models.gateway.dialect import names_an_option
 from ponder.agents.models.gateway.endpoint import Endpoint
-from ponder.agents.text import one_line
+from ponder.agents.text import one_line, without_keys
 
 
 class Remedy(Enum):
@@ -108,10 +107,7 @@ def _explanation(error: Exception, endpoint: Endpoint) -> str:
     text = str(getattr(error, "message", None) or error) or type(error).__name__
     if quoted := re.search(r"""["']message["']: ?(["'])(.+?)(?<!\\)\1""", text):
         text = quoted[2]
-    keys = [value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN"))]
-    for key in (endpoint.api_key, *keys):
-        if key and len(key) >= 8:
-            text = text.replace(key, "[key]")
+    text = without_keys(text, [endpoint.api_key])
     return one_line(_WRAPPING.sub("", text), 240).rstrip(".")
 
 

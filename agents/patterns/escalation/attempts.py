@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from ponder.agents.models.calls import assistant, user
 from ponder.agents.models.confidence import weakest_link
 from ponder.agents.patterns.escalation import prompts
-from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, Reply
 from ponder.agents.runtime.turn import Turn
 
@@ -95,7 +95,7 @@ async def by_agent(step: Turn, agent: str, instructions: Instructions) -> Attemp
     """Another agent answers. If it gives no confidence, its model is asked for one."""
     reply = await step.delegate(agent, speaks=True, instructions=instructions)
     if reply.confidence is None:
-        return await _rated(step, _model_behind(step, agent), reply.text, reply.model)
+        return await _rated(step, model_behind(step.team, agent), reply.text, reply.model)
     reason = reply.reasons[-1] if reply.reasons else _NO_REASON
     method = reply.confidence_method or "stated"
     return Attempt(step, reply.text, reply.confidence, method, reason, reply.model)
@@ -111,13 +111,3 @@ async def _rated(step: Turn, model: str, text: str, writer: str | None) -> Attem
     attempt.no_right_answer = bool(said.no_right_answer)
     attempt.details = {"Confidence": "Stated by the model, in a call of its own."}
     return attempt
-
-
-def _model_behind(step: Turn, name: str) -> str:
-    """The model that an agent leans on most: its own, or else that of its last slot."""
-    agent = step.team.agent(name)
-    if not isinstance(agent, Pattern):
-        return "intermediate"
-    if models := list(agent.named_models().values()):
-        return models[0]
-    return _model_behind(step, list(agent.slots().values())[-1])

@@ -1,17 +1,18 @@
 """The climb from tier to tier."""
 
+import re
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from ponder.agents.errors import Declined, Failure
-from ponder.agents.models.settings import Settings
+from ponder.agents.models.settings import OrName, Settings
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.attempts import Attempt, by_agent, by_logprobs, by_statement
 from ponder.agents.patterns.escalation.open_ended import has_no_right_answer
 from ponder.agents.patterns.pattern import Pattern
-from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.replies import HUMAN, Reply
 from ponder.agents.runtime.turn import Turn
 
 Threshold = Annotated[int, Field(ge=1, le=10)]
@@ -28,12 +29,8 @@ class Tier(Settings):
     ask_first: bool = False
 
 
-def _as_table(tier: object) -> object:
-    return {"name": tier} if isinstance(tier, str) else tier
-
-
 class Escalation(Pattern):
-    tiers: list[Annotated[Tier, BeforeValidator(_as_table)]] = Field(min_length=1)
+    tiers: list[Annotated[Tier, OrName]] = Field(min_length=1)
     threshold: Threshold = 8
     confidence: Signal = "auto"
     share_attempts: bool | None = None
@@ -43,7 +40,7 @@ class Escalation(Pattern):
         return {f"tiers[{index}]": tier.name for index, tier in enumerate(self.tiers)}
 
     def diagram(self, name: str) -> Diagram:
-        names = [*(tier.name for tier in self.tiers), "you"]
+        names = [*(tier.name for tier in self.tiers), HUMAN]
         arrows = [
             Arrow(tier.name, above, f"confidence below {tier.threshold or self.threshold}")
             for tier, above in zip(self.tiers, names[1:], strict=True)
@@ -64,7 +61,7 @@ class Escalation(Pattern):
         reasons: list[str] = []
         for tier, above in zip(tiers, [*tiers[1:], None], strict=True):
             try:
-                with turn.step(tier.name, "tier", speaks=True) as step:
+                with turn.step(tier.name, "tier", speaks=True, aside=True) as step:
                     attempt = await self._attempt(step, tier, attempts)
                     attempts.append(attempt)
                     turn.set(f"{tier.name}_agent_confidence", attempt.confidence)
@@ -97,7 +94,7 @@ class Escalation(Pattern):
     async def _attempt(self, step: Turn, tier: Tier, earlier: list[Attempt]) -> Attempt:
         model = step.team.models.get(tier.name)
         local = model is not None and model.is_local
-        instructions = [self.system_message, tier.system_message]
+        instructions = [step.fill(self.system_message), step.fill(tier.system_message)]
         share = not local if self.share_attempts is None else self.share_attempts
         if share and earlier:
             instructions.append(prompts.earlier_attempts(earlier))
@@ -105,7 +102,9 @@ class Escalation(Pattern):
         sent_by_human = bool(earlier) and earlier[-1].doubted
         if tier.ask_first and not sent_by_human:
             who = f"{tier.name} ({model.label})" if model else tier.name
-            request = (model or repr(step.team.agent(tier.name)), step.conversation(*instructions))
+            # A function's address is not the same after a restart.
+            settings = re.sub(r" at 0x\w+", "", repr(model or step.team.agent(tier.name)))
+            request = (settings, step.conversation(*instructions))
             if not await step.approve("tier", f"Send this question to {who}?", request):
                 raise Declined(f"You chose not to ask {tier.name}.", "Retry to be asked again.")
 

@@ -36,7 +36,7 @@ class Reasoning(Options):
                 f"The search went on past {count} that failed. {failures[-1].problem.cause}"
             )
         model = turn.model or turn.team.models[self.model].label
-        return Reply(text=text, by=turn.label, model=model, step=turn.path)
+        return Reply(text=text, by=turn.author, model=model, step=turn.path)
 
     def _plant(self, turn: Turn) -> list[Tree]:
         inherited = sum(step.kind == "tree" for step in turn.inherited)

@@ -76,7 +76,7 @@ async def _by_function(tree: Tree, node: Node, grader: Callable[[Line], Any]) ->
 
 async def _call(grader: Callable[[Line], Any], line: Line) -> list[Any]:
     return _reward_and_comment(
-        await call_function("The grading function", grader, line, _reward_and_comment)
+        await call_function("The grading function", partial(grader, line), _reward_and_comment)
     )
 
 

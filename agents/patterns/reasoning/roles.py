@@ -74,5 +74,5 @@ async def answer_from(step: Turn, options: Options, tips: Sequence[Node]) -> str
 
 async def write(step: Turn, options: Options, task: str) -> str:
     """The only role that gets the system message."""
-    messages = step.conversation(options.scope, prompts.WRITER, options.system_message)
+    messages = step.conversation(options.scope, prompts.WRITER, step.fill(options.system_message))
     return (await step.call(options.model, [*messages, user(task)])).text

@@ -2,22 +2,18 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
-
-from pydantic import JsonValue
 
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import assistant, system, user
+from ponder.agents.patterns.situation import REGISTERED_ACTIONS, ActionFunction, run_action
 from ponder.agents.patterns.state_machine import prompts
 from ponder.agents.patterns.state_machine.walk import Leave, Refused, Said, Walk
-from ponder.agents.runtime.context import Context, belief_key, keys_under
+from ponder.agents.runtime.context import belief_key, changes, keys_under
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, Reply
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text import one_line
-from ponder.agents.tools.functions import call_function
 
 ANSWER = "answer_question"
 _MOST_SUGGESTIONS = 4
@@ -107,16 +103,16 @@ async def answer_question(walk: Walk, step: Turn) -> None:
     agent = walk.agent
     walk.keep_unstored()
     if agent.answer_agent is not None:
-        instructions = [agent.system_message, *walk.findings]
+        instructions = [step.fill(agent.system_message), *walk.findings]
         walk.reply = await step.delegate(agent.answer_agent, speaks=True, instructions=instructions)
     else:
         said = await step.call(
-            agent.model, walk.conversation(*step.instructions, agent.system_message)
+            agent.model, walk.conversation(*step.instructions, step.fill(agent.system_message))
         )
         walk.reply = Reply(text=said.text, by=step.author, model=said.model, step=step.path)
 
 
-ACTIONS = {
+_BUILT_IN = {
     "clarify_question": Action(clarify_question, "ask the user for a missing fact"),
     "update_belief": Action(update_belief, "store what the user just said"),
     "retrieve_belief": Action(retrieve_belief, "look up a stored fact"),
@@ -124,50 +120,18 @@ ACTIONS = {
 }
 
 
-@dataclass
-class Situation:
-    """What a registered action is given. Its changes to the two dicts are kept."""
-
-    prompt: str
-    variables: dict[str, JsonValue]
-    beliefs: dict[str, JsonValue]
-
-
-FunctionT = TypeVar("FunctionT", bound=Callable[[Situation], Any])
+def actions() -> dict[str, Action]:
+    registered = {
+        name: Action(partial(_run_registered, function), one_line(function.__doc__ or name))
+        for name, function in REGISTERED_ACTIONS.items()
+    }
+    return _BUILT_IN | registered
 
 
-def register_action(function: FunctionT) -> FunctionT:
-    """Let machines name this function, plain or async. Text that it returns goes to the model.
-
-    Its docstring describes it to the model. It runs once: a resumed turn reads its result.
-    """
-    name = function.__name__
-    ACTIONS[name] = Action(partial(_run_registered, function), one_line(function.__doc__ or name))
-    return function
-
-
-async def _run_registered(
-    function: Callable[[Situation], Any], walk: Walk, step: Turn
-) -> str | None:
-    before = Situation(step.prompt, dict(step.variables), dict(step.beliefs))
-
-    async def run() -> list[Any]:
-        after = deepcopy(before)
-        found = await call_function(
-            f"The action {function.__name__}",
-            function,
-            after,
-            check=lambda _: Context(variables=after.variables, beliefs=after.beliefs),
-        )
-        return [None if found is None else str(found), after.variables, after.beliefs]
-
-    found, variables, beliefs = await step.run_tool((function.__name__, before), run)
-    for name, value in variables.items():
-        if name not in before.variables or before.variables[name] != value:
-            step.set(name, value)
-    for key, value in beliefs.items():
-        if before.beliefs.get(key) != value:
-            walk.believe(key, value)
+async def _run_registered(function: ActionFunction, walk: Walk, step: Turn) -> str | None:
+    before = dict(step.beliefs)
+    found = await run_action(function, step)
+    walk.retrieved.update(changes(before, step.beliefs))
     if found is not None:
         walk.findings.append(f"{function.__name__} found: {found}")
-    return str(found) if found is not None else None
+    return found

@@ -5,17 +5,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from pydantic import Field, JsonValue, ValidationInfo, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ponder.agents.models.calls import assistant, system, user
 from ponder.agents.models.settings import Positive
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.patterns.state_machine import prompts
-from ponder.agents.patterns.state_machine.actions import ACTIONS, ANSWER, answer_question
+from ponder.agents.patterns.state_machine.actions import ANSWER, actions, answer_question
 from ponder.agents.patterns.state_machine.definition import Definition
 from ponder.agents.patterns.state_machine.walk import Leave, Refused, Walk
-from ponder.agents.runtime.context import belief_key
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text import plural
@@ -51,7 +50,7 @@ class StateMachine(Pattern):
 
     @cached_property
     def definition(self) -> Definition:
-        return Definition(Path(self.machine), ACTIONS)
+        return Definition(Path(self.machine), actions())
 
     def named_models(self) -> dict[str, str]:
         return {"model": self.model}
@@ -86,13 +85,7 @@ class StateMachine(Pattern):
         from ponder.agents.patterns.state_machine.chart import Chart  # Launching does not need it.
 
         turn = walk.turn
-
-        def lookup(name: str) -> JsonValue:
-            if name in turn.variables:
-                return turn.variables[name]
-            return turn.beliefs.get(belief_key(name, turn.beliefs))
-
-        chart, refused = Chart(self.definition, lookup), set[str]()
+        chart, refused = Chart(self.definition, turn.lookup), set[str]()
         for _ in range(self.max_steps):
             turn.reset({"unread_beliefs": len(walk.unread)})
             moves = [move for move in chart.moves_from(state) if move.trigger not in refused]
@@ -127,7 +120,7 @@ class StateMachine(Pattern):
         raise _Limit(f"The model chose no legal transition from {moves[0].source}.")
 
     def _meaning(self, move: "Move") -> str:
-        does = ", then ".join(ACTIONS[action].description for action in move.actions)
+        does = ", then ".join(actions()[action].description for action in move.actions)
         return (
             move.description
             or does
@@ -142,7 +135,7 @@ class StateMachine(Pattern):
                 step.report(details={"Why": reason})
             try:
                 for action in move.actions:
-                    step.report(note=await ACTIONS[action].run(walk, step))
+                    step.report(note=await actions()[action].run(walk, step))
             except Refused as refusal:
                 step.report(status="stopped", note=f"Not taken. {refusal}")
                 return False

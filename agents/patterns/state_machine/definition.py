@@ -7,27 +7,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.folders import read_text
-from ponder.agents.models.settings import Settings
+from ponder.agents.models.settings import Names, OrName, Settings
 from ponder.agents.runtime.conditions import Condition
 from ponder.agents.validation import validate, wrong
 
 REST_ACTION = "start_question"
 START = "start"
 
-Names = Annotated[
-    list[str],
-    BeforeValidator(lambda one: [one] if isinstance(one, str) else [] if one is None else one),
-]
-_Named = BeforeValidator(lambda state: {"name": state} if isinstance(state, str) else state)
-
 
 class _StateTable(Settings):
     name: str = Field(min_length=1)
-    children: list[Annotated["_StateTable", _Named]] = []
+    children: list[Annotated["_StateTable", OrName]] = []
     initial: str | None = None
     on_enter: Names = []
     on_exit: Names = []
@@ -47,7 +41,7 @@ class _TransitionTable(Settings):
 
 
 class _MachineFile(Settings):
-    states: list[Annotated[_StateTable, _Named]] = Field(min_length=1)
+    states: list[Annotated[_StateTable, OrName]] = Field(min_length=1)
     transitions: list[_TransitionTable]
     initial: str
 

@@ -130,10 +130,14 @@ def situation(
 ASK_EXAMPLES = [
     user('Request: "How far is it from X to Y?"'),
     assistant('{"question": "Which place is X?", "key": "place.x", "suggestions": []}'),
-    user('Request: "Order a pizza."\nAsked: Which topping?\nReply: Ham'),
+    user('Request: "How far is it from X to Y?"\nAsked: Which place is X?\nReply: X is Lisbon'),
+    assistant('{"question": "Which place is Y?", "key": "place.y", "suggestions": []}'),
+    user('Request: "Order a pizza."'),
     assistant(
         '{"question": "Which size?", "key": "pizza.size", "suggestions": ["Small", "Large"]}'
     ),
+    user('Request: "How much does it weigh?"'),
+    assistant('{"question": "Which thing do you mean?", "key": "thing", "suggestions": []}'),
 ]
 STORE_EXAMPLES = [
     user("Question: Which place is X?\nReply: X is Lisbon"),

@@ -73,7 +73,9 @@ class Walk:
         """All that a decision may rest on, as one message."""
         bound = self.agent.history_tokens
         history = newest(self.turn.history, _HISTORY_FOR_DECISIONS if bound is None else bound)
-        return user(prompts.situation(self._known(), history, self._this_turn()))
+        lead = self.turn.lead
+        request = self._this_turn()[len(lead) :]
+        return user(prompts.situation(self._known(), [*history, *lead], request))
 
     def conversation(self, *instructions: str | None) -> list[Message]:
         """The messages for the answer, with no more history and beliefs than the bound allows."""

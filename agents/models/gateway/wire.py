@@ -1,0 +1,71 @@
+"""Messages and tools in OpenAI's form, which litellm takes and gives for every provider."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from ponder.agents.models.calls import Message, ToolCall, ToolSpec
+from ponder.agents.text import well_formed
+
+
+def wire_message(message: Message) -> dict[str, Any]:
+    sent: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.tool_call_id is not None:
+        sent["tool_call_id"] = message.tool_call_id
+    if message.tool_calls:
+        sent["content"] = message.content or None
+        sent["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": _as_object(call.arguments)},
+            }
+            for call in message.tool_calls
+        ]
+    return sent
+
+
+def wire_tool(tool: ToolSpec) -> dict[str, Any]:
+    return {"type": "function", "function": tool.model_dump()}
+
+
+class ToolCallStream:
+    """Puts tool calls together from the pieces in which they arrive."""
+
+    def __init__(self, first_number: int) -> None:
+        self._first_number = first_number
+        self._calls: list[dict[str, str]] = []
+        self._by_index: dict[int, dict[str, str]] = {}
+
+    def feed(self, pieces: Iterable[Any]) -> int:
+        """Returns the number of characters taken."""
+        taken = 0
+        for piece in pieces:
+            call, name = self._by_index.get(piece.index), piece.function.name or ""
+            # Some servers give every call the index 0.
+            if call is None or (name and piece.id and piece.id != call["id"]):
+                call = self._by_index[piece.index] = {"id": piece.id, "name": "", "arguments": ""}
+                self._calls.append(call)
+            call["name"] = call["name"] or name
+            call["arguments"] += piece.function.arguments or ""
+            taken += len(name) + len(piece.function.arguments or "")
+        return taken
+
+    @property
+    def calls(self) -> tuple[ToolCall, ...]:
+        return tuple(
+            ToolCall(
+                id=call["id"] or f"call{number:05}",
+                name=well_formed(call["name"]),
+                arguments=well_formed(call["arguments"]).strip() or "{}",
+            )
+            for number, call in enumerate(self._calls, self._first_number)
+        )
+
+
+def _as_object(arguments: str) -> str:
+    """Servers refuse a conversation that holds broken arguments, even their own model's."""
+    try:
+        return arguments if isinstance(json.loads(arguments), dict) else "{}"
+    except (ValueError, RecursionError):
+        return "{}"

@@ -1,0 +1,1 @@
+"""`kind = "nested"`: a coordinator holds inner chats, and puts their findings together."""

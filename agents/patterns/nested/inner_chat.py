@@ -1,0 +1,168 @@
+"""One inner chat: its table, and its course from the opening message to the summary."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, JsonValue, PlainValidator, model_validator
+
+from ponder.agents.errors import suggest
+from ponder.agents.models.calls import Message, assistant, user
+from ponder.agents.models.settings import Positive, Settings
+from ponder.agents.patterns.chat import plain_chat
+from ponder.agents.patterns.nested import prompts
+from ponder.agents.patterns.situation import REGISTERED_ACTIONS, ActionFunction, run_action
+from ponder.agents.runtime.context import as_text, filled
+from ponder.agents.runtime.replies import ANSWER_ANYWAY
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text import one_line
+
+_INTERVIEW_TURNS = 3
+_ENDS = re.compile(rf"(?<!NOT )\b(?:{prompts.END_WORD}|TERMINATE)[\s.!*'\"`]*\Z")
+
+
+def _text_or_function(message: object) -> object:
+    match message:
+        case {"action": str(name)} if name in REGISTERED_ACTIONS:
+            return REGISTERED_ACTIONS[name]
+        case {"action": name}:
+            advice = suggest(str(name), REGISTERED_ACTIONS) if REGISTERED_ACTIONS else ""
+            raise ValueError(f'no action "{name}" is registered. {advice}'.rstrip(" ."))
+    if not (isinstance(message, str) or callable(message)):
+        raise ValueError('should be text, or { action = "NAME" }')
+    return message
+
+
+class InnerChat(Settings):
+    name: str = Field(min_length=1)
+    recipient: str | None = None
+    """Unset, it is the coordinator's model."""
+    system_message: str | None = None
+    message: Annotated[str | ActionFunction, PlainValidator(_text_or_function)] = prompts.OPENING
+    interview: bool = False
+    max_turns: Positive | None = None
+    clear_history: bool = True
+    summary_method: Literal["last_msg", "reflection_with_llm"] = "last_msg"
+    summary_prompt: str = prompts.SUMMARY
+    summary_shape: dict[str, JsonValue] | None = Field(default=None, min_length=1)
+    prerequisites: list[str] | None = None
+    """Unset, it is all the chats before this one."""
+
+    @model_validator(mode="after")
+    def _summary_keys_apply(self) -> Self:
+        for key in {"summary_prompt", "summary_shape"} & self.model_fields_set:
+            if self.summary_method == "last_msg":
+                raise ValueError(f'{key} needs summary_method = "reflection_with_llm"')
+        return self
+
+    @property
+    def is_known_from_the_talk(self) -> bool:
+        """Whether its summary would only repeat what the user was asked and said."""
+        return self.interview and self.summary_method == "last_msg"
+
+    async def hold(
+        self, step: Turn, model: str, findings: Mapping[str, JsonValue], remembered: bool
+    ) -> JsonValue:
+        """Returns the summary. `model` is the coordinator's."""
+        agent = self.recipient or model
+        memory_name = f"{agent}_chat_history"
+        memory = [] if self.clear_history else _messages_in(step.lookup(memory_name))
+        opening = user(prompts.with_findings(await self._opening(step), findings))
+        step.report(details={"Opening message": opening.content})
+        if self.interview:
+            said = await self._interview(step, agent, [*memory, opening])
+            last, since = "\n".join(each.content for each in said), [opening]
+        else:
+            said = await self._consult(step, agent, model, [*memory, opening])
+            last, since = said[-1].content, [opening, *said]
+        if remembered:
+            whole = [*memory, opening, *said]
+            step.set(memory_name, [{"role": m.role, "content": m.content} for m in whole])
+
+        summary = (
+            last if self.summary_method == "last_msg" else await self._sum_up(step, model, since)
+        )
+        step.report(text=as_text(summary), note=one_line(as_text(summary)))
+        step.set(self.name, summary)
+        return summary
+
+    async def _opening(self, step: Turn) -> str:
+        if not isinstance(self.message, str):
+            return await run_action(self.message, step) or prompts.OPENING
+        talk = step.talk
+        replies = [each.content for each in talk if each.role == "assistant"]
+        known: dict[str, JsonValue] = {
+            "prompt": step.prompt,
+            "last_reply": replies[-1] if replies else "",
+            "conversation": "\n".join(f"{each.role}: {each.content}" for each in talk),
+        }
+        return filled(self.message, {**step.beliefs, **step.variables, **known})
+
+    async def _consult(
+        self, step: Turn, agent: str, model: str, opening: list[Message]
+    ) -> list[Message]:
+        """The agent replies, and the coordinator follows up for as long as it is not content."""
+        said: list[Message] = []
+        instructions = [step.fill(self.system_message)]
+        for turns_left in reversed(range(self.max_turns or 1)):
+            reply = await step.delegate(agent, instructions=instructions, task=[*opening, *said])
+            said.append(assistant(reply.text))
+            if not turns_left:
+                break
+            with step.step("follow up", "call") as check:
+                messages = [*check.conversation(), *opening, *said, user(prompts.FOLLOW_UP)]
+                follow_up = (await check.call_for(prompts.FollowUp, model, messages)).message
+                check.report(note=follow_up or "Nothing is left to do.")
+            if not follow_up:
+                break
+            said.append(user(follow_up))
+        return said
+
+    async def _interview(self, step: Turn, agent: str, opening: list[Message]) -> list[Message]:
+        said: list[Message] = []
+        for _ in range(self.max_turns or _INTERVIEW_TURNS):
+            if ANSWER_ANYWAY in step.answers:
+                break
+            question, suggestions = await self._next_question(step, agent, opening, not said)
+            if not question or assistant(question) in step.talk[len(step.history) :]:
+                break
+            answer = await step.ask(question, [*suggestions, ANSWER_ANYWAY])
+            if answer != ANSWER_ANYWAY:
+                said += [assistant(question), user(answer)]
+        return said
+
+    async def _next_question(
+        self, step: Turn, agent: str, opening: list[Message], is_first: bool
+    ) -> tuple[str, list[str]]:
+        instructions = [step.fill(self.system_message)]
+        *memory, brief = opening
+        task = f"{brief.content}\n\n{prompts.ONE_QUESTION}"
+        if (chat := plain_chat(step.team, agent)) is None:
+            asked = [*memory, user(f"{task} {prompts.OR_END}")]
+            reply = await step.delegate(agent, instructions=instructions, task=asked)
+            return "" if _ENDS.search(reply.text) else reply.text.strip(), []
+        terse = step.team.models[chat.model].is_local
+        # Given the choice, a small model would never ask.
+        shape = prompts.question_shape(terse, must_ask=terse and is_first and not step.history)
+        messages = step.conversation(*instructions, step.fill(chat.system_message))
+        said = await step.call_for(shape, chat.model, [*messages, *memory, user(task)])
+        suggestions = (one_line(each, 80) for each in getattr(said, "suggestions", [])[:3])
+        return (said.question or "").strip(), list(dict.fromkeys(filter(None, suggestions)))
+
+    async def _sum_up(self, step: Turn, model: str, since: list[Message]) -> JsonValue:
+        with step.step("sum up", "call") as call:
+            messages = [*call.conversation(), *since, user(self.summary_prompt)]
+            if self.summary_shape is None:
+                return (await call.call(model, messages)).text
+            shape = prompts.shape_like(self.summary_shape, step.team.models[model].is_local)
+            return (await call.call_for(shape, model, messages)).model_dump(by_alias=True)
+
+
+def _messages_in(memory: JsonValue) -> list[Message]:
+    """The variable is the user's to edit, so what is not a message is passed over."""
+    messages = []
+    for item in memory if isinstance(memory, list) else []:
+        match item:
+            case {"role": "user" | "assistant" as role, "content": str(content)}:
+                messages.append(user(content) if role == "user" else assistant(content))
+    return messages

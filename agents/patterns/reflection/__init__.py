@@ -1,0 +1,1 @@
+"""`kind = "reflection"`: a writer drafts, critics review, and the writer revises."""

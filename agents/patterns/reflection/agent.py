@@ -1,0 +1,122 @@
+"""Rounds of review and revision, until approval or the limit."""
+
+import itertools
+from dataclasses import dataclass
+from functools import partial
+
+from pydantic import Field
+
+from ponder.agents.models.calls import Message, assistant, user
+from ponder.agents.models.settings import Names, Positive
+from ponder.agents.patterns.chat import plain_chat
+from ponder.agents.patterns.pattern import Pattern, model_behind
+from ponder.agents.patterns.reflection import prompts
+from ponder.agents.runtime.parallel import side_by_side
+from ponder.agents.runtime.replies import HUMAN, Reply
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text import one_line, plural
+
+APPROVE = "Nothing: I approve it"
+_APPROVALS = ("nothing", "approve", "approved", "ok", "okay", "lgtm")
+
+
+@dataclass(frozen=True)
+class Draft:
+    step: Turn
+    reply: Reply
+
+
+@dataclass(frozen=True)
+class Review:
+    critic: str
+    critique: str
+    approved: bool
+
+
+class Reflection(Pattern):
+    writer: str = "intermediate"
+    critic: Names = Field(default=["advanced"], min_length=1)
+    max_rounds: Positive = 3
+
+    def slots(self) -> dict[str, str]:
+        critics = {f"critic[{n}]": name for n, name in enumerate(self.critic) if name != HUMAN}
+        return {"writer": self.writer} | critics
+
+    async def reply(self, turn: Turn) -> Reply:
+        turn.reset({"draft_count": 0, "approved": False, "last_critique": ""})
+        draft = await self._write(turn, 1, [])
+        for round in itertools.count(1):
+            reviews = await self._review(turn, draft) if round <= self.max_rounds else []
+            if draft.step.is_doubted:  # The human has joined in, after what was to be the end.
+                reviews = [await _by_human(turn, draft)]
+            objections = [review.critique for review in reviews if not review.approved]
+            if not objections:
+                break
+            turn.set("last_critique", "\n\n".join(objections))
+            task = [assistant(draft.reply.text), user(prompts.revise(objections))]
+            earlier, draft = draft, await self._write(turn, round + 1, task)
+            draft.step.report(revises=earlier.step.path)
+
+        reply = Reply(
+            text=draft.reply.text,
+            by=draft.reply.by,
+            model=draft.reply.model,
+            step=draft.step.path,
+            next_tier=None if draft.step.is_doubted else HUMAN,
+        )
+        if reviews:
+            turn.set("approved", True)
+            reply.reasons = [f"approved by {', '.join(review.critic for review in reviews)}"]
+        else:
+            limit = plural(self.max_rounds, "round")
+            turn.notice(
+                f"This text was not approved: it is the revision after the last of {limit}."
+            )
+            reply.outcome, reply.reasons = "limit", ["not approved"]
+        return reply
+
+    async def _write(self, turn: Turn, number: int, task: list[Message]) -> Draft:
+        with turn.agent_step(
+            self.writer,
+            f"draft {number}",
+            speaks=True,
+            aside=True,
+            instructions=[turn.fill(self.system_message)],
+            task=task,
+        ) as step:
+            reply = await turn.team.agent(self.writer).reply(step)
+            step.report(text=reply.text, note=one_line(reply.text))
+        turn.set("draft_count", number)
+        return Draft(step, reply)
+
+    async def _review(self, turn: Turn, draft: Draft) -> list[Review]:
+        """The human comes last, and so can read what the others said."""
+        work = [(name, partial(_by_agent, name, draft)) for name in self.critic if name != HUMAN]
+        reviews = await side_by_side(turn, "review", work)
+        return [*reviews, await _by_human(turn, draft)] if HUMAN in self.critic else reviews
+
+
+async def _by_agent(critic: str, draft: Draft, step: Turn) -> Review:
+    task = user(prompts.review(draft.reply.text))
+    if chat := plain_chat(step.team, critic):
+        shape = prompts.review_shape(step.team.models[chat.model].is_local)
+        messages = [*step.conversation(step.fill(chat.system_message)), task]
+        said = await step.call_for(shape, chat.model, messages, show="critique")
+        critique, approved = said.critique, said.approved
+    else:
+        critique = (await step.delegate(critic, task=[task])).text
+        with step.step("read the verdict", "call") as reading:
+            asked = [user(prompts.verdict_on(critique))]
+            verdict = await reading.call_for(
+                prompts.Verdict, model_behind(step.team, critic), asked
+            )
+        approved = verdict.approved
+    step.report(
+        text=critique, note=f"{'approves' if approved else 'objects'}: {one_line(critique)}"
+    )
+    return Review(critic, critique, approved)
+
+
+async def _by_human(turn: Turn, draft: Draft) -> Review:
+    said = await turn.ask(f"What should change in {draft.step.label}?", [APPROVE])
+    return Review(HUMAN, said, approved=said == APPROVE or said.lower().strip(" .!") in _APPROVALS)
