@@ -23,17 +23,21 @@ def models_folder() -> Path:
     return platformdirs.user_cache_path("ponder", appauthor=False) / "models"
 
 
+def read_bytes(path: Path, limit: int = _LARGEST_FILE) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path}: cannot be read ({getattr(error, 'strerror', error)}).") from None
+    if len(data) > limit:
+        raise BadInput(f"{path}: is larger than {limit // 10**6} MB.")
+    return data
+
+
 def read_text(path: Path) -> str:
     """A file that the user wrote, in any of the encodings in which editors save one."""
     try:
-        with path.open("rb") as file:
-            data = file.read(_LARGEST_FILE + 1)
-    except OSError as error:
-        raise BadInput(f"{path}: cannot be read ({error.strerror}).") from None
-    if len(data) > _LARGEST_FILE:
-        raise BadInput(f"{path}: is larger than {_LARGEST_FILE // 10**6} MB.")
-    try:
-        return decode(data)
+        return decode(read_bytes(path))
     except UnicodeDecodeError:
         raise BadInput(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
 

@@ -1,36 +1,29 @@
-"""A conversation: starts turns, resumes them, and keeps the store in step with their events."""
+"""A conversation: starts turns, branches them, and goes on with the last."""
 
 import asyncio
-import time
-from collections import ChainMap
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from copy import deepcopy
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 from pydantic import JsonValue
 
-from ponder.agents.config.tuning import tuned
-from ponder.agents.errors import BadInput, Failure, Problem, StoreError
+from ponder.agents.errors import BadInput
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.patterns.reasoning.agent import Reasoning
+from ponder.agents.runner import GROUND_TRUTH, Runner
 from ponder.agents.runtime import events, steering
+from ponder.agents.runtime.attachments import read_attachment
 from ponder.agents.runtime.context import Context, Edit
-from ponder.agents.runtime.events import ROOT, Event
-from ponder.agents.runtime.journal import Journal
-from ponder.agents.runtime.run import Run, Suspended
-from ponder.agents.runtime.scope import Scope
+from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.thoughts import Steer
-from ponder.agents.runtime.turn import Turn
 from ponder.agents.store.branch import Branch
-from ponder.agents.store.database import SessionInfo, Store, new_session_id, title_for
-from ponder.agents.text import well_formed
-
-_SAVE_EVERY = 0.25
-_GROUND_TRUTH = "GROUND_TRUTH:"
+from ponder.agents.store.database import Store
+from ponder.agents.store.rows import SessionInfo, new_session_id, title_for
+from ponder.agents.text import one_line, well_formed
 
 
 class Session:
@@ -40,9 +33,6 @@ class Session:
         self, store: Store, gateway: Gateway, team: Team, stored: SessionInfo | None = None
     ) -> None:
         self._store = store
-        self._gateway = gateway
-        self.is_running = False
-        self._next_save: asyncio.TimerHandle | None = None
         self.team = team
         self.id = stored.id if stored else new_session_id()
         self.title = stored.title if stored else ""
@@ -53,7 +43,12 @@ class Session:
         self._opening_context = Context()
         self.allow_downloads = False
         self.listener: Callable[[Event], None] = lambda event: None
+        self._runner = Runner(store, gateway, self.id, lambda event: self.listener(event))
         self._count_earlier_usage()
+
+    @property
+    def is_running(self) -> bool:
+        return self._runner.is_running
 
     @property
     def last(self) -> TurnState | None:
@@ -73,23 +68,35 @@ class Session:
         if self.last is None:
             self._opening_context = self._opening_context.edited([edit])
         else:
-            self._publish(self.last, events.Edited(edit=edit))
+            self._runner.publish(self.last, events.Edited(edit=edit))
+
+    def rename(self, title: str) -> None:
+        self.title = one_line(_words(title))
+        self._store.rename(self.id, self.title)
 
     def switch_agent(self, name: str) -> None:
         self.team.agent(name)
         self.agent = name
         self._store.set_agent(self.id, name)
 
-    async def send(self, prompt: str, agent: str | None = None) -> TurnState:
-        """Start a turn. `agent` answers this one alone."""
-        prompt, _, truth = prompt.partition(_GROUND_TRUTH)
-        turn = self._next_turn(_words(prompt), agent or self.agent, self.last)
-        turn.ground_truth = well_formed(truth).strip() or None
+    async def send(
+        self, prompt: str, agent: str | None = None, attach: Sequence[Path | str] = ()
+    ) -> TurnState:
+        """Start a turn. `agent` answers this one alone. `attach` names text files and images."""
+        turn = self._next_turn(agent or self.agent, self.last)
+        _write(turn, prompt, attach)
         return await self._start(turn)
 
-    async def hand_to(self, agent: str) -> TurnState:
-        """Put the last prompt to another agent, on a new branch."""
-        return await self._start(self._in_place_of(self._last_turn(), agent))
+    async def rewrite(self, old: TurnState, prompt: str, attach: Sequence[Path] = ()) -> TurnState:
+        """Say something else in place of an earlier message, on a new branch."""
+        turn = self._in_place_of(old, None)
+        turn.exchanges = []
+        _write(turn, prompt, attach)
+        return await self._start(turn)
+
+    async def ask_again(self, old: TurnState, agent: str | None = None) -> TurnState:
+        """Put a turn's message to its agent or to another, on a new branch."""
+        return await self._start(self._in_place_of(old, agent))
 
     async def stream(self, work: Coroutine[Any, Any, object]) -> AsyncIterator[Event]:
         """Yield the events of one of the coroutines here. Closing it early stops the turn."""
@@ -114,11 +121,18 @@ class Session:
         search = steering.search_for(self.last, steer)
         if search.status != "running":
             raise BadInput("That search has finished. Steer it once this turn has ended.")
-        self._publish(self.last, events.Steered(steer=steering.aimed(steer, search)))
+        self._runner.publish(self.last, events.Steered(steer=steering.aimed(steer, search)))
 
     async def steer_anew(self, finished: TurnState, steer: Steer) -> TurnState:
         """Steer a copy of a search that has ended, on a new branch."""
         search = steering.search_for(finished, steer)
+        if any(
+            step.task and events.is_within(search.path, step.path)
+            for step in finished.steps.values()
+        ):
+            raise BadInput(
+                "That search worked for another agent. It can be steered only while it runs."
+            )
         is_searcher = isinstance(self.team.agents.get(search.author), Reasoning)
         turn = self._in_place_of(finished, search.author if is_searcher else "reason")
         turn.options = finished.options
@@ -131,8 +145,12 @@ class Session:
         if turn.question is None:
             raise BadInput("No question is waiting for an answer.")
         self.team.agent(turn.agent)
+        if GROUND_TRUTH in text:
+            raise BadInput(
+                f"{GROUND_TRUTH} goes in the message that starts a turn, not in an answer."
+            )
         exchange = turn.question.answered(_words(text))
-        self._publish(turn, events.Answered(exchange=exchange))
+        self._runner.publish(turn, events.Answered(exchange=exchange))
         return await self._run(turn)
 
     async def resume(self) -> TurnState:
@@ -153,7 +171,7 @@ class Session:
             raise BadInput("You have given the right answer. Hand the question on for another.")
         self.team.agent(turn.agent)
         step = turn.reply.step
-        self._publish(turn, events.Doubted(step=step, parent=events.parent_of(step)))
+        self._runner.publish(turn, events.Doubted(step=step, parent=events.parent_of(step)))
         return await self._run(turn)
 
     def settle(self, correction: str | None = None) -> None:
@@ -161,15 +179,17 @@ class Session:
         turn = self._last_turn()
         if turn.reply is None:
             raise BadInput("There is no answer yet.")
-        self._publish(turn, events.Settled(correction=correction and _words(correction)))
-        self._save(turn)
+        self._runner.publish(turn, events.Settled(correction=correction and _words(correction)))
+        self._runner.save(turn)
 
     def dismiss_question(self) -> None:
         """Leave the pending question unanswered. Resuming the turn brings it back."""
         turn = self._last_turn()
         if turn.question is not None:
-            self._publish(turn, events.TurnEnded(status="stopped", seconds=0))
-            self._save(turn)
+            reply = turn.doubted_reply
+            status: events.TurnStatus = "finished" if reply else "stopped"
+            self._runner.publish(turn, events.TurnEnded(status=status, seconds=0, reply=reply))
+            self._runner.save(turn)
 
     def versions(self, turn: TurnState) -> list[int]:
         """The ids of `turn` and of the turns that stand in its place on other branches."""
@@ -194,19 +214,19 @@ class Session:
             raise BadInput("This session has no messages yet.")
         return self.last
 
-    def _next_turn(self, prompt: str, agent: str, before: TurnState | None) -> TurnState:
+    def _next_turn(self, agent: str, before: TurnState | None) -> TurnState:
         self._check_idle()
         self.team.agent(agent)
-        turn = TurnState(number=1, agent=agent, prompt=prompt, options=deepcopy(self.options))
+        turn = TurnState(number=1, agent=agent, prompt="", options=deepcopy(self.options))
         turn.initial = before.context if before else self._opening_context
         if before is not None:
             turn.number, turn.parent = before.number + 1, before.id
         return turn
 
-    def _in_place_of(self, old: TurnState, agent: str) -> TurnState:
-        turn = self._next_turn(
-            old.prompt, agent, self.turns[old.number - 2] if old.parent else None
-        )
+    def _in_place_of(self, old: TurnState, agent: str | None) -> TurnState:
+        agent = agent or (old.agent if old.agent in self.team.agents else self.agent)
+        turn = self._next_turn(agent, self.turns[old.number - 2] if old.parent else None)
+        turn.prompt, turn.attachments = old.prompt, old.attachments
         turn.ground_truth, turn.initial = old.ground_truth, old.initial.edited(old.edits)
         turn.exchanges = [each for each in old.exchanges if not each.question.is_approval]
         return turn
@@ -220,92 +240,19 @@ class Session:
         return await self._run(turn)
 
     def _count_earlier_usage(self) -> None:
-        self._earlier_usage = self._store.usage(self.id, self.last.id if self.last else None)
+        accounts = self._store.accounts(self.id, self.last.id if self.last else None).values()
+        self._earlier_usage = Usage.total(account.usage for account in accounts)
+        self._earlier_usd = sum(account.known_usd for account in accounts)
 
     async def _run(self, turn: TurnState) -> TurnState:
-        ended = events.TurnEnded(status="stopped", seconds=0)
-        started, self.is_running = time.monotonic(), True
-        try:
-            with self._root_of(turn) as root:
-                reply = await root.team.agent(turn.agent).reply(root)
-                if reply.outcome == "unsure":
-                    root.report(status="unsure")
-            ended.status, ended.reply = "finished", reply
-        except Suspended as suspended:
-            ended.status, ended.question = "waiting", suspended.question
-        except Failure as failure:
-            ended.status, ended.problem = "failed", failure.problem
-        except StoreError as error:
-            ended.status, ended.problem = "failed", Problem(cause=str(error))
-        finally:
-            self.is_running = False
-            ended.seconds = round(time.monotonic() - started, 3)
-            self._publish(turn, ended)
-            self._save(turn)
-        return turn
+        earlier = (self._earlier_usage.calls, self._earlier_usd)
+        return await self._runner.run(turn, self.team, earlier, self.allow_downloads)
 
-    def _root_of(self, turn: TurnState) -> Turn:
-        variables, beliefs = dict(turn.initial.variables), dict(turn.initial.beliefs)
-        self._publish(
-            turn,
-            events.TurnStarted(
-                session=self.id,
-                agent=turn.agent,
-                prompt=turn.prompt,
-                variables=variables,
-                beliefs=beliefs,
-                resumed=bool(turn.steps),
-            ),
-        )
-        run = Run(
-            team=tuned(self.team, turn.options),
-            gateway=self._gateway,
-            journal=Journal(self._store.journal(turn.id), partial(self._store.record, turn.id)),
-            publish=partial(self._publish, turn),
-            unreplayed=list(turn.exchanges),
-            doubted=frozenset(turn.doubted),
-            grants=set(turn.initial.grants),
-            steers=turn.steers,
-            inherited=turn.inherited,
-            ground_truth=turn.ground_truth,
-            allow_downloads=self.allow_downloads,
-        )
-        history = self._store.history(turn.parent)
-        greeting = None if history else self.team.agent(turn.agent).greeting
-        # Told, and not put in the history, because strict servers want the user to speak first.
-        told = [f'The user was greeted with: "{greeting}"'] if greeting else []
-        scope = Scope(ROOT, history, turn.prompt, ChainMap(variables), ChainMap(beliefs), told)
-        root = Turn(
-            run,
-            scope,
-            ROOT,
-            events.StepStarted(kind="agent", label=turn.agent, author=turn.agent, speaks=True),
-        )
-        if turn.ground_truth:
-            root.notice(f"What follows {_GROUND_TRUTH} goes only to the grader of a search.")
-        return root
 
-    def _publish(self, turn: TurnState, event: Event) -> None:
-        event.turn = turn.number
-        turn.apply(event)
-        if isinstance(event, events.Answered | events.Doubted | events.Steered | events.Edited):
-            self._save(turn)  # What the human did is on disk before anything is sent.
-        elif self.is_running and self._next_save is None:
-            loop = asyncio.get_running_loop()
-            self._next_save = loop.call_later(_SAVE_EVERY, self._save_progress, turn)
-        self.listener(event)
-
-    def _save(self, turn: TurnState) -> None:
-        if self._next_save is not None:
-            self._next_save.cancel()
-            self._next_save = None
-        self._store.save_turn(self.id, turn)
-
-    def _save_progress(self, turn: TurnState) -> None:
-        try:
-            self._save(turn)
-        except StoreError as error:
-            self._publish(turn, events.Notice(text=str(error)))
+def _write(turn: TurnState, prompt: str, attach: Sequence[Path | str]) -> None:
+    prompt, _, truth = prompt.partition(GROUND_TRUTH)
+    turn.prompt, turn.ground_truth = _words(prompt), well_formed(truth).strip() or None
+    turn.attachments = [*turn.attachments, *(read_attachment(Path(path)) for path in attach)]
 
 
 def _words(text: str) -> str:

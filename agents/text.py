@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_SECRET = re.compile(r"KEY$|TOKEN$|SECRET", re.IGNORECASE)
+_KEY = re.compile(r"(?=.*\d)\w[\w.+/=-]{11,}")  # Neither a word nor a path.
 _TERMINAL_COMMAND = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
     r"|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"  # titles, links and the clipboard
@@ -37,8 +39,10 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def without_keys(text: str, known: Iterable[str | None] = ()) -> str:
     """Blank out the `known` secrets, and any that the environment holds."""
-    found = (value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN")))
-    for key in (*known, *found):
+    found = (
+        v for name, v in os.environ.items() if _SECRET.search(name) and _KEY.fullmatch(v.strip())
+    )
+    for key in (*known, *map(str.strip, found)):
         if key and len(key) >= 8:
             text = text.replace(key, "[key]")
     return text

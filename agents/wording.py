@@ -1,5 +1,7 @@
 """How an answer's author, confidence, time and cost are put, wherever they are shown."""
 
+from datetime import datetime
+
 from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.text import plural
@@ -17,6 +19,14 @@ def cost_text(cost: float | None) -> str:
 
 def seconds_text(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else f"{seconds // 60:.0f} min {int(seconds % 60)} s"
+
+
+def time_text(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def tokens_text(usage: Usage) -> str:
+    return plural(usage.input_tokens + usage.output_tokens, "token")
 
 
 def usage_text(usage: Usage) -> str:
@@ -40,9 +50,12 @@ def confidence_of(turn: TurnState) -> str | None:
 
 
 def facts_of(turn: TurnState) -> list[str]:
-    """Confidence, model, time and cost, as far as they are known."""
+    """Confidence, model, time, tokens and cost, as far as they are known."""
     model = turn.reply.model if turn.reply else turn.writer and turn.writer.model
     facts = [confidence_of(turn), model]
     if turn.status != "running" and turn.charges:
-        facts += [seconds_text(turn.seconds), cost_text(turn.usage.cost_usd)]
+        usage = turn.usage
+        facts += [seconds_text(turn.seconds), tokens_text(usage), cost_text(usage.cost_usd)]
+        if turn.top_tier_usd and turn.top_tier_usd != usage.cost_usd:
+            facts.append(f"top tier alone ~{cost_text(turn.top_tier_usd)}")
     return [fact for fact in facts if fact]

@@ -10,7 +10,9 @@ from typing import Any, Self
 from ponder.agents.config.load import load_config
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.errors import BadInput
+from ponder.agents.folders import config_file
 from ponder.agents.models.gateway import Gateway
+from ponder.agents.models.settings import Model
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.session import Session
 from ponder.agents.store.database import Store
@@ -21,7 +23,7 @@ class Workspace:
         self,
         config: Path | str | None = None,
         model: str | None = None,
-        agents: Mapping[str, Pattern] | None = None,
+        agents: Mapping[str, Pattern | dict[str, Any]] | None = None,
         models: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> None:
         """`config` and `model` are the command's flags. The others join those of the config."""
@@ -33,7 +35,12 @@ class Workspace:
             more_models=models,
         )
         self.preferences = Preferences.read()
-        self.config = self._load(self.preferences.built_in_models)
+        self._config_name = str(Path(config or config_file()).absolute())
+        self.picked = (
+            {} if model or models else dict(self.preferences.roles.get(self._config_name, {}))
+        )
+        """The roles whose model was chosen in the app."""
+        self.config = self._load(self.preferences.built_in_models, picked=self.picked)
         self.store = Store()
         self.gateway = Gateway()
 
@@ -65,7 +72,18 @@ class Workspace:
     def accept_built_in_models(self, count: int) -> None:
         """Make the ladder out of the `count` smallest, now and from now on."""
         self.preferences.built_in_models = count
-        config, servers = self._load(count), self.config.team.servers  # Those may be connected.
+        self._reload()
+
+    def pick_model(self, role: str, model: Model | None) -> None:
+        """Give a role this model, now and from now on. None gives it back to the config."""
+        for picks in (self.picked, self.preferences.roles.setdefault(self._config_name, {})):
+            picks.pop(role, None)
+            picks.update({role: model.model_copy(update={"fallbacks": []})} if model else {})
+        self._reload()
+
+    def _reload(self) -> None:
+        config = self._load(self.preferences.built_in_models, picked=self.picked)
+        servers = {**config.team.servers, **self.config.team.servers}  # Those may be connected.
         self.config = replace(config, team=replace(config.team, servers=servers))
         self.preferences.write()
 

@@ -6,6 +6,8 @@ import shlex
 import sys
 import threading
 from argparse import Namespace
+from contextlib import AsyncExitStack, redirect_stdout
+from pathlib import Path
 
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.state import TurnState
@@ -44,17 +46,20 @@ def _read_to_the_end() -> bytes:
 
 
 async def _ask(options: Namespace, prompt: str) -> int:
-    async with Workspace(options.config, options.model) as workspace:
+    out = sys.stdout
+    async with AsyncExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Plugins and tools may print.
+        workspace = await stack.enter_async_context(Workspace(options.config, options.model))
         session = open_session(workspace, options)
         session.allow_downloads = options.yes
-        progress = Progress(session, stream=not options.json)
+        progress = Progress(session, out, stream=not options.json)
         session.listener = progress.show
         if options.events:
             session.listener = lambda event: print(
-                json.dumps(event.model_dump(mode="json")), flush=True
+                json.dumps(event.model_dump(mode="json")), file=out, flush=True
             )
 
-        work = asyncio.create_task(_advance(session, prompt))
+        work = asyncio.create_task(_advance(session, prompt, options.attach))
         on_termination(work.cancel)
         await asyncio.wait([work])
         if not work.cancelled():
@@ -71,12 +76,14 @@ async def _ask(options: Namespace, prompt: str) -> int:
     return code
 
 
-async def _advance(session: Session, prompt: str) -> None:
+async def _advance(session: Session, prompt: str, attach: list[Path]) -> None:
     """Do what the prompt, or the lack of one, means for the session's last turn."""
     turn = session.last
     question = turn.question if turn else None
+    if attach and (question or not prompt):
+        raise BadInput("--attach goes with a prompt that starts a new turn.")
     if prompt:
-        await (session.answer(prompt) if question else session.send(prompt))
+        await (session.answer(prompt) if question else session.send(prompt, attach=attach))
     elif turn is None or _exit_code(turn) == ANSWERED:
         raise BadInput('There is nothing to ask. Give a prompt: ponder ask "…"')
     elif turn.status in ("failed", "stopped") or (

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 ANSWERED, FAILED, BAD_INPUT, NEEDS_HUMAN, STOPPED = 0, 1, 2, 3, 130
 _CLOSED_PIPE = 141
-_FORMATS = ["md", "json", "tree", "dot", "svg", "png", "sft", "dpo"]
+_FORMATS = ["md", "html", "json", "tree", "dot", "svg", "png", "sft", "dpo"]
 
 
 def main() -> NoReturn:
@@ -79,6 +79,15 @@ def parser() -> argparse.ArgumentParser:
     output = ask.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the result as one JSON object")
     output.add_argument("--events", action="store_true", help="print each event as a JSON line")
+    ask.add_argument(
+        "-a",
+        "--attach",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="add a text file or an image",
+    )
     ask.add_argument("--yes", action="store_true", help="allow model downloads, and nothing else")
 
     sessions = command("sessions", "list saved sessions, newest first")
@@ -111,7 +120,11 @@ def parser() -> argparse.ArgumentParser:
     agents.add_argument("--format", choices=["text", "dot", "svg", "mermaid"], default="text")
     agents.add_argument("--config", type=Path, metavar="FILE", default=argparse.SUPPRESS)
 
-    importing = command("import", "open a reasoning tree in AG2's JSON as a session")
+    importing = command(
+        "import",
+        "add sessions from a file",
+        "It takes ponder's JSON, {role, content} messages, or a tree in AG2's JSON.",
+    )
     importing.add_argument("file", type=Path, metavar="FILE")
     return root
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+from typing import TextIO
 
 from ponder.agents.runtime import events
 from ponder.agents.session import Session
@@ -19,9 +20,10 @@ class Progress:
     A pipe cannot take back an attempt that is retried or escalated.
     """
 
-    def __init__(self, session: Session, stream: bool) -> None:
+    def __init__(self, session: Session, out: TextIO, stream: bool) -> None:
         self._session = session
-        self._may_stream = stream and sys.stdout.isatty()
+        self._may_stream = stream and out.isatty()
+        self._out = out
         self._live = sys.stderr.isatty()
         self._mid_line = False
         self._last_wait = ""
@@ -34,7 +36,7 @@ class Progress:
             case events.Delta() if self._may_stream and event.step == events.ROOT:
                 if not self._mid_line:
                     self._status("")
-                write(event.text)
+                write(event.text, self._out)
                 self.streamed = self._mid_line = True
             case events.Delta() | events.CallStarted():
                 step = steps[event.step]
@@ -70,7 +72,7 @@ class Progress:
 
     def _end_line(self) -> None:
         if self._mid_line:
-            write("\n")
+            write("\n", self._out)
             self._mid_line = False
         self._status("")
 

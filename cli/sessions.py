@@ -6,7 +6,7 @@ from contextlib import closing
 from datetime import datetime
 
 from ponder.agents.store.database import Store
-from ponder.agents.text import plural, well_formed
+from ponder.agents.text import plural
 from ponder.cli.output import say, write
 
 _KEYS = ("id", "title", "agent", "turns", "created", "updated")
@@ -14,7 +14,7 @@ _KEYS = ("id", "title", "agent", "turns", "created", "updated")
 
 def run(options: Namespace) -> int:
     with closing(Store()) as store:
-        sessions = store.sessions(well_formed(options.search))
+        sessions = store.sessions(options.search)
     if options.json:
         print(json.dumps([{key: getattr(session, key) for key in _KEYS} for session in sessions]))
         return 0

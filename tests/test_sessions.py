@@ -116,7 +116,7 @@ async def test_handing_a_question_on_branches_and_destroys_nothing(provider, ses
     provider.script(small=[considered("Hi", 9), considered("First", 9)], middle="Second")
     await session.send("Hello")
     first = await session.send("Which?")
-    await session.hand_to("chat")
+    await session.ask_again(session.last, "chat")
     assert provider.told() == "Hello\nHi\nWhich?"
 
     reopened = start().session(session.id)
@@ -170,5 +170,5 @@ async def test_a_question_is_handed_on_with_its_clarifications(provider, session
     provider.script(small=[asking("Which A?"), considered("Far", 9)], middle="Very far")
     await session.send("How far is A?")
     await session.answer("Toronto")
-    await session.hand_to("chat")
+    await session.ask_again(session.last, "chat")
     assert "Toronto" in provider.told()

@@ -17,7 +17,6 @@ def read(text, cut_off=False):
         ('Here you go: {"answer": "a", "confidence": 9} Hope that helps {you}', "a"),
         ("{'answer': 'a', 'confidence': 9,}", "a"),
         ('{answer: "a", confidence: "9"}', "a"),
-        ('<think>{"answer": "no"}</think>{"answer": "a", "confidence": 9}', "a"),
         ('{"answer": "a", "confidence": 9, "reasoning": null, "escalation_reason": false}', "a"),
         ('{"answer": 20, "confidence": 9}', "20"),
         ('{"answer": "two\nlines", "confidence": 9}', "two\nlines"),

@@ -58,7 +58,7 @@ def card_for(turn: TurnState) -> Card | None:
     if (question := turn.question) is not None:
         choices = tuple(Choice(option) for option in question.options)
         if question.is_approval:
-            letters = "y, s or n" if question.grant else "y or n"
+            letters = "y, s or n" if len(question.options) > 2 else "y or n"
             hint = f"type {letters}, or ↑↓ then enter"
             return Card("primary", "Your call", (question.text,), choices, hint)
         hint = "type your answer, or ↑↓ then enter"

@@ -9,19 +9,23 @@ from pydantic import Field
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import read_text
 from ponder.agents.models.settings import Model, Names, Settings
-from ponder.agents.tools.mcp_server import McpSettings
+from ponder.agents.runtime.budget import Limits
+from ponder.agents.tools.mcp_connection import McpSettings
 from ponder.agents.validation import validate
 
 
 class Interface(Settings):
     theme: str | None = None
     ascii: bool = False
+    bell: bool = True
 
 
 class ConfigFile(Settings):
     default_agent: str = "escalate"
     plugins: Names = []
     ui: Interface = Field(default_factory=Interface)
+    keys: dict[str, Names] = Field(default_factory=dict)
+    budget: Limits = Field(default_factory=Limits)
     models: dict[str, Model] = Field(default_factory=dict)
     mcp: dict[str, McpSettings] = Field(default_factory=dict)
     agents: dict[str, dict[str, Any]] = Field(default_factory=dict)

@@ -32,6 +32,7 @@ class Config:
     team: Team
     lineup: Lineup
     ui: Interface
+    keys: Mapping[str, list[str]]
     path: Path
     """The config file, or where it would be."""
 
@@ -40,10 +41,14 @@ def load_config(
     path: Path | None = None,
     model: str | None = None,
     built_in_count: int | None = None,
-    more_agents: Mapping[str, Pattern] | None = None,
+    more_agents: Mapping[str, Pattern | dict[str, Any]] | None = None,
     more_models: Mapping[str, Mapping[str, Any]] | None = None,
+    picked: Mapping[str, Model] | None = None,
 ) -> Config:
-    """`model` takes all three roles. `built_in_count` shortens the built-in ladder."""
+    """`model` takes all three roles, but for those `picked` in the app.
+
+    `built_in_count` shortens the built-in ladder.
+    """
     file = read_config(path or config_file()) if path or config_file().exists() else ConfigFile()
     path = path or config_file()
     models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
@@ -55,7 +60,7 @@ def load_config(
 
     if model in (built_in | file.agents):
         raise BadInput(f'--model: "{model}" is an agent. Choose it with --agent.')
-    lineup = _lineup(models, model, built_in_count)
+    lineup = _with_picks(_lineup(models, model, built_in_count), picked or {})
     models = {
         name: with_local_defaults(each) for name, each in (models | lineup.all_roles()).items()
     }
@@ -69,7 +74,8 @@ def load_config(
     agents = {
         name: _agent(name, table, path) for name, table in _merged(built_in, file.agents).items()
     }
-    agents |= more_agents or {}
+    for name, agent in (more_agents or {}).items():
+        agents[name] = agent if isinstance(agent, Pattern) else _agent(name, agent, path)
     check_names(models, agents, path)
     check_cycles(agents, path)
     check_tools(agents, file.mcp, path)
@@ -77,7 +83,8 @@ def load_config(
     if file.default_agent not in agents | chats:
         raise wrong(path, "default_agent", unknown("agent", file.default_agent, agents))
     servers = {name: McpServer(name, each, path.parent) for name, each in file.mcp.items()}
-    return Config(Team(models, agents | chats, file.default_agent, servers), lineup, file.ui, path)
+    team = Team(models, agents | chats, file.default_agent, servers, file.budget)
+    return Config(team, lineup, file.ui, file.keys, path)
 
 
 def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | None) -> Lineup:
@@ -93,6 +100,15 @@ def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | No
     else:
         lineup = discover(built_in_count)
     return lineup if flag is None else Lineup({"basic": lineup.all_roles()[flag]}, "flag")
+
+
+def _with_picks(lineup: Lineup, picked: Mapping[str, Model]) -> Lineup:
+    if not (roles := [role for role in ROLES if role in picked]):
+        return lineup
+    models = (lineup.models if lineup.origin == "built-in" else lineup.all_roles()).items()
+    chosen = dict(models) | dict(picked)
+    note = f"{lineup.note} You chose {' and '.join(roles)} with /models.".strip()
+    return Lineup({role: chosen[role] for role in ROLES if role in chosen}, lineup.origin, note)
 
 
 def _check_model_flag(flag: str, models: dict[str, Model]) -> None:

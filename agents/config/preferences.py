@@ -6,6 +6,7 @@ from typing import Self
 from pydantic import BaseModel, Field, ValidationError
 
 from ponder.agents.folders import data_folder, write_whole
+from ponder.agents.models.settings import Model
 
 _FILE = "preferences.json"
 
@@ -14,6 +15,9 @@ class Preferences(BaseModel, extra="allow"):
     built_in_models: int | None = Field(default=None, ge=1)
     """How many of the built-in models, from the smallest, the user accepted."""
     theme: str | None = None
+    side_width: int | None = None
+    roles: dict[str, dict[str, Model]] = {}
+    """By config file, the models that were picked for roles."""
 
     @classmethod
     def read(cls) -> Self:
@@ -24,4 +28,7 @@ class Preferences(BaseModel, extra="allow"):
 
     def write(self) -> None:
         with suppress(OSError):  # The choice still holds for this run.
-            write_whole(data_folder() / _FILE, self.model_dump_json(indent=2).encode())
+            write_whole(
+                data_folder() / _FILE,
+                self.model_dump_json(indent=2, exclude_defaults=True).encode(),
+            )

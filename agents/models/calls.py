@@ -28,6 +28,7 @@ class Message(BaseModel, frozen=True):
 
     role: Literal["system", "user", "assistant", "tool"]
     content: str
+    images: tuple[str, ...] = ()
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str | None = None
 
@@ -79,6 +80,7 @@ class Completion(BaseModel, frozen=True):
     text: str
     model: str
     """The label of the model that wrote it, which may be a fallback."""
+    thinking: str = ""
     cut_off: bool = False
     tool_calls: tuple[ToolCall, ...] = ()
     tokens: list[tuple[str, float]] | None = None
@@ -90,6 +92,7 @@ class Spent:
     model: str
     usage: Usage
     seconds: float
+    window: int | None
 
 
 class Watcher(Protocol):
@@ -99,6 +102,8 @@ class Watcher(Protocol):
         """An attempt starts; its text replaces that of the one before."""
 
     def wrote(self, text: str) -> None: ...
+
+    def thought(self, text: str) -> None: ...
 
     def waits(self, reason: str) -> None: ...
 

@@ -54,6 +54,7 @@ class Model(Settings):
     max_tokens: Positive | None = None
     context_window: Positive | None = None
     timeout: float | None = Field(default=None, gt=0)
+    vision: bool | None = None
     max_retries: int = Field(default=3, ge=0)
     fallbacks: list[str] = Field(default_factory=list)
 

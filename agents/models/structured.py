@@ -42,7 +42,6 @@ class Unusable(Exception):
     """The reply is not the shape that was asked for. The text says why, to model and user."""
 
 
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _OBJECT_START = re.compile(r"""\{\s*(?:["']|\w+\s*:)""")
 _STRING_BODY = re.compile(r'[^"\\]*(?:\\.[^"\\]*)*', re.DOTALL)
 # What the next piece may change: an escape, half of a surrogate pair, or a LaTeX command.
@@ -120,9 +119,7 @@ class FieldStream:
     def feed(self, piece: str) -> str:
         """The text that this piece of the reply adds to the field."""
         self._unread += piece
-        if self._state == "before" and (
-            opening := self._opening.search(_THINKING.sub("", self._unread))
-        ):
+        if self._state == "before" and (opening := self._opening.search(self._unread)):
             self._state, self._unread = "within", opening.string[opening.end() :]
         if self._state != "within":
             return ""
@@ -141,7 +138,6 @@ class FieldStream:
 
 
 def _json_part(text: str) -> str:
-    text = _THINKING.sub("", text)
     start = _OBJECT_START.search(text)
     return _escape_latex(text[start.start() :]) if start else ""
 

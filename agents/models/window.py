@@ -9,6 +9,8 @@ from ponder.agents.models.calls import Message, Request
 # costs one refused request, after which the gateway trims harder.
 _BYTES_PER_TOKEN = 3.5
 _TOKENS_PER_MESSAGE = 5
+_TOKENS_PER_IMAGE = 1000
+_SHORTEST_RESULT = 100
 
 
 def estimate_tokens(text: str) -> int:
@@ -16,7 +18,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def size_of(messages: Sequence[Message]) -> int:
-    return sum(
+    return _TOKENS_PER_IMAGE * sum(len(message.images) for message in messages) + sum(
         estimate_tokens(text) + _TOKENS_PER_MESSAGE
         for message in messages
         for text in (message.content, *(call.arguments for call in message.tool_calls))
@@ -24,7 +26,7 @@ def size_of(messages: Sequence[Message]) -> int:
 
 
 def trim(request: Request, budget: int) -> list[Message]:
-    """Drop the oldest exchanges until the rest fit. All that belongs to this turn stays."""
+    """Drop the oldest exchanges until the rest fit. Of this turn, only tool results are cut."""
     messages = request.messages
     excess = size_of(messages) - budget
     if excess <= 0:
@@ -40,7 +42,22 @@ def trim(request: Request, budget: int) -> list[Message]:
     while start < request.history and (to_drop > 0 or talk[start].role != "user"):
         to_drop -= size_of([talk[start]])
         start += 1
-    return instructions + talk[start:]
+    return _with_results_cut(instructions + talk[start:], budget)
+
+
+def _with_results_cut(messages: list[Message], budget: int) -> list[Message]:
+    """Tool results share what room is left."""
+    results = [message for message in messages if message.role == "tool"]
+    excess = size_of(messages) - budget
+    if excess <= 0 or not results:
+        return messages
+    share = max((size_of(results) - excess) // len(results), _SHORTEST_RESULT)
+
+    def cut(message: Message) -> Message:
+        kept = message.content[: len(message.content) * share // size_of([message])]
+        return message.model_copy(update={"content": f"{kept}\n(cut to fit the context window)"})
+
+    return [cut(m) if m.role == "tool" and size_of([m]) > share + 20 else m for m in messages]
 
 
 def newest(history: Sequence[Message], budget: int) -> Sequence[Message]:
@@ -60,7 +77,8 @@ def alternate(messages: Sequence[Message]) -> list[Message]:
     for message in messages:
         if joined and joined[-1].role == message.role != "tool":
             content = f"{joined[-1].content}\n\n{message.content}"
-            joined[-1] = message.model_copy(update={"content": content})
+            images = joined[-1].images + message.images
+            joined[-1] = message.model_copy(update={"content": content, "images": images})
         else:
             joined.append(message)
     return joined

@@ -8,7 +8,7 @@ from typing import Any
 
 from ponder.agents.errors import Declined, Failure, suggest
 from ponder.agents.models.calls import Message, ToolCall, ToolSpec
-from ponder.agents.runtime.context import changes
+from ponder.agents.runtime.context import as_text, changes
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text import one_line, well_formed
 from ponder.agents.tools.functions import REGISTERED_TOOLS, function_tool
@@ -28,7 +28,8 @@ class Use:
         return Message(role="tool", content=self.text, tool_call_id=self.call.id)
 
     def __str__(self) -> str:
-        return f"called {self.call.name} with {self.call.arguments}, and got: {self.text}"
+        result = one_line(self.text, 2000)
+        return f"called {self.call.name} with {self.call.arguments}, and got: {result}"
 
 
 def own_tools() -> dict[str, Tool]:
@@ -86,12 +87,9 @@ async def use_tool(turn: Turn, tools: Mapping[str, Tool], call: ToolCall) -> Use
 async def _run(step: Turn, tool: Tool, call: ToolCall) -> Use:
     arguments = _arguments_of(call)
     request = (call.name, arguments, tool.grant)
-    if tool.grant is not None:
-        shown = json.dumps(arguments, indent=2, ensure_ascii=False)
-        if not await step.permit(
-            f"Let {step.author} call {call.name}?\n{shown}", request, tool.grant
-        ):
-            raise Declined("The user did not allow this call.")
+    question = _approval_text(step.author, call.name, arguments)
+    if tool.grant is not None and not await step.permit(question, request, tool.grant):
+        raise Declined("The user did not allow this call.")
 
     async def run() -> list[Any]:
         variables = deepcopy(dict(step.variables))
@@ -103,6 +101,17 @@ async def _run(step: Turn, tool: Tool, call: ToolCall) -> Use:
     for name, value in written.items():
         step.set(name, value)
     return Use(call, text, next_agent)
+
+
+def _approval_text(agent: str, tool: str, arguments: Values) -> str:
+    """Every argument in full. After long ones the question comes again, to stay in view."""
+    question = f"Let {agent} call {tool}?"
+    lines = [
+        f"{one_line(key)}: {as_text(value)}".replace("\n", "\n  │ ")
+        for key, value in arguments.items()
+    ]
+    shown = "\n".join([question, *lines])
+    return f"{shown}\n\n{question}" if len(shown) > 300 or shown.count("\n") > 6 else shown
 
 
 def _arguments_of(call: ToolCall) -> Values:

@@ -9,6 +9,9 @@ from pydantic import Field, JsonValue
 
 from ponder.agents.runtime.replies import Record
 
+SYSTEM_MESSAGE = "system_message"
+"""The variable whose text every agent of a session is told."""
+
 
 class Edit(Record):
     """A change by the human. It applies from the next turn on."""
@@ -23,7 +26,7 @@ class Context(Record):
     variables: dict[str, JsonValue] = Field(default_factory=dict)
     beliefs: dict[str, JsonValue] = Field(default_factory=dict)
     grants: list[str] = Field(default_factory=list)
-    """The tools that the human has allowed for the session."""
+    """The tools, and the spending, that the human has allowed for the session."""
 
     def edited(self, edits: Iterable[Edit]) -> "Context":
         context = Context(variables=self.variables, beliefs=self.beliefs, grants=self.grants)

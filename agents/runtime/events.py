@@ -74,6 +74,8 @@ class StepChanged(Event):
     text: str | None = None
     details: dict[str, str] | None = None
     revises: str | None = None
+    task: str | None = None
+    """What another agent has asked of this one."""
     problem: Problem | None = None
     thought: Thought | None = None
 
@@ -89,6 +91,14 @@ class CallStarted(Event):
 
 class Delta(Event):
     type: Literal["delta"] = "delta"
+    attempt: int
+    text: str
+
+
+class Thinking(Event):
+    """A piece of what the model thinks before it answers."""
+
+    type: Literal["thinking"] = "thinking"
     attempt: int
     text: str
 
@@ -113,6 +123,7 @@ class Charge(Record):
     model: str
     usage: Usage
     seconds: float
+    window: int | None = None
 
 
 class Charged(Event):
@@ -180,5 +191,7 @@ class TurnEnded(Event):
     status: TurnStatus
     seconds: float
     reply: Reply | None = None
+    top_tier_usd: float | None = None
+    """For a ladder, an estimate of what its top tier alone would have cost."""
     question: Question | None = None
     problem: Problem | None = None

@@ -44,11 +44,12 @@ class ModelCall:
                 consent(model)
             fallbacks = (self._run.team.models[other] for other in model.fallbacks)
             chain = [model, *(other for other in fallbacks if not self._run.needs_consent(other))]
-            try:
-                completion = await self._complete(chain, self._with_orphaned_words(request))
-                entry.result = completion.model_dump(mode="json")
-            except Failure as failure:
-                entry.problem = failure.problem
+            with self._run.budget.reserved(self._step):
+                try:
+                    completion = await self._complete(chain, self._with_orphaned_words(request))
+                    entry.result = completion.model_dump(mode="json")
+                except Failure as failure:
+                    entry.problem = failure.problem
             entry.charges, entry.notices = self._charges, self._notices
             self._run.journal.record(entry)
         return Completion.model_validate(entry.outcome())
@@ -80,6 +81,7 @@ class ModelCall:
         completion = None if entry.problem else Completion.model_validate(entry.result)
         self.began(completion.model if completion else model.label, replayed=True)
         if completion is not None:
+            self.thought(completion.thinking)
             self.wrote(completion.text)
         for charge in entry.charges:
             self._emit(events.Charged(charge=charge, replayed=True))
@@ -102,6 +104,10 @@ class ModelCall:
         if text:
             self._emit(events.Delta(attempt=self._attempt, text=text))
 
+    def thought(self, text: str) -> None:
+        if text:
+            self._emit(events.Thinking(attempt=self._attempt, text=text))
+
     def waits(self, reason: str) -> None:
         self._emit(events.Waiting(reason=reason))
 
@@ -119,6 +125,7 @@ class ModelCall:
             model=spent.model,
             usage=spent.usage,
             seconds=round(spent.seconds, 3),
+            window=spent.window,
         )
         self._charges.append(charge)
         self._emit(events.Charged(charge=charge))

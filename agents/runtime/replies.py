@@ -1,5 +1,6 @@
 """What an agent gives back: a reply, or a question for the human."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue
@@ -7,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, JsonValue
 from ponder.agents.errors import BadInput
 
 Outcome = Literal["done", "unsure", "limit"]
-QuestionKind = Literal["clarification", "tier", "download", "tool"]
+QuestionKind = Literal["clarification", "tier", "download", "tool", "budget"]
 
 YES, NO, FOR_THIS_SESSION = "yes", "no", "for this session"
 HUMAN = "you"
@@ -35,6 +36,8 @@ class Reply(Record):
     """The step that wrote the text."""
     next_tier: str | None = None
     """Who would answer if the human doubted this reply."""
+    top_model: str | None = None
+    """For a ladder, the model at its top."""
     reasons: list[str] = []
     """Why the reply is unsure or has no confidence."""
 
@@ -47,7 +50,7 @@ class Question(Record):
     step: str
     fingerprint: str
     grant: str | None = None
-    """What an answer of "for this session" allows."""
+    """What the human's consent can allow for the rest of the session."""
 
     @property
     def is_approval(self) -> bool:
@@ -60,12 +63,13 @@ class Question(Record):
         answer = options.get(_SHORT_FORMS.get(said, said) if self.is_approval else said)
         if answer is None and self.is_approval:
             raise BadInput(f"Answer {' or '.join(self.options)}: {self.text}")
-        return Exchange(question=self, answer=answer or text)
+        return Exchange(question=self, answer=answer or text, at=datetime.now(UTC))
 
 
 class Exchange(Record):
     question: Question
     answer: str
+    at: datetime | None = None
 
     @property
     def is_refusal(self) -> bool:
@@ -73,5 +77,18 @@ class Exchange(Record):
 
     @property
     def grants(self) -> set[str]:
-        grant = self.question.grant
-        return {grant} if grant and self.answer == FOR_THIS_SESSION else set()
+        grant, lasting = (
+            self.question.grant,
+            FOR_THIS_SESSION if self.question.kind == "tool" else YES,
+        )
+        return {grant} if grant and self.answer == lasting else set()
+
+
+class Suspended(BaseException):
+    """Unwinds a turn that needs the human. Once they answer, the turn is replayed.
+
+    It is no `Exception`, so that no pattern can take it for a failure.
+    """
+
+    def __init__(self, question: Question) -> None:
+        self.question = question

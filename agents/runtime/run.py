@@ -5,22 +5,13 @@ from dataclasses import dataclass
 
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
+from ponder.agents.runtime.budget import Budget
 from ponder.agents.runtime.events import Event, parent_of
 from ponder.agents.runtime.journal import Journal
-from ponder.agents.runtime.replies import Exchange, Question
+from ponder.agents.runtime.replies import YES, Exchange, Question, Suspended
 from ponder.agents.runtime.state import Step
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.thoughts import Steer
-
-
-class Suspended(BaseException):
-    """Unwinds a turn that needs the human. Once they answer, the turn is replayed.
-
-    It is no `Exception`, so that no pattern can take it for a failure.
-    """
-
-    def __init__(self, question: Question) -> None:
-        self.question = question
 
 
 @dataclass
@@ -28,11 +19,12 @@ class Run:
     team: Team
     gateway: Gateway
     journal: Journal
+    budget: Budget
     publish: Callable[[Event], None]
     unreplayed: list[Exchange]
     """What the human has answered in this turn, until the replay comes to each question."""
     doubted: frozenset[str]
-    grants: set[str]
+    grants: frozenset[str]
     steers: Sequence[Steer]
     """Grows while the turn runs."""
     inherited: Sequence[Step]
@@ -51,6 +43,7 @@ class Run:
         for exchange in self.unreplayed:
             if exchange.question.fingerprint == question.fingerprint:
                 self.unreplayed.remove(exchange)
-                self.grants |= exchange.grants
                 return exchange.answer
+        if question.grant in self.grants:  # Only now, so that a grant never overrules a no.
+            return YES
         raise Suspended(question)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from pydantic import JsonValue
 
-from ponder.agents.models.calls import Message, user
+from ponder.agents.models.calls import Message
+from ponder.agents.runtime.attachments import Attachment, with_attachments
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Scope:
     variables: ChainMap[str, JsonValue]
     beliefs: ChainMap[str, JsonValue]
     instructions: Sequence[str | None] = ()
+    attachments: Sequence[Attachment] = ()
     lead: Sequence[Message] = ()
     """For an agent that was set a task: all of this turn that comes before it."""
     clarifications: list[Message] = field(default_factory=list)
@@ -25,7 +27,7 @@ class Scope:
 
     @property
     def this_turn(self) -> list[Message]:
-        return [*self.lead, user(self.prompt), *self.clarifications]
+        return [*self.lead, with_attachments(self.prompt, self.attachments), *self.clarifications]
 
     def hear(self, exchange: Sequence[Message]) -> None:
         """What the human tells an inner agent is known to the agents around it too."""
@@ -38,6 +40,7 @@ class Scope:
             self,
             lead=[*self.this_turn, *task[:-1]],
             prompt=task[-1].content,
+            attachments=(),
             clarifications=[],
             outer_clarifications=[self.clarifications, *self.outer_clarifications],
         )

@@ -7,11 +7,14 @@ from pydantic import Field, JsonValue
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Message, Usage, assistant, user
 from ponder.agents.runtime import events
+from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.events import ROOT, Charge, StepStatus, TurnStatus
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
 from ponder.agents.runtime.thoughts import Steer, Thought
 from ponder.agents.text import one_line
+
+_TOOL_RESULTS_KEPT = 10
 
 
 class Step(Record):
@@ -25,12 +28,14 @@ class Step(Record):
     score: int | None = None
     note: str = ""
     text: str = ""
+    thinking: str = ""
     model: str | None = None
     details: dict[str, str] = Field(default_factory=dict)
     variables: dict[str, JsonValue] = Field(default_factory=dict)
     problem: Problem | None = None
     thought: Thought | None = None
     revises: str | None = None
+    task: str | None = None
 
     @property
     def remark(self) -> str:
@@ -46,6 +51,7 @@ class TurnState(Record):
     number: int
     agent: str
     prompt: str
+    attachments: list[Attachment] = Field(default_factory=list)
     ground_truth: str | None = None
     initial: Context = Field(default_factory=Context)
     """The variables and beliefs that it started with."""
@@ -68,11 +74,14 @@ class TurnState(Record):
     beliefs: dict[str, JsonValue] = Field(default_factory=dict)
 
     reply: Reply | None = None
+    top_tier_usd: float | None = None
     question: Question | None = None
     problem: Problem | None = None
 
     exchanges: list[Exchange] = Field(default_factory=list)
     doubted: list[str] = Field(default_factory=list)
+    doubted_reply: Reply | None = None
+    """It stands again if the human leaves the question that their doubt raised."""
     steers: list[Steer] = Field(default_factory=list)
     edits: list[Edit] = Field(default_factory=list)
     kept: bool = False
@@ -83,11 +92,22 @@ class TurnState(Record):
         return Usage.total(charge.usage for charge in self.charges.values())
 
     @property
+    def spending(self) -> tuple[int, float]:
+        """Its calls, and the cost of those that have a price."""
+        return len(self.charges), sum(each.usage.cost_usd or 0 for each in self.charges.values())
+
+    @property
     def context(self) -> Context:
         """What the next turn starts with."""
         grants = sorted(set(self.initial.grants).union(*(each.grants for each in self.exchanges)))
         context = Context(variables=self.variables, beliefs=self.beliefs, grants=grants)
         return context.edited(self.edits)
+
+    @property
+    def answering_charge(self) -> Charge | None:
+        """The call that read the most on the way to the answer."""
+        charges = self.charges_within(self.writer.path) if self.writer else []
+        return max(charges, key=lambda charge: charge.usage.input_tokens, default=None)
 
     def charges_within(self, step: str) -> list[Charge]:
         return [charge for charge in self.charges.values() if events.is_within(charge.step, step)]
@@ -140,15 +160,20 @@ class TurnState(Record):
         """What a retry would try again: the turn's failure, or those behind an unsure end."""
         if self.problem is not None:
             return [self.problem]
-        return [step.problem for step in self.steps.values() if step.problem and self.is_unsure]
+        # A tool that failed may still have taken effect, so a retry leaves it be.
+        steps = (step for step in self.steps.values() if self.is_unsure and step.kind != "tool")
+        return [step.problem for step in steps if step.problem]
 
     @property
     def messages(self) -> list[Message]:
-        """What later turns are told of this one."""
+        """What later turns are told of this one, besides its attachments."""
         messages = [user(self.prompt)]
         for exchange in self.exchanges:
             if not exchange.question.is_approval:
                 messages += [assistant(exchange.question.text), user(exchange.answer)]
+        used = [step for step in self.steps.values() if step.kind == "tool" and step.text]
+        for step in used[-_TOOL_RESULTS_KEPT:]:
+            messages.append(user(f"(The tool {step.label} gave: {one_line(step.text, 500)})"))
         if self.question is not None and not self.question.is_approval:
             return [*messages, assistant(self.question.text)]
         return [*messages, assistant(self.answer)] if self.answer else messages
@@ -157,6 +182,9 @@ class TurnState(Record):
         match event:
             case events.Delta():
                 self.steps[event.step].text += event.text
+                self.activity = ""
+            case events.Thinking():
+                self.steps[event.step].thinking += event.text
                 self.activity = ""
             case events.TurnStarted():
                 if self.problems:  # A retry asks again for what was refused.
@@ -185,7 +213,7 @@ class TurnState(Record):
                 self._change_step(event)
             case events.CallStarted():
                 step = self.steps[event.step]
-                step.text, step.model, self.activity = "", event.model, ""
+                step.text, step.thinking, step.model, self.activity = "", "", event.model, ""
             case events.Waiting():
                 self.activity = event.reason
             case events.Retrying():
@@ -198,9 +226,10 @@ class TurnState(Record):
                 self.notices.append(event.text)
             case events.Answered():
                 self.exchanges.append(event.exchange)
-                self.status, self.question = "running", None
+                self.status, self.question, self.doubted_reply = "running", None, None
             case events.Doubted():
                 self.doubted.append(event.step)
+                self.doubted_reply = self.reply
             case events.BeliefSet():
                 self.beliefs[event.key] = event.value
             case events.Edited():
@@ -213,6 +242,11 @@ class TurnState(Record):
                 self.status, self.activity = event.status, ""
                 self.reply, self.question, self.problem = event.reply, event.question, event.problem
                 self.seconds += event.seconds
+                self.top_tier_usd = event.top_tier_usd
+                if event.reply is not None and event.reply == self.doubted_reply:
+                    self.doubted.pop()
+                if event.status != "waiting":
+                    self.doubted_reply = None
 
     def mark_interrupted(self) -> None:
         """Read a turn that was stored while it ran: its process was killed."""
@@ -224,7 +258,7 @@ class TurnState(Record):
 
     def _change_step(self, event: events.StepChanged) -> None:
         step = self.steps[event.step]
-        for name in ("status", "score", "note", "text", "problem", "thought", "revises"):
+        for name in ("status", "score", "note", "text", "problem", "thought", "revises", "task"):
             if (value := getattr(event, name)) is not None:
                 setattr(step, name, value)
         step.details |= event.details or {}

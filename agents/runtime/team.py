@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.models.settings import Model
+from ponder.agents.runtime.budget import Limits
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.tools.mcp_server import McpServer
 
@@ -36,6 +37,7 @@ class Team:
     """Holds each model's name too, as a plain chat with that model."""
     default_agent: str
     servers: Mapping[str, McpServer]
+    limits: Limits
 
     @property
     def agent_names(self) -> list[str]:

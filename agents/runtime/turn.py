@@ -29,8 +29,16 @@ from ponder.agents.runtime.context import belief_key, facts_text, filled
 from ponder.agents.runtime.events import StepStatus
 from ponder.agents.runtime.journal import Entry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall
-from ponder.agents.runtime.replies import FOR_THIS_SESSION, NO, YES, Question, QuestionKind, Reply
-from ponder.agents.runtime.run import Run, Suspended
+from ponder.agents.runtime.replies import (
+    FOR_THIS_SESSION,
+    NO,
+    YES,
+    Question,
+    QuestionKind,
+    Reply,
+    Suspended,
+)
+from ponder.agents.runtime.run import Run
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.state import Step
 from ponder.agents.runtime.team import Team
@@ -176,7 +184,10 @@ class Turn:
         scope = replace(scope, instructions=[*scope.instructions, *instructions])
         if self.team.agent(agent).has_own_variables:
             scope = scope.with_own_variables(self._next_path)
-        return self._child(scope, label or agent, "agent", agent, speaks=speaks, aside=aside)
+        step = self._child(scope, label or agent, "agent", agent, speaks=speaks, aside=aside)
+        if task:
+            step._emit(events.StepChanged(task=scope.prompt))
+        return step
 
     async def delegate(
         self,
@@ -327,9 +338,9 @@ class Turn:
         self._steers_seen = max(cast(int, entry.result), before)
         return steers[before : self._steers_seen]
 
-    async def ask(self, text: str, options: Sequence[str] = ()) -> str:
-        """Ask the human for a fact. The exchange joins the conversation from here on."""
-        answer = self._ask("clarification", text, options, self._next_place())
+    async def ask(self, text: str, options: Sequence[str] = (), subject: object = "") -> str:
+        """Ask the human, about this `subject` alone. The exchange joins the conversation."""
+        answer = self._ask("clarification", text, options, self._next_place(), subject)
         self._scope.hear([assistant(text), user(answer)])
         return answer
 
@@ -339,10 +350,8 @@ class Turn:
 
     async def permit(self, text: str, subject: object, grant: str) -> bool:
         """Like `approve`, but the human may give this `grant` for the rest of the session."""
-        place = self._next_place()
-        if grant in self._run.grants:
-            return True
-        return self._ask("tool", text, (YES, FOR_THIS_SESSION, NO), place, subject, grant) != NO
+        options = (YES, FOR_THIS_SESSION, NO)
+        return self._ask("tool", text, options, self._next_place(), subject, grant) != NO
 
     def _ask(
         self,

@@ -1,21 +1,22 @@
 """Reads and writes sessions in SQLite."""
 
 import json
-import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.folders import data_folder
 from ponder.agents.models.calls import Message, Usage
+from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.state import TurnState
+from ponder.agents.store.rows import Account, Draft, SessionInfo, WholeSession, new_session_id
 from ponder.agents.store.schema import migrate
-from ponder.agents.text import one_line
+from ponder.agents.store.search import folded, turns_holding, words_of
+from ponder.agents.text import well_formed
 
 _BRANCH = """
     WITH RECURSIVE branch (id, parent) AS (
@@ -23,27 +24,11 @@ _BRANCH = """
         UNION ALL SELECT turns.id, turns.parent FROM turns JOIN branch ON turns.id = branch.parent
     )"""
 _SESSIONS = """
-    SELECT s.id, title, agent, head, coalesce(number, 0), created, updated
+    SELECT s.id, title, s.agent, head, coalesce(number, 0), created, updated
     FROM sessions s LEFT JOIN turns ON turns.id = head"""
 
 
-@dataclass(frozen=True)
-class SessionInfo:
-    id: str
-    title: str
-    agent: str
-    head: int | None
-    turns: int
-    created: str
-    updated: str
-
-
-def new_session_id() -> str:
-    return secrets.token_hex(5)
-
-
-def title_for(prompt: str) -> str:
-    return one_line(prompt, 60)
+_DELETED = "This session has been deleted. Start a new one."
 
 
 class Store:
@@ -58,19 +43,33 @@ class Store:
             self._db.execute("PRAGMA journal_mode = WAL")
             self._db.execute("PRAGMA synchronous = NORMAL")
             self._db.execute("PRAGMA foreign_keys = ON")
-            self._db.create_function("casefold", 1, str.casefold, deterministic=True)
+            self._db.execute("PRAGMA secure_delete = ON")
+            self._db.create_function("folded", 1, folded, deterministic=True)
 
     def close(self) -> None:
         self._db.close()
 
     def sessions(self, search: str = "", limit: int = -1) -> list[SessionInfo]:
-        """Sessions whose messages hold every word of `search`, newest first."""
-        words = search.casefold().split()
-        holds_word = """ AND EXISTS (
-            SELECT 1 FROM turns t, json_each(t.messages) WHERE t.session = s.id
-            AND instr(casefold(json_extract(value, '$.content')), ?))"""
-        query = f"{_SESSIONS} WHERE 1 {holds_word * len(words)} ORDER BY updated DESC LIMIT ?"
-        return [SessionInfo(*row) for row in self._read(query, *words, limit)]
+        """Sessions whose title or messages hold every word of `search`, newest first."""
+        query, values = f"{_SESSIONS} WHERE 1", []
+        for word in words_of(well_formed(search)):
+            turns, value = turns_holding(word)
+            query += f""" AND (s.id IN (SELECT session FROM turns WHERE id IN ({turns}))
+                OR instr(folded(title), ?))"""
+            values += [value, word]
+        rows = self._read(f"{query} ORDER BY updated DESC LIMIT ?", *values, limit)
+        return [SessionInfo(*row) for row in rows]
+
+    def find(self, session: str, phrase: str) -> list[int]:
+        """The session's turns, on any branch, whose messages hold the phrase."""
+        turns, value = turns_holding(folded(well_formed(phrase)))
+        query = f"SELECT id FROM turns WHERE session = ? AND id IN ({turns}) ORDER BY id"
+        return [id for (id,) in self._read(query, session, value)]
+
+    def recent_prompts(self, limit: int) -> list[str]:
+        """From all sessions, newest first."""
+        query = "SELECT json_extract(messages, '$[0].content') FROM turns ORDER BY id DESC LIMIT ?"
+        return list(dict.fromkeys(prompt for (prompt,) in self._read(query, limit)))
 
     def session(self, id_or_start: str) -> SessionInfo:
         rows = self._read(f"{_SESSIONS} WHERE instr(s.id, ?) = 1 LIMIT 2", id_or_start)
@@ -84,12 +83,20 @@ class Store:
         return [id for (id,) in self._read(f"{_BRANCH} SELECT id FROM branch ORDER BY id", head)]
 
     def history(self, head: int | None) -> list[Message]:
-        query = f"{_BRANCH} SELECT messages FROM branch JOIN turns USING (id) ORDER BY id"
-        return [Message(**item) for (row,) in self._read(query, head) for item in json.loads(row)]
+        query = f"""{_BRANCH} SELECT messages, files FROM branch JOIN turns USING (id)
+            LEFT JOIN attachments ON turn = id ORDER BY id"""
+        history = []
+        for said, files in self._read(query, head):
+            prompt, *rest = (Message(**item) for item in json.loads(said))
+            history += [with_attachments(prompt.content, _files(files)) if files else prompt, *rest]
+        return history
 
     def turn(self, id: int) -> TurnState:
-        [(state,)] = self._read("SELECT state FROM turns WHERE id = ?", id)
-        turn = TurnState.model_validate_json(state)
+        query = "SELECT state, files FROM turns LEFT JOIN attachments ON turn = id WHERE id = ?"
+        if not (rows := self._read(query, id)):
+            raise StoreError(_DELETED)
+        turn = TurnState.model_validate_json(rows[0][0])
+        turn.attachments = _files(rows[0][1])
         turn.mark_interrupted()
         return turn
 
@@ -101,16 +108,22 @@ class Store:
         query = "SELECT id FROM turns WHERE session = ? AND parent IS ? ORDER BY id"
         return [id for (id,) in self._read(query, session, parent)]
 
-    def usage(self, session: str, without_turn: int | None = None) -> Usage:
-        """What all branches of a session have spent."""
-        [(calls, read, written, cost, unpriced)] = self._read(
-            """SELECT total(calls), total(input_tokens), total(output_tokens), total(cost_usd),
-            count(*) - count(cost_usd) FROM turns WHERE session = ? AND id IS NOT ?""",
+    def accounts(self, session: str, without_turn: int | None = None) -> dict[str, Account]:
+        """What each agent has spent, on all branches of a session."""
+        rows = self._read(
+            """SELECT agent, total(calls), total(input_tokens), total(output_tokens),
+            total(known_usd), count(*) - count(cost_usd), sum(top_tier_usd),
+            total(known_usd) FILTER (WHERE top_tier_usd IS NOT NULL)
+            FROM turns WHERE session = ? AND id IS NOT ? GROUP BY agent ORDER BY min(id)""",
             session,
             without_turn,
         )
-        cost = None if unpriced else cost
-        return Usage(calls=calls, input_tokens=read, output_tokens=written, cost_usd=cost)
+        accounts = {}
+        for agent, calls, read, written, usd, unpriced, top_tier, beside in rows:
+            cost = None if unpriced else usd
+            usage = Usage(calls=calls, input_tokens=read, output_tokens=written, cost_usd=cost)
+            accounts[agent] = Account(usage, usd, top_tier and (beside, top_tier))
+        return accounts
 
     def add_turn(self, session: str, title: str, agent: str, turn: TurnState) -> None:
         """Store a new turn as its session's last, and the session too if it is new."""
@@ -119,18 +132,50 @@ class Store:
                 "INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, NULL, ?, ?)",
                 (session, title, agent, _now(), _now()),
             )
-            added = db.execute(
-                "INSERT INTO turns (session, parent, number) VALUES (?, ?, ?)",
-                (session, turn.parent, turn.number),
-            )
-            assert added.lastrowid is not None
-            turn.id = added.lastrowid
+            _insert_turn(db, session, turn)
             db.execute("UPDATE sessions SET head = ? WHERE id = ?", (turn.id, session))
-            _write_turn(db, session, turn)
+
+    def add_sessions(self, sessions: Iterable[WholeSession]) -> list[str]:
+        """Store all of them under new ids, or none."""
+        added = []
+        with self._writing() as db:
+            for whole in sessions:
+                added.append(session := new_session_id())
+                row = (session, whole.title, whole.agent, whole.created or _now(), _now())
+                db.execute("INSERT INTO sessions VALUES (?, ?, ?, NULL, ?, ?)", row)
+                ids: dict[int | None, int] = {}
+                for turn in whole.turns:
+                    old_id, turn.parent = turn.id, ids.get(turn.parent)
+                    _insert_turn(db, session, turn)
+                    ids[old_id] = turn.id
+                    for entry in whole.journals.get(old_id, ()):
+                        _write_entry(db, turn.id, entry)
+                head = ids.get(whole.head, turn.id)
+                db.execute("UPDATE sessions SET head = ? WHERE id = ?", (head, session))
+        return added
 
     def save_turn(self, session: str, turn: TurnState) -> None:
         with self._writing() as db:
-            _write_turn(db, session, turn)
+            _write_turn(db, session, turn, index=turn.status != "running")
+
+    def rename(self, session: str, title: str) -> None:
+        with self._writing() as db:
+            db.execute("UPDATE sessions SET title = ? WHERE id = ?", (title, session))
+
+    def delete(self, session: str) -> None:
+        with self._writing() as db:
+            db.execute("DELETE FROM sessions WHERE id = ?", (session,))
+            db.execute("DELETE FROM drafts WHERE session = ?", (session,))
+
+    def draft(self, session: str) -> Draft:
+        rows = self._read("SELECT draft FROM drafts WHERE session = ?", session)
+        return Draft.model_validate_json(rows[0][0]) if rows else Draft()
+
+    def set_draft(self, session: str, draft: Draft) -> None:
+        with self._writing() as db:
+            db.execute("DELETE FROM drafts WHERE session = ?", (session,))
+            if draft != Draft():
+                db.execute("INSERT INTO drafts VALUES (?, ?)", (session, draft.model_dump_json()))
 
     def set_head(self, session: str, head: int) -> None:
         with self._writing() as db:
@@ -146,10 +191,7 @@ class Store:
 
     def record(self, turn: int, entry: Entry) -> None:
         with self._writing() as db:
-            db.execute(
-                "INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?)",
-                (turn, entry.place, entry.fingerprint, entry.model_dump_json()),
-            )
+            _write_entry(db, turn, entry)
 
     def forget(self, turn: int, places: Iterable[str]) -> None:
         with self._writing() as db:
@@ -177,17 +219,51 @@ class Store:
             ) from error
 
 
-def _write_turn(db: sqlite3.Connection, session: str, turn: TurnState) -> None:
-    messages = json.dumps(
-        [message.model_dump(exclude_defaults=True) for message in turn.messages], ensure_ascii=False
+def _insert_turn(db: sqlite3.Connection, session: str, turn: TurnState) -> None:
+    added = db.execute(
+        "INSERT INTO turns (session, parent, number, agent) VALUES (?, ?, ?, ?)",
+        (session, turn.parent, turn.number, turn.agent),
     )
-    db.execute(
+    assert added.lastrowid is not None
+    turn.id = added.lastrowid
+    if turn.attachments:
+        files = json.dumps([each.model_dump() for each in turn.attachments])
+        db.execute("INSERT INTO attachments VALUES (?, ?)", (turn.id, files))
+    _write_turn(db, session, turn, index=True)
+
+
+def _write_turn(db: sqlite3.Connection, session: str, turn: TurnState, index: bool) -> None:
+    messages = [{"role": each.role, "content": each.content} for each in turn.messages]
+    written = db.execute(
         """UPDATE turns SET calls = :calls, input_tokens = :input_tokens, cost_usd = :cost_usd,
-        output_tokens = :output_tokens, messages = :messages, state = :state WHERE id = :id""",
+        output_tokens = :output_tokens, known_usd = :known_usd, top_tier_usd = :top_tier_usd,
+        messages = :messages, state = :state WHERE id = :id""",
         turn.usage.model_dump()
-        | {"messages": messages, "state": turn.model_dump_json(), "id": turn.id},
+        | {
+            "known_usd": turn.spending[1],
+            "top_tier_usd": turn.top_tier_usd,
+            "messages": json.dumps(messages, ensure_ascii=False),
+            "state": turn.model_dump_json(exclude={"attachments"}),
+            "id": turn.id,
+        },
     )
+    if not written.rowcount:
+        raise StoreError(_DELETED)
+    if index:
+        text = " ".join([*(a.name for a in turn.attachments), *(m["content"] for m in messages)])
+        db.execute(
+            "INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", (turn.id, folded(text))
+        )
     db.execute("UPDATE sessions SET updated = ? WHERE id = ?", (_now(), session))
+
+
+def _write_entry(db: sqlite3.Connection, turn: int, entry: Entry) -> None:
+    row = (turn, entry.place, entry.fingerprint, entry.model_dump_json())
+    db.execute("INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?)", row)
+
+
+def _files(stored: str | None) -> list[Attachment]:
+    return [Attachment(**each) for each in json.loads(stored or "[]")]
 
 
 def _now() -> str:

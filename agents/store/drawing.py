@@ -8,7 +8,7 @@ from ponder.agents.errors import BadInput
 from ponder.agents.patterns.diagram import Diagram
 from ponder.agents.runtime.events import ROOT, order_of, parent_of
 from ponder.agents.runtime.state import Step, TurnState
-from ponder.agents.text import one_line
+from ponder.agents.text import one_line, without_keys
 
 _LABEL_CHARACTERS, _LABEL_COLUMNS = 240, 36
 _FILLS = {"failed": "#fbe0e0", "escalated": "#fdf1d6", "unsure": "#fdf1d6", "done": "#e1f3e4"}
@@ -88,7 +88,7 @@ def _label(step: Step, turn: TurnState) -> str:
 
 
 def _text(*paragraphs: str) -> str:
-    shortened = (one_line(text, _LABEL_CHARACTERS) for text in paragraphs)
+    shortened = (one_line(without_keys(text), _LABEL_CHARACTERS) for text in paragraphs)
     lines = [line for text in shortened for line in textwrap.wrap(text, _LABEL_COLUMNS)]
     # Graphviz would read backslashes, entities and <…> as commands of its own.
     escaped = (line.replace("\\", "\\\\").replace("&", "&amp;") for line in lines)

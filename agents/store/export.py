@@ -7,10 +7,11 @@ from pathlib import Path
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import write_whole
 from ponder.agents.patterns.reasoning.nodes import trees_in
-from ponder.agents.store import training, transcript
+from ponder.agents.store import ponder_json, training
 from ponder.agents.store.ag2_trees import to_ag2
-from ponder.agents.store.database import SessionInfo, Store
-from ponder.agents.text import plural
+from ponder.agents.store.database import Store
+from ponder.agents.store.rows import SessionInfo
+from ponder.agents.text import plural, without_keys
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,25 @@ class Export:
     contrast: float = training.CONTRAST
 
     def of(self, store: Store, session: SessionInfo) -> bytes:
+        """A key that was pasted into the chat is blanked, if the environment holds it."""
+        written = self._written(store, session)
+        return without_keys(written).encode() if isinstance(written, str) else written
+
+    def _written(self, store: Store, session: SessionInfo) -> str | bytes:
         if self.turn is not None and not 1 <= self.turn <= session.turns:
             has = plural(session.turns, "turn")
             raise BadInput(f"--turn {self.turn}: this session has {has}, counted from 1.")
         turn = store.turn(store.branch(session.head)[(self.turn or 0) - 1])
-        if self.format in ("md", "json"):
-            write = transcript.as_markdown if self.format == "md" else transcript.as_json
-            return write(store, session, turn if self.turn else None).encode()
+        if self.format == "json":
+            turns = [turn] if self.turn else map(store.turn, store.turn_ids(session.id))
+            return ponder_json.to_json(store, session, turns, turn.id)
+        if self.format in ("md", "html"):
+            from ponder.agents.store import page, transcript  # Only these need a Markdown parser.
+
+            write = transcript.as_markdown if self.format == "md" else page.as_page
+            return write(
+                session, [turn] if self.turn else [*map(store.turn, store.branch(session.head))]
+            )
         if self.format in ("dot", "svg", "png"):
             from ponder.agents.store.drawing import draw_turn, render  # Only these need graphviz.
 
@@ -42,7 +55,7 @@ class Export:
             )
         if self.format == "tree":
             document = to_ag2(trees[0]) if len(trees) == 1 else list(map(to_ag2, trees))
-            return json.dumps(document, indent=2).encode() + b"\n"
+            return json.dumps(document, indent=2) + "\n"
         history, ag2 = store.history(turn.parent), self.style == "ag2"
         return "".join(
             json.dumps(record) + "\n"
@@ -52,7 +65,7 @@ class Export:
                 if self.format == "sft"
                 else training.dpo_records(tree, history, ag2, self.contrast)
             )
-        ).encode()
+        )
 
 
 def save(path: Path, data: bytes) -> None:

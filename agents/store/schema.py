@@ -16,14 +16,17 @@ MIGRATIONS = {
         )""",
         "CREATE INDEX sessions_by_update ON sessions (updated)",
         """CREATE TABLE turns (
-            id INTEGER PRIMARY KEY,
+            id INTEGER PRIMARY KEY AUTOINCREMENT,  -- a deleted turn may still be open elsewhere
             session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
             parent INTEGER,
             number INTEGER NOT NULL,
+            agent TEXT NOT NULL,
             calls INTEGER NOT NULL DEFAULT 0,
             input_tokens INTEGER NOT NULL DEFAULT 0,
             output_tokens INTEGER NOT NULL DEFAULT 0,
-            cost_usd REAL DEFAULT 0,
+            cost_usd REAL DEFAULT 0,  -- null if any call has no price
+            known_usd REAL NOT NULL DEFAULT 0,
+            top_tier_usd REAL,
             messages TEXT NOT NULL DEFAULT '[]',  -- JSON: what later turns are told
             state TEXT NOT NULL DEFAULT '{}'  -- JSON: a TurnState
         )""",
@@ -35,6 +38,19 @@ MIGRATIONS = {
             entry TEXT NOT NULL,  -- JSON: an Entry
             PRIMARY KEY (turn, place, fingerprint)
         )""",
+        # Apart from the turn, whose row is written again and again while it streams.
+        """CREATE TABLE attachments (
+            turn INTEGER PRIMARY KEY REFERENCES turns ON DELETE CASCADE,
+            files TEXT NOT NULL  -- JSON: a list of Attachment
+        )""",
+        """CREATE TABLE drafts (
+            session TEXT PRIMARY KEY,  -- empty for one that has no turn yet
+            draft TEXT NOT NULL  -- JSON: a Draft
+        )""",
+        # Trigrams, since not every script puts spaces between words. A row's id is its turn's.
+        "CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'trigram case_sensitive 1')",
+        """CREATE TRIGGER forget_words AFTER DELETE ON turns
+            BEGIN DELETE FROM words WHERE rowid = old.id; END""",
     ],
 }
 

@@ -1,64 +1,64 @@
-"""A session as Markdown to read, or as JSON that holds all of it."""
+"""A conversation as it is read: who said what and when, and that as Markdown."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
 
+from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.state import TurnState
-from ponder.agents.store.database import SessionInfo, Store
-from ponder.agents.text import one_line, printable
-from ponder.agents.wording import facts_of, signature_of
-
-JSON_VERSION = 1
-
-
-def as_markdown(store: Store, session: SessionInfo, only: TurnState | None = None) -> str:
-    """The active branch, or one turn of it."""
-    turns = [only] if only else map(store.turn, store.branch(session.head))
-    blocks = [f"# {session.title}", *(block for turn in turns for block in _blocks(turn))]
-    return printable("\n\n".join(blocks)) + "\n"
+from ponder.agents.store.markup import as_inert_markdown
+from ponder.agents.store.rows import SessionInfo
+from ponder.agents.text import one_line
+from ponder.agents.wording import facts_of, signature_of, time_text
 
 
-def as_json(store: Store, session: SessionInfo, only: TurnState | None = None) -> str:
-    """Every turn of every branch with its journal, or one turn."""
-    turns = [only] if only else map(store.turn, store.turn_ids(session.id))
-    document = {
-        "format": "ponder-session",
-        "version": JSON_VERSION,
-        "id": session.id,
-        "title": session.title,
-        "agent": session.agent,
-        "created": session.created,
-        "updated": session.updated,
-        "head": only.id if only else session.head,
-        "turns": [
-            turn.model_dump(mode="json")
-            | {"journal": [entry.model_dump(mode="json") for entry in store.journal(turn.id)]}
-            for turn in turns
-        ],
-    }
-    return json.dumps(document, indent=2) + "\n"
+@dataclass(frozen=True)
+class Said:
+    speaker: str
+    facts: Sequence[str]
+    text: str
+    by_human: bool = False
+    attachments: Sequence[Attachment] = ()
 
 
-def _blocks(turn: TurnState) -> Iterator[str]:
-    yield f"## you · {turn.created.astimezone():%Y-%m-%d %H:%M}"
-    yield turn.prompt
+def lines_of(turn: TurnState) -> Iterator[Said | str]:
+    """Its messages, and between them remarks on what else happened."""
+    began = time_text(turn.created)
+    yield Said("you", [began], turn.prompt, True, turn.attachments)
     for exchange in turn.exchanges:
-        yield f"**{exchange.question.by} asked:** {exchange.question.text}"
-        yield f"**you:** {exchange.answer}"
+        question, when = exchange.question, time_text(exchange.at or turn.created)
+        if question.is_approval:
+            yield f"{one_line(question.text, 500)} You said: {exchange.answer}."
+        else:
+            asker = turn.steps.get(question.step)
+            model = [asker.model] if asker and asker.model else []
+            yield Said(question.by, [*model, when], question.text)
+            yield Said("you", [when], exchange.answer, True)
     for step in turn.asides:
         score = f" {step.score}/10" if step.score else ""
-        yield f"> {step.label}{score}: {one_line(step.note, 500)}"
-    if text := turn.written:
-        yield "## " + " · ".join([signature_of(turn), *facts_of(turn)])
-        yield text
+        yield one_line(f"{step.label}{score}: {step.note}", 500)
+    if turn.written:
+        last_heard = max([turn.created, *(each.at for each in turn.exchanges if each.at)])
+        ended = time_text(last_heard + timedelta(seconds=0 if turn.exchanges else turn.seconds))
+        yield Said(signature_of(turn), [*facts_of(turn), ended], turn.written)
     if turn.is_unsure and turn.reply:
-        yield "\n- ".join(["**No tier was sure.**", *map(one_line, turn.reply.reasons)])
+        yield " ".join(["No tier was sure.", *map(one_line, turn.reply.reasons)])
     if turn.correction is not None:
-        yield "## you, with the right answer"
-        yield turn.correction
+        yield Said("you", ["the right answer"], turn.correction, True)
     if turn.question is not None:
-        yield f"**{turn.question.by} is waiting for an answer:** {turn.question.text}"
+        yield Said(turn.question.by, ["waiting for an answer"], turn.question.text)
     if turn.problem is not None:
-        yield f"**Failed:** {turn.problem}"
+        yield one_line(f"Failed: {turn.problem}", 1000)
     if turn.status == "stopped":
-        yield "*Stopped before the end.*"
+        yield "Stopped before the end."
+
+
+def as_markdown(session: SessionInfo, turns: Sequence[TurnState]) -> str:
+    blocks = [f"# {one_line(session.title)}"]
+    for line in (line for turn in turns for line in lines_of(turn)):
+        if isinstance(line, Said):
+            blocks += ["## " + one_line(" · ".join([line.speaker, *line.facts]), 500), line.text]
+            blocks += [f"> Attached: {one_line(each.name)}" for each in line.attachments]
+        else:
+            blocks.append(f"> {line}")
+    return "\n\n".join(map(as_inert_markdown, blocks)) + "\n"

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import Any, TypeVar, get_type_hints
 
 import pydantic_core
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, create_model
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from ponder.agents.errors import BadInput, Failure
 from ponder.agents.models.calls import ToolSpec
@@ -67,7 +67,7 @@ def function_tool(function: Callable[..., Any]) -> Tool:
         result = await call_function(
             name,
             partial(function, **named, **({_VARIABLES: variables} if takes_variables else {})),
-            check=lambda _: TypeAdapter(Values).validate_python(variables),
+            check=lambda _: variables.update(pydantic_core.to_jsonable_python(variables)),
         )
         if isinstance(result, ToolResult):
             return ToolResult(_as_text(result.text), result.next_agent and str(result.next_agent))

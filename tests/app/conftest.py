@@ -48,7 +48,7 @@ class User:
 @pytest.fixture
 def app(start, monkeypatch):
     """Opens the app with its clock and spinner still, so that screens can be compared."""
-    for module in ("session", "models.gateway.attempt"):
+    for module in ("runner", "models.gateway.attempt"):
         monkeypatch.setattr(f"ponder.agents.{module}.time", SimpleNamespace(monotonic=lambda: 0))
 
     @asynccontextmanager

@@ -245,7 +245,7 @@ async def test_each_branch_has_its_own_beliefs(provider, guide):
     session = guide()
     await session.send("How far is A?")
     first = await session.answer("Rome")
-    await session.hand_to("chat")
+    await session.ask_again(session.last, "chat")
     assert session.context.beliefs == {}
     session.switch_branch(first.id)
     assert session.context.beliefs == {"city.a": "Rome"}

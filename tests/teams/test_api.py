@@ -1,10 +1,12 @@
+import json
+import subprocess
 from contextlib import aclosing
 
 import pytest
 
 import ponder.agents
 from ponder.agents import BadInput, Chat, Reflection, Workspace
-from tests.conftest import until
+from tests.conftest import PONDER, until
 from tests.provider import Say, asking, considered
 from tests.teams.script import APPROVED
 
@@ -58,3 +60,17 @@ def test_every_exported_name_is_documented(request):
     page = (request.config.rootpath / "docs/python.md").read_text()
     for name in ponder.agents.__all__:
         assert getattr(ponder.agents, name).__name__ == name and f"`{name}" in page
+
+
+@pytest.mark.parametrize(("body", "complaint"), [("{}['x']", "KeyError"), ("'x'", "not a Reply")])
+def test_a_plugins_bug_fails_the_turn_and_its_prints_stay_out_of_the_json(
+    configure, home, body, complaint
+):
+    (home / "mine.py").write_text(
+        "from ponder.agents import *\n@register_pattern('odd')\nclass Odd(Pattern):\n"
+        f"    async def reply(self, turn):\n        print('debug')\n        return {body}"
+    )
+    configure('plugins = "mine.py"\n[agents.odd]\nkind = "odd"')
+    command = [PONDER, "ask", "--json", "--agent", "odd", "Go"]
+    done = subprocess.run(command, capture_output=True, input=b"")
+    assert done.returncode == 1 and complaint in json.loads(done.stdout)["error"]

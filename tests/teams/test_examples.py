@@ -69,5 +69,5 @@ async def test_the_team_built_by_hand_escalates_as_its_source_does(provider, con
         "last_escalation_reason": "Unproven",
         "last_escalating_agent": "intermediate_agent",
         "current_question": "Hard?",
-        "speaker": "triage_agent",
+        "team_speaker": "triage_agent",
     }

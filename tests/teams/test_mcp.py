@@ -8,7 +8,7 @@ import pytest
 
 from ponder.agents import BadInput, Workspace
 from tests.conftest import until
-from tests.provider import calling
+from tests.provider import calling, told
 
 SERVER = Path(__file__).with_name("mcp_server.py")
 STDIO = f"command = '{sys.executable}'\nargs = ['{SERVER}']\n"
@@ -36,12 +36,12 @@ async def test_a_call_waits_for_approval_across_a_restart(provider, served, star
         "tool",
         ["yes", "for this session", "no"],
     )
-    assert '"text": "a"' in turn.question.text and notes() == []
+    assert "text: a" in turn.question.text and notes() == []
 
     session = start().latest_session()
     with pytest.raises(BadInput, match="Answer yes or"):
         await session.answer("perhaps")
-    assert '"text": "b"' in (await session.answer("y")).question.text
+    assert "text: b" in (await session.answer("y")).question.text
     turn = await session.answer("no")
     assert (turn.answer, notes(), len(provider.requests)) == ("Done", ["a"], 3)
     assert results(provider) == ["Wrote a", "Error: The user did not allow this call."]
@@ -111,3 +111,31 @@ async def test_a_server_over_http(provider, served, home, notes):
         server.kill()
         server.wait()
     assert "The MCP server notes failed" in (await session.send("Again")).notices[0]
+
+
+async def test_a_grant_never_overrules_a_no_in_a_chat_beside_it(provider, team, notes):
+    def rule(request):
+        if "tools" not in request or request["messages"][-1]["role"] == "tool":
+            return "Done"
+        return calling("notes_write", text="refused" if "FIRST" in told(request) else "allowed")
+
+    provider.rule = rule
+    session = team(
+        "nested",
+        """chats = [
+    { name = "a", recipient = "deeper", message = "FIRST" },
+    { name = "b", recipient = "chat", prerequisites = [] },
+]
+[agents.deeper]
+kind = "nested"
+chats = [{ name = "x", recipient = "chat" }]
+[agents.chat]
+tools = ["notes"]
+[mcp.notes]
+"""
+        + STDIO,
+    )
+    assert "refused" in (await session.send("Go")).question.text
+    await session.answer("no")
+    turn = await session.answer("for this session")
+    assert (turn.answer, turn.notices, notes()) == ("Done", [], ["allowed"])

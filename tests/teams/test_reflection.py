@@ -103,3 +103,13 @@ async def test_the_human_joins_after_the_critic_has_approved(provider, session):
     await session.escalate()
     turn = await session.answer("More frogs")
     assert (turn.answer, turn.reply.next_tier, len(provider.requests)) == ("2", "you", 4)
+
+
+async def test_leaving_ones_own_review_leaves_the_text_as_it_was(provider, session):
+    provider.script(middle="1", large=APPROVED)
+    reply = (await session.send("Write", "reflect")).reply
+    await session.escalate()
+    session.dismiss_question()
+    assert (session.last.status, session.last.reply) == ("finished", reply)
+    await session.escalate()
+    assert (await session.answer("Looks good!")).reply.reasons == ["approved by you"]

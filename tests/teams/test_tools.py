@@ -136,3 +136,35 @@ def test_what_cannot_be_a_tool_is_refused_at_once(team):
         Chat(tools=[lambda: 1])
     with pytest.raises(BadInput, match=r'agents.team.tools.*Did you mean "run_python"'):
         team("chat", 'tools = ["python"]')
+
+
+async def test_retrying_an_unsure_turn_does_not_repeat_a_tool_that_failed(provider, team):
+    ran = []
+
+    @register_tool
+    def pay():
+        ran.append(1)
+        raise TimeoutError
+
+    provider.script(
+        middle=[calling("pay"), "Perhaps", '{"confidence": 2}'], large=[Refuse(401)] * 2
+    )
+    session = team("escalation", 'tiers = ["chat", "advanced"]\n[agents.chat]\ntools = ["pay"]')
+    assert (await session.send("Go")).is_unsure
+    await session.resume()
+    assert ran == [1] and provider.models_called[3:] == ["large", "large"]
+
+
+async def test_a_long_result_is_cut_to_the_window_and_later_turns_hear_of_it(
+    provider, configure, equipped
+):
+    def order():
+        return "Order 77 " + "x" * 40_000
+
+    configure(intermediate="context_window = 2000")
+    provider.script(middle=[calling("order"), "Booked", "Cancelled"])
+    session = equipped(order)
+    assert "was cut to fit" in (await session.send("Book")).notices[0]
+    assert len(result(provider)) < 6000
+    await session.send("Cancel it")
+    assert "Order 77" in provider.told()

@@ -39,7 +39,7 @@ class TurnHandlers(Handlers):
     def hand(self, name: str = "") -> None:
         def hand_to(agent: str) -> None:
             self.session.team.agent(agent)
-            self.chat.start(self.session.hand_to(agent))
+            self.chat.start(self.session.ask_again(self.session.turns[-1], agent))
 
         assert self.session.last is not None
         self.ask(self.agent_picker("Hand the question to", self.session.last.agent), hand_to, name)

@@ -143,7 +143,8 @@ def render_details(
 
     note = str(step.problem) if step.problem else step.remark
     blocks = [head, wrap(plain(note, look.text), width) if note else []]
-    texts = dict(step.details)
+    texts = {"Task": step.task if full and step.task else ""} | step.details
+    texts["Thinking"] = step.thinking if full else ""
     if thought is not None:
         if step.kind == "thought":
             blocks.append(MarkdownLines(width, look).render(thought.content))

@@ -9,6 +9,7 @@ from ponder.agents.models.gateway.dialect import Dialect
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, diagnose
 from ponder.agents.models.gateway.library import idle_log
+from ponder.agents.models.gateway.thinking import ThinkingSplitter
 from ponder.agents.models.gateway.wire import ToolCallStream, wire_message, wire_tool
 from ponder.agents.models.window import estimate_tokens, size_of
 from ponder.agents.text import well_formed
@@ -25,6 +26,8 @@ class Attempt:
         self._dialect = dialect
         self._request = request
         self._watcher = watcher
+        self._splitter = ThinkingSplitter()
+        self._thinking: list[str] = []
         self._pieces: list[str] = []
         self._tool_calls = ToolCallStream(sum(len(each.tool_calls) for each in request.messages))
         self._characters = 0
@@ -46,7 +49,8 @@ class Attempt:
             raise diagnose(error, self._endpoint, mid_reply=bool(self._pieces)) from None
         finally:
             if self._characters or self._finish_reason:
-                self._watcher.spent(Spent(label, self._count(), time.monotonic() - started))
+                seconds = time.monotonic() - started
+                self._watcher.spent(Spent(label, self._count(), seconds, self._endpoint.window))
 
         text, calls = "".join(self._pieces), self._tool_calls.calls if self._request.tools else ()
         if self._finish_reason == "content_filter":
@@ -57,7 +61,12 @@ class Attempt:
         if not (text.strip() or calls):
             raise Fault(f"{label} sent an empty reply.", "Retry, or use another model.")
         return Completion(
-            text=text, model=label, cut_off=cut_off, tool_calls=calls, tokens=self._tokens or None
+            text=text,
+            model=label,
+            thinking="".join(self._thinking),
+            cut_off=cut_off,
+            tool_calls=calls,
+            tokens=self._tokens or None,
         )
 
     async def _stream(self) -> None:
@@ -71,6 +80,7 @@ class Attempt:
                     await asyncio.sleep(0)  # A burst of buffered chunks must not starve the keys.
             finally:
                 await stream.aclose()  # Cancelling alone would leave the connection open.
+        self._show(*self._splitter.finish())
         if self._finish_reason is None:
             label = self._endpoint.model.label
             raise Fault(f"The reply from {label} broke off.", "Retry.", Remedy.WAIT)
@@ -104,23 +114,32 @@ class Attempt:
             return
         choice = chunk.choices[0]
         self._finish_reason = choice.finish_reason or self._finish_reason
-        for token in getattr(getattr(choice, "logprobs", None), "content", None) or ():
-            self._tokens.append((well_formed(token.token), token.logprob))
-        self._characters += len(getattr(choice.delta, "reasoning_content", None) or "")
+        reasoning = getattr(choice.delta, "reasoning_content", None) or ""
+        content = choice.delta.content or ""
+        self._characters += len(reasoning) + len(content)
         self._characters += self._tool_calls.feed(choice.delta.tool_calls or ())
-        if text := choice.delta.content:
-            text = well_formed(text)
-            self._pieces.append(text)
-            self._characters += len(text)
-            self._watcher.wrote(text)
+        thinking, text = self._splitter.feed(content)
+        self._show(reasoning + thinking, text)
+        if self._pieces:  # How sure it was of its thinking says nothing of the answer.
+            for token in getattr(getattr(choice, "logprobs", None), "content", None) or ():
+                self._tokens.append((well_formed(token.token), token.logprob))
         if self._characters > MAX_REPLY_CHARACTERS:
             label = self._endpoint.model.label
             raise Fault(f"The reply from {label} did not end.", "Set max_tokens for this model.")
+
+    def _show(self, thinking: str, text: str) -> None:
+        if thinking := well_formed(thinking):
+            self._thinking.append(thinking)
+            self._watcher.thought(thinking)
+        if text := well_formed(text):
+            self._pieces.append(text)
+            self._watcher.wrote(text)
 
     def _count(self) -> Usage:
         if self._usage is not None:
             read, written = self._usage.prompt_tokens, self._usage.completion_tokens
         else:  # A reply that stopped early is still billed, though no count of it arrives.
-            read, written = size_of(self._request.messages), estimate_tokens("".join(self._pieces))
+            read = size_of(self._request.messages)
+            written = estimate_tokens("".join(self._thinking + self._pieces))
         cost = self._endpoint.cost(self._litellm, read, written, self._usage)
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)

@@ -32,7 +32,18 @@ class Endpoint:
         reply = self.model.max_tokens or min(self.window // 4, 4096)
         return self.window - min(reply, self.window // 2)
 
-    def cost(self, litellm: Any, input_tokens: int, output_tokens: int, usage: Any) -> float | None:
+    def sees(self, litellm: Any) -> bool:
+        """Whether it takes images. Where that is not known, the server gets to say."""
+        if self.model.vision is not None or self.model.is_local:
+            return bool(self.model.vision)
+        listing = (
+            {} if self.model.api_base or self.model.is_ollama else _listing(litellm, self.route)
+        )
+        return not listing or bool(listing.get("supports_vision"))
+
+    def cost(
+        self, litellm: Any, input_tokens: int, output_tokens: int, usage: Any = None
+    ) -> float | None:
         """Dollars for one call, or None when the price is unknown."""
         if self.price is not None:
             return (input_tokens * self.price.input + output_tokens * self.price.output) / 1e6

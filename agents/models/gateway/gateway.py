@@ -5,7 +5,8 @@ import random
 from collections import defaultdict
 from typing import Any
 
-from ponder.agents.models.calls import Completion, Request, Watcher
+from ponder.agents.errors import Failure
+from ponder.agents.models.calls import Completion, Request, Usage, Watcher
 from ponder.agents.models.gateway import library
 from ponder.agents.models.gateway.attempt import Attempt
 from ponder.agents.models.gateway.dialect import Dialect, names_an_option
@@ -44,7 +45,15 @@ class Gateway:
         else:
             litellm = await library.load()
             endpoint = remote_endpoint(litellm, model)
+        if any(message.images for message in request.messages) and not endpoint.sees(litellm):
+            request = _without_images(request, model, watcher)
         return await self._persist(litellm, endpoint, request, watcher)
+
+    async def estimate(self, model: Model, usage: Usage) -> float | None:
+        """What these tokens would cost on this model, if it has a price."""
+        litellm = await library.load()
+        endpoint = Endpoint(model, model.model, None, None, None, model.price, 0)
+        return endpoint.cost(litellm, usage.input_tokens, usage.output_tokens)
 
     async def close(self) -> None:
         await self.downloads.close()
@@ -74,7 +83,7 @@ class Gateway:
                         self._dialects[key] = dialect
                 elif fault.remedy is Remedy.SHORTEN:
                     budget = size_of(messages) // 2
-                    if len(trim(request, budget)) >= len(messages):
+                    if size_of(trim(request, budget)) >= size_of(messages):
                         raise
                 else:
                     wait = _wait_before_retry(fault, retries, model.max_retries)
@@ -87,9 +96,22 @@ class Gateway:
         if dropped := len(request.messages) - len(messages):
             oldest = plural(dropped, "oldest message")
             watcher.notice(f"The {oldest} did not fit {model.label}'s window and were left out.")
+        if any(each.role == "tool" and each not in request.messages for each in messages):
+            watcher.notice(f"A tool's result was cut to fit {model.label}'s window.")
         if completion.cut_off and request.max_tokens is None:
             watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
         return completion
+
+
+def _without_images(request: Request, model: Model, watcher: Watcher) -> Request:
+    """An earlier turn's image can be left out. This turn's is what the question is about."""
+    talk = [message for message in request.messages if message.role != "system"]
+    if any(message.images for message in talk[request.history :]):
+        cure = "Use a model that sees, or set vision = true if this one does."
+        raise Failure(f"{model.label} cannot see images.", cure)
+    watcher.notice(f"{model.label} cannot see images, so the earlier ones were left out.")
+    blind = [message.model_copy(update={"images": ()}) for message in request.messages]
+    return request.model_copy(update={"messages": blind})
 
 
 def _wait_before_retry(fault: Fault, retries: int, max_retries: int) -> float | None:

@@ -10,6 +10,9 @@ from ponder.agents.text import well_formed
 
 def wire_message(message: Message) -> dict[str, Any]:
     sent: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.images:
+        images = ({"type": "image_url", "image_url": {"url": url}} for url in message.images)
+        sent["content"] = [*images, {"type": "text", "text": message.content}]
     if message.tool_call_id is not None:
         sent["tool_call_id"] = message.tool_call_id
     if message.tool_calls:

@@ -50,6 +50,11 @@ class Escalation(Pattern):
         )
 
     async def reply(self, turn: Turn) -> Reply:
+        reply, top = await self._climb(turn), self.tiers[-1].name
+        reply.top_model = top if top in turn.team.models else None
+        return reply
+
+    async def _climb(self, turn: Turn) -> Reply:
         turn.reset(
             {f"{tier.name}_agent_confidence": 0 for tier in self.tiers}
             | {"escalation_count": 0, "last_escalation_reason": "", "last_escalating_agent": ""}

@@ -18,8 +18,6 @@ from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text import one_line, plural
 
-SPEAKER = "speaker"
-
 
 class Group(Pattern):
     agents: list[Annotated[Member, OrName]] = Field(min_length=1)
@@ -48,12 +46,13 @@ class Group(Pattern):
     async def reply(self, turn: Turn) -> Reply:
         members = {member.name: member for member in self.agents}
         turn.reset({k: v for k, v in self.context_variables.items() if k not in turn.variables})
-        speaker = str(turn.variables.get(SPEAKER))
+        floor = f"{turn.author}_speaker"
+        speaker = str(turn.variables.get(floor))
         speaker = speaker if speaker in members else self._first
         talk: list[Said] = []
         reply: Reply | None = None
         for _ in range(self.max_rounds):
-            turn.set(SPEAKER, speaker)
+            turn.set(floor, speaker)
             if forced := members[speaker].forced(turn.lookup):
                 target = forced.target
                 with turn.step(f"{speaker} → {target}", "handoff", aside=True) as step:
@@ -66,7 +65,7 @@ class Group(Pattern):
             speaker = speaker if target == STAY else target
 
         if target != USER:  # The next message starts afresh.
-            turn.set(SPEAKER, self._first)
+            turn.set(floor, self._first)
         limit = f"The group reached its limit of {plural(self.max_rounds, 'round')}"
         if reply is None:
             ending = "The group ended" if target in (USER, END) else limit

@@ -66,7 +66,8 @@ class InnerChat(Settings):
         """Returns the summary. `model` is the coordinator's."""
         agent = self.recipient or model
         memory_name = f"{agent}_chat_history"
-        memory = [] if self.clear_history else _messages_in(step.lookup(memory_name))
+        earlier = _messages_in(step.lookup(memory_name))
+        memory = [] if self.clear_history else earlier
         opening = user(prompts.with_findings(await self._opening(step), findings))
         step.report(details={"Opening message": opening.content})
         if self.interview:
@@ -76,7 +77,7 @@ class InnerChat(Settings):
             said = await self._consult(step, agent, model, [*memory, opening])
             last, since = said[-1].content, [opening, *said]
         if remembered:
-            whole = [*memory, opening, *said]
+            whole = [*earlier, opening, *said]
             step.set(memory_name, [{"role": m.role, "content": m.content} for m in whole])
 
         summary = (
@@ -107,6 +108,8 @@ class InnerChat(Settings):
         for turns_left in reversed(range(self.max_turns or 1)):
             reply = await step.delegate(agent, instructions=instructions, task=[*opening, *said])
             said.append(assistant(reply.text))
+            if reply.outcome == "unsure":
+                step.notice(f"No tier was sure of what {self.name} found.")
             if not turns_left:
                 break
             with step.step("follow up", "call") as check:

@@ -1,6 +1,7 @@
 """Rounds of review and revision, until approval or the limit."""
 
 import itertools
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,7 +18,10 @@ from ponder.agents.runtime.turn import Turn
 from ponder.agents.text import one_line, plural
 
 APPROVE = "Nothing: I approve it"
-_APPROVALS = ("nothing", "approve", "approved", "ok", "okay", "lgtm")
+_APPROVAL = re.compile(
+    r"((nothing|(i )?approved?( it)?|(it )?looks good|no changes?|ok(ay)?|fine|lgtm)\W*)+",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -118,5 +122,5 @@ async def _by_agent(critic: str, draft: Draft, step: Turn) -> Review:
 
 
 async def _by_human(turn: Turn, draft: Draft) -> Review:
-    said = await turn.ask(f"What should change in {draft.step.label}?", [APPROVE])
-    return Review(HUMAN, said, approved=said == APPROVE or said.lower().strip(" .!") in _APPROVALS)
+    said = await turn.ask(f"What should change in {draft.step.label}?", [APPROVE], draft.reply.text)
+    return Review(HUMAN, said, approved=bool(_APPROVAL.fullmatch(said)))

@@ -1,0 +1,50 @@
+"""Files that go with a message."""
+
+import base64
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ponder.agents.errors import BadInput
+from ponder.agents.folders import read_bytes
+from ponder.agents.models.calls import Message
+from ponder.agents.runtime.replies import Record
+from ponder.agents.text import decode, well_formed
+
+_LARGEST_TEXT, _LARGEST_IMAGE = 1_000_000, 5_000_000
+_IMAGES = {
+    "png": rb"\x89PNG",
+    "jpeg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"RIFF.{4}WEBP",
+}
+
+
+class Attachment(Record):
+    name: str
+    text: str = ""
+    image: str | None = None
+    """A `data:` address."""
+
+
+def read_attachment(path: Path) -> Attachment:
+    data, name = read_bytes(path, _LARGEST_IMAGE), well_formed(path.name)
+    for kind, start in _IMAGES.items():
+        if re.match(start, data, re.DOTALL):
+            encoded = base64.b64encode(data).decode()
+            return Attachment(name=name, image=f"data:image/{kind};base64,{encoded}")
+    try:
+        text = decode(data)
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise BadInput(f"{path}: is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.")
+    if len(data) > _LARGEST_TEXT:
+        raise BadInput(f"{path}: is larger than {_LARGEST_TEXT // 10**6} MB, the limit for text.")
+    return Attachment(name=name, text=text.replace("\r\n", "\n"))
+
+
+def with_attachments(prompt: str, attachments: Sequence[Attachment]) -> Message:
+    files = (f'<file name="{a.name}">\n{a.text}\n</file>' for a in attachments if a.image is None)
+    images = tuple(each.image for each in attachments if each.image)
+    return Message(role="user", content="\n\n".join([*files, prompt]), images=images)

@@ -1,0 +1,97 @@
+"""ponder's own JSON, which holds all of a session: every turn of every branch, with its journal."""
+
+import json
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from ponder.agents.errors import BadInput
+from ponder.agents.runtime.events import parent_of
+from ponder.agents.runtime.journal import Entry
+from ponder.agents.runtime.replies import Record
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.store.database import Store
+from ponder.agents.store.rows import SessionInfo, WholeSession
+from ponder.agents.text import one_line
+from ponder.agents.validation import validate
+
+FORMAT, VERSION = "ponder-session", 1
+_PATH = re.compile(r"1(?:\.[0-9]{1,9})*")
+
+
+class _Turn(TurnState):
+    journal: list[Entry] = []
+
+
+class _Document(Record):
+    title: str
+    agent: str
+    created: datetime
+    head: int | None = None
+    turns: list[_Turn]
+
+
+def to_json(
+    store: Store, session: SessionInfo, turns: Iterable[TurnState], head: int | None
+) -> str:
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "id": session.id,
+        "title": session.title,
+        "agent": session.agent,
+        "created": session.created,
+        "updated": session.updated,
+        "head": head,
+        "turns": [
+            turn.model_dump(mode="json")
+            | {"journal": [entry.model_dump(mode="json") for entry in store.journal(turn.id)]}
+            for turn in turns
+        ],
+    }
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def from_json(data: dict[str, Any]) -> WholeSession:
+    if data.get("version") != VERSION:
+        raise BadInput(f"is of version {data.get('version')}. Upgrade ponder to open it.")
+    document = validate(_Document, data, "")
+    if not document.turns:
+        raise BadInput("holds no turns.")
+    numbers: dict[int | None, int] = {}
+    turns = []
+    for read in document.turns:
+        turn = TurnState.model_construct(
+            **{key: getattr(read, key) for key in TurnState.model_fields}
+        )
+        # An export of one turn lacks those before it.
+        turn.number = numbers[turn.id] = numbers.get(turn.parent, 0) + 1
+        _check_steps(turn)
+        _void_consents(turn)
+        turn.mark_interrupted()
+        turns.append(turn)
+    journals = {turn.id: turn.journal for turn in document.turns}
+    created = document.created.isoformat(timespec="microseconds")
+    return WholeSession(
+        one_line(document.title), document.agent, turns, document.head, created, journals
+    )
+
+
+def _check_steps(turn: TurnState) -> None:
+    seen: set[str | None] = {None}
+    for path, step in turn.steps.items():
+        if path != step.path or parent_of(path) not in seen or not _PATH.fullmatch(path):
+            raise BadInput(f'has a step "{one_line(path)}" that fits nowhere in its turn.')
+        seen.add(path)
+    if not all(_PATH.fullmatch(each.question.step) for each in turn.exchanges):
+        raise BadInput("has a question that fits nowhere in its turn.")
+
+
+def _void_consents(turn: TurnState) -> None:
+    """A file may come from anyone, so it cannot approve a tool call or a cost."""
+    turn.initial.grants = []
+    for question in (each.question for each in turn.exchanges if each.question.is_approval):
+        question.fingerprint, question.grant = "", None
+    if turn.question is not None and turn.question.is_approval:
+        turn.question, turn.status = None, "stopped"

@@ -1,0 +1,56 @@
+"""What the store takes and gives, besides turns."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.journal import Entry
+from ponder.agents.runtime.replies import Record
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.text import one_line
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    id: str
+    title: str
+    agent: str
+    head: int | None
+    turns: int
+    created: str
+    updated: str
+
+
+@dataclass(frozen=True)
+class WholeSession:
+    """One that is not stored yet. Its turns' ids need only tell them apart, parents first."""
+
+    title: str
+    agent: str
+    turns: Sequence[TurnState]
+    head: int | None = None
+    created: str | None = None
+    journals: Mapping[int, Sequence[Entry]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Account:
+    usage: Usage
+    known_usd: float
+    """The cost of the calls that have a price."""
+    against_top_tier: tuple[float, float] | None
+    """What a ladder's turns cost, and what its top tier alone would have."""
+
+
+class Draft(Record):
+    text: str = ""
+    files: list[str] = []
+
+
+def new_session_id() -> str:
+    return secrets.token_hex(5)
+
+
+def title_for(prompt: str) -> str:
+    return one_line(prompt, 60)
