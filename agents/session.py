@@ -37,6 +37,8 @@ class Session:
         self.id = stored.id if stored else new_session_id()
         self.title = stored.title if stored else ""
         self.agent = stored.agent if stored and stored.agent in team.agents else team.default_agent
+        self.lost_agent = stored.agent if stored and stored.agent != self.agent else None
+        """The agent that it was left with, if the config no longer has that."""
         self.turns = Branch(store, stored.head if stored else None)
         self.options: dict[str, dict[str, JsonValue]] = {}
         """By agent, the settings to change in the turns to come."""
@@ -57,6 +59,15 @@ class Session:
     @property
     def usage(self) -> Usage:
         return Usage.total([self._earlier_usage, self.last.usage if self.last else Usage()])
+
+    @property
+    def window_fill(self) -> float | None:
+        """How much of its model's context window the latest answer took, if that is known."""
+        for turn in reversed(self.turns[-2:]):
+            if charge := turn.answering_charge:
+                tokens = charge.usage.input_tokens + charge.usage.output_tokens
+                return min(tokens / charge.window, 1) if charge.window else None
+        return None
 
     @property
     def context(self) -> Context:
@@ -87,9 +98,11 @@ class Session:
         _write(turn, prompt, attach)
         return await self._start(turn)
 
-    async def rewrite(self, old: TurnState, prompt: str, attach: Sequence[Path] = ()) -> TurnState:
+    async def rewrite(
+        self, old: TurnState, prompt: str, agent: str | None = None, attach: Sequence[Path] = ()
+    ) -> TurnState:
         """Say something else in place of an earlier message, on a new branch."""
-        turn = self._in_place_of(old, None)
+        turn = self._in_place_of(old, agent)
         turn.exchanges = []
         _write(turn, prompt, attach)
         return await self._start(turn)
@@ -191,9 +204,9 @@ class Session:
             self._runner.publish(turn, events.TurnEnded(status=status, seconds=0, reply=reply))
             self._runner.save(turn)
 
-    def versions(self, turn: TurnState) -> list[int]:
-        """The ids of `turn` and of the turns that stand in its place on other branches."""
-        return self._store.children(self.id, turn.parent)
+    def versions(self, after: int | None) -> list[int]:
+        """The ids of the turns that follow the given one, each on a branch of its own."""
+        return self._store.children(self.id, after)
 
     def switch_branch(self, turn_id: int) -> None:
         """Make active the newest branch that goes through the given turn."""

@@ -1,12 +1,24 @@
 """Colour themes: one TOML file each, beside this loader."""
 
+import re
 import tomllib
 from importlib.resources import files
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel
 
-Colour = Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")]
+_COLOUR = re.compile(
+    r"#[0-9a-fA-F]{6}|default|(bright_)?(black|red|green|yellow|blue|magenta|cyan|white)"
+)
+
+
+def _a_colour(colour: str) -> str:
+    if not _COLOUR.fullmatch(colour):
+        raise ValueError(f'"{colour}" is no colour. Write "#rrggbb", or a terminal\'s, like "blue"')
+    return colour
+
+
+Colour = Annotated[str, AfterValidator(_a_colour)]
 
 
 class Colours(BaseModel, extra="forbid", frozen=True):
@@ -35,6 +47,16 @@ class Theme(BaseModel, extra="forbid", frozen=True):
     dark: bool
     colours: Colours
     syntax: Syntax
+
+    @property
+    def uses_terminal_colours(self) -> bool:
+        return not all(colour.startswith("#") for _, colour in (*self.colours, *self.syntax))
+
+    def changed(self, name: str, table: dict[str, Any]) -> dict[str, Any]:
+        """The table of a theme that differs from this one only in what `table` sets."""
+        base = self.model_dump()
+        inner = (key for key in ("colours", "syntax") if isinstance(table.get(key), dict))
+        return base | table | {key: base[key] | table[key] for key in inner} | {"name": name}
 
 
 def load_themes() -> dict[str, Theme]:

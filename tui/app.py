@@ -1,5 +1,6 @@
-"""The app: its themes, its palette, and the one screen."""
+"""The app: its theme, its palette, and the one screen."""
 
+import os
 import sys
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -11,42 +12,50 @@ from textual.screen import Screen
 
 from ponder.agents.errors import BadInput
 from ponder.agents.session import Session
+from ponder.agents.text import printable
 from ponder.agents.workspace import Workspace
+from ponder.themes import Theme, load_themes
 from ponder.tui.actions import ACTIONS
+from ponder.tui.keys import bind, remap
 from ponder.tui.rendering.ascii import AsciiFilter
 from ponder.tui.rendering.look import Look
 from ponder.tui.screens.chat import ChatScreen
-from ponder.tui.theming import for_textual, theme_named, themes
+from ponder.tui.theming import Themes, for_textual
 
 
-class PonderApp(App[None]):
+class PonderApp(App[None], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "ponder"
+    ENABLE_COMMAND_PALETTE = False  # It is opened by an action, whose key can be changed.
+    BINDINGS = []
 
     def __init__(self, workspace: Workspace, session: Session) -> None:
-        super().__init__()
+        if not os.environ.get("NO_COLOR"):
+            os.environ.pop("NO_COLOR", None)  # Textual would take an empty one as set.
+        # Without the terminal's own colours, NO_COLOR would give greys.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self._workspace = workspace
         self._first_session = session
         self._chat: ChatScreen | None = None
+        remap(workspace.config.keys, workspace.config.path)
+        bind(self, {"leave": "quit"}, priority=True)
 
-        for theme in themes().values():
-            self.register_theme(for_textual(theme))
-        ui, remembered = workspace.config.ui, workspace.preferences.theme
-        try:
-            self.theme = theme_named(
-                ui.theme or (remembered if remembered in themes() else None) or "dark"
-            ).name
-        except BadInput as error:
-            raise BadInput(f"{workspace.config.path}: ui.theme: {error}") from None
         has_unicode = (sys.stdout.encoding or "").lower().startswith("utf")
-        self._ascii = [AsciiFilter()] if ui.ascii or not has_unicode else []
+        self._ascii = [AsciiFilter()] if workspace.config.ui.ascii or not has_unicode else []
+        self.themes = Themes()
+        self._first_look = self.wear(self._first_theme())
 
     @property
     def session(self) -> Session:
         return self._chat.session if self._chat else self._first_session
 
+    def wear(self, theme: Theme) -> Look:
+        self.register_theme(textual_theme := for_textual(theme))
+        self.theme = textual_theme.name
+        return Look(theme, ascii=bool(self._ascii))
+
     def get_default_screen(self) -> Screen[None]:
-        self._chat = ChatScreen(self._workspace, self._first_session, Look(theme_named(self.theme)))
+        self._chat = ChatScreen(self._workspace, self._first_session, self._first_look)
         return self._chat
 
     def on_ready(self) -> None:
@@ -58,6 +67,21 @@ class PonderApp(App[None]):
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         if isinstance(screen, ChatScreen):
             for action in ACTIONS.values():
-                if not screen.why_not(action.id):
+                if not action.is_a_widgets and action.id not in ("tab", "interrupt", "palette"):
                     ways = "  ".join(filter(None, [action.shown_keys, action.usage]))
-                    yield SystemCommand(action.help, ways, partial(screen.action_do, action.id))
+                    run = partial(screen.action_do, action.id)
+                    yield SystemCommand(
+                        action.help, ways.replace("[", r"\["), run, not screen.why_not(action.id)
+                    )
+
+    def _first_theme(self) -> Theme:
+        config = self._workspace.config
+        if self.no_color:
+            return self.themes.named("terminal")
+        try:
+            return self.themes.named(config.ui.theme or self._workspace.preferences.theme or "dark")
+        except BadInput as error:
+            if config.ui.theme:
+                raise BadInput(f"{config.path}: ui.theme: {error}") from None
+            self.notify(printable(str(error)), severity="warning", markup=False)
+            return load_themes()["dark"]

@@ -1,40 +1,83 @@
-"""ponder's themes, as Textual needs them."""
+"""The built-in themes and the user's own, and each as Textual needs it."""
 
-from functools import cache
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
 
 from textual.theme import Theme as TextualTheme
 
 from ponder.agents.errors import BadInput, suggest
+from ponder.agents.folders import config_file, read_text
+from ponder.agents.validation import validate, wrong
 from ponder.themes import Theme, load_themes
 
-themes = cache(load_themes)
+
+class Themes:
+    """A faulty file of the user's is an error only once its theme is chosen."""
+
+    def __init__(self) -> None:
+        self._built_in = load_themes()
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._built_in | self._files())
+
+    def named(self, name: str) -> Theme:
+        """Read afresh, so that a theme can be edited while the app runs."""
+        if path := self._files().get(name):
+            return _read(path, self._built_in)
+        if name not in self._built_in:
+            raise BadInput(f'There is no theme named "{name}". {suggest(name, self.names)}')
+        return self._built_in[name]
+
+    def _files(self) -> dict[str, Path]:
+        return {
+            path.stem: path for path in sorted(config_file().with_name("themes").glob("*.toml"))
+        }
 
 
-def theme_named(name: str) -> Theme:
-    if name not in themes():
-        raise BadInput(f'There is no theme named "{name}". {suggest(name, themes())}')
-    return themes()[name]
+def _read(path: Path, built_in: Mapping[str, Theme]) -> Theme:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{path}: is not valid TOML: {error}.") from None
+    base = str(table.pop("extends", "light" if table.get("dark") is False else "dark"))
+    if base not in built_in:
+        raise wrong(path, "extends", f'"{base}" is no built-in theme. {suggest(base, built_in)}')
+    return validate(Theme, built_in[base].changed(path.stem, table), path)
 
 
 def for_textual(theme: Theme) -> TextualTheme:
-    colours = theme.colours
+    colours = {key: text if text[0] == "#" else f"ansi_{text}" for key, text in theme.colours}
+    variables = {
+        "border-blurred": colours["border"],
+        "text-muted": colours["muted"],
+        "block-cursor-foreground": colours["background"],
+        "scrollbar": colours["border"],
+        "scrollbar-background": colours["background"],
+    }
+    if theme.uses_terminal_colours:
+        variables |= {"ansi-background": "ansi_default", "ansi-foreground": "ansi_default"}
+        for cursor in ("block-cursor", "block-cursor-blurred", "input-cursor", "input-selection"):
+            variables |= {
+                f"{cursor}-foreground": "ansi_default",
+                f"{cursor}-background": "ansi_default",
+                f"{cursor}-text-style": "reverse",
+            }
+        variables |= {"input-selection-background": colours["primary"]}
     return TextualTheme(
-        name=theme.name,
+        # Textual takes the name for a CSS class, and applies a theme only when the name changes.
+        name=f"theme-{abs(hash(theme))}",
         dark=theme.dark,
-        background=colours.background,
-        surface=colours.surface,
-        panel=colours.surface,
-        foreground=colours.text,
-        primary=colours.primary,
-        accent=colours.accent,
-        success=colours.success,
-        warning=colours.warning,
-        error=colours.error,
-        variables={
-            "border-blurred": colours.border,
-            "text-muted": colours.muted,
-            "block-cursor-foreground": colours.background,
-            "scrollbar": colours.border,
-            "scrollbar-background": colours.background,
-        },
+        ansi=theme.uses_terminal_colours,
+        panel=colours["surface"],
+        foreground=colours["text"],
+        background=colours["background"],
+        surface=colours["surface"],
+        primary=colours["primary"],
+        accent=colours["accent"],
+        success=colours["success"],
+        warning=colours["warning"],
+        error=colours["error"],
+        variables=variables,
     )

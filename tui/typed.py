@@ -28,7 +28,7 @@ def read(text: str, agents: Iterable[str]) -> Command | Said:
         if name not in COMMANDS:
             advice = suggest(f"/{name}", [f"/{command}" for command in COMMANDS])
             raise BadInput(f"There is no command /{name}. {advice} {_AS_TYPED}")
-        if argument and COMMANDS[name].argument is None:
+        if argument and " " not in COMMANDS[name].usage:
             raise BadInput(f"/{name} takes nothing after it. {_AS_TYPED}")
         return Command(COMMANDS[name], argument)
     if mention := re.match(r"@(\w[\w-]*)", text):

@@ -1,6 +1,6 @@
 """The active branch of a session, read from the store only as far as it is looked at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import overload
 
@@ -31,6 +31,11 @@ class Branch(Sequence[TurnState]):
             # The last turn can still change, so there must never be a second copy of it.
             self._held = {id: self._read(id)}
         return self._held.get(id) or self._read(id)
+
+    def indexes_of(self, ids: Iterable[int]) -> list[int]:
+        """Where those of these turns stand that are on this branch."""
+        wanted = set(ids)
+        return [index for index, id in enumerate(self._ids) if id in wanted]
 
     def put(self, turn: TurnState) -> None:
         """Make `turn` the last, in place of any turns from its number on."""

@@ -89,7 +89,7 @@ def deep(levels):
     ("text", "message"),
     [
         ("{", "not valid JSON"),
-        ("[]", "holds no tree"),
+        ("[]", "is none of"),
         ('{"content": "q"}', "value: field required"),
         (json.dumps(node("q", 0, 0, [node("a", "high", 1)])), "children.0.value"),
         (json.dumps(deep(80)), "80 thoughts deep"),

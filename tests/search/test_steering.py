@@ -53,7 +53,7 @@ async def test_a_running_search_is_steered_between_levels(
     finish = await held_at(provider, session, "grader", "b")
     session.steer(steer(session.last, action, name, **more))
     turn = await finish()
-    assert (turn.answer, session.versions(turn)) == (answer, [turn.id])
+    assert (turn.answer, session.versions(turn.parent)) == (answer, [turn.id])
 
 
 async def test_steering_while_the_answer_is_written_is_not_lost(provider, searcher):
@@ -107,7 +107,7 @@ async def test_steering_a_finished_search_branches_from_a_copy(
     turn = await session.steer_anew(first, steer(first, action, name, **more))
     assert (turn.answer, turn.usage.calls) == (f"Answer by {answer}", calls)
     assert thoughts(first).keys() <= thoughts(turn).keys()
-    assert session.versions(turn) == [first.id, turn.id]
+    assert session.versions(turn.parent) == [first.id, turn.id]
     session.switch_branch(first.id)
     assert session.last.model_dump() == before
 
@@ -168,4 +168,4 @@ async def test_a_command_that_cannot_apply_makes_no_branch(searcher, action, nam
     turn = await session.send("Solve")
     with pytest.raises(BadInput, match=message):
         await session.steer_anew(turn, steer(turn, action, name, **more))
-    assert session.versions(turn) == [turn.id]
+    assert session.versions(turn.parent) == [turn.id]

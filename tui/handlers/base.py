@@ -1,10 +1,13 @@
 """What all groups of actions share."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from textual.screen import Screen
 
+from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
 from ponder.tui.screens.picker import Picker
 
@@ -13,6 +16,12 @@ if TYPE_CHECKING:
 
 RUNNING = "A turn is still running."
 NOTHING_SAID = "Nothing has been said yet."
+
+
+def typed_path(text: str) -> Path:
+    """Quotes are dropped, since a terminal puts them around a file that is dragged into it."""
+    # Unlike pathlib's, this function takes any name that can be typed.
+    return Path(os.path.expanduser(text.strip().strip("'\""))).absolute()  # noqa: PTH111
 
 
 class Handlers:
@@ -24,6 +33,12 @@ class Handlers:
     @property
     def session(self) -> Session:
         return self.desk.session
+
+    @property
+    def turn(self) -> TurnState:
+        """The selected turn, or else the last. For actions that `why_not` has let through."""
+        assert self.desk.shown_turn is not None
+        return self.desk.shown_turn
 
     def why_not(self, action: str) -> str | None:
         """Why one of this group's actions cannot run now, if it cannot."""

@@ -1,33 +1,28 @@
-"""Actions on the session as a whole, and on who answers in it."""
+"""Actions on the session as a whole, and on the others."""
 
-import asyncio
 import itertools
 import os
 import re
-from pathlib import Path
 
 from ponder.agents.errors import BadInput
 from ponder.agents.store import export
-from ponder.tui.handlers.base import NOTHING_SAID, RUNNING, Handlers
-from ponder.tui.screens.models import LADDERS, built_in_picker, models_page
+from ponder.agents.store.importing import import_file
+from ponder.agents.text import plural
+from ponder.tui.handlers.base import NOTHING_SAID, RUNNING, Handlers, typed_path
+from ponder.tui.screens.browser import DELETE, Browser, delete_dialog
+from ponder.tui.screens.entry import Entry
+from ponder.tui.screens.usage import usage_page
 
 _LONGEST_STEM = 50
+_FORMATS = {".html": "html", ".htm": "html", ".json": "json"}
 
 
 class SessionHandlers(Handlers):
     def why_not(self, action: str) -> str | None:
-        if action == "new" and self.chat.is_busy:
+        if action in ("new", "sessions", "delete", "load") and self.chat.is_busy:
             return RUNNING
-        return NOTHING_SAID if action == "save" and not self.session.turns else None
-
-    def agent(self, name: str = "") -> None:
-        self.ask(self.agent_picker("Agent"), self._switch_agent, name)
-
-    def next_agent(self) -> None:
-        names, current = self.session.team.agent_names, self.session.agent
-        self._switch_agent(
-            names[(names.index(current) + 1) % len(names) if current in names else 0]
-        )
+        needs_a_turn = action in ("save", "rename", "delete")
+        return NOTHING_SAID if needs_a_turn and not self.session.turns else None
 
     def new(self) -> None:
         session = self.workspace.session()
@@ -35,41 +30,66 @@ class SessionHandlers(Handlers):
         session.options = self.session.options
         self.chat.open(session)
 
-    def save(self, name: str = "") -> None:
-        store, session = self.workspace.store, self.session
-        stem = "-".join(["ponder", *re.findall(r"\w+", session.title.lower())[:6]])[:_LONGEST_STEM]
-        names = (f"{stem}{f'-{n}' if n > 1 else ''}.md" for n in itertools.count(1))
-        # Unlike pathlib's, these functions take any name that can be typed.
-        free = os.path.expanduser(name) or next(itertools.filterfalse(os.path.lexists, names))  # noqa: PTH111
-        if os.path.lexists(free):
-            raise BadInput(f"{free} exists. Choose another name.")
-        export.save(Path(free), export.Export("md").of(store, store.session(session.id)))
-        self.chat.tell(f"Saved to {Path(free).absolute()}")
+    def sessions(self, query: str = "") -> None:
+        def leave_browser(chosen: str | None) -> None:
+            with self.chat.guarded():
+                self._catch_up()
+                if chosen and chosen != self.session.id:
+                    self.chat.open(self.workspace.session(chosen))
 
-    def models(self) -> None:
-        config = self.workspace.config
-        if config.lineup.origin == "built-in":
-            self.ask(built_in_picker(config), self._accept_models)
-        else:
-            self.chat.app.push_screen(models_page(config, self.desk.look))
+        browser = Browser(self.workspace.store, self.desk.look, query, self.session.id)
+        self.chat.app.push_screen(browser, leave_browser)
+
+    def rename(self, title: str = "") -> None:
+        def rename(title: str) -> None:
+            self.session.rename(title)
+            self.desk.paint()
+
+        self.ask(Entry("Rename", "A new title:", self.session.title), rename, title)
+
+    def delete(self) -> None:
+        def delete(choice: str) -> None:
+            if choice == DELETE:
+                self.workspace.store.delete(self.session.id)
+                self.new()
+
+        self.ask(delete_dialog(self.session.title), delete)
+
+    def save(self, name: str = "") -> None:
+        """A name that is only an ending, such as `.html`, gets the title before it."""
+        store, session = self.workspace.store, self.session
+        if name in ("", ".md", *_FORMATS):
+            words = re.findall(r"\w+", session.title.lower())[:6]
+            stem, ending = "-".join(["ponder", *words])[:_LONGEST_STEM], name or ".md"
+            names = (f"{stem}{f'-{n}' if n > 1 else ''}{ending}" for n in itertools.count(1))
+            name = next(itertools.filterfalse(os.path.lexists, names))
+        if os.path.lexists(path := typed_path(name)):
+            raise BadInput(f"{path} exists. Choose another name.")
+        written = export.Export(_FORMATS.get(path.suffix.lower(), "md"))
+        export.save(path, written.of(store, store.session(session.id)))
+        self.chat.tell(f"Saved to {path}")
+
+    def load(self, name: str = "") -> None:
+        def load(name: str) -> None:
+            added = import_file(self.workspace.store, typed_path(name))
+            self.chat.open(self.workspace.session(added[-1]))
+            self.chat.tell(f"Imported {plural(len(added), 'session')}.")
+
+        self.chat.writing.ask_for_path("import", load, name)
+
+    def usage(self) -> None:
+        accounts = self.workspace.store.accounts(self.session.id)
+        page = usage_page(self.session, self.desk.shown_turn, accounts, self.desk.look)
+        self.chat.app.push_screen(page)
 
     def leave(self) -> None:
         self.chat.app.exit()
 
-    def fetch_accepted_models(self) -> None:
-        def report(download: asyncio.Task[None]) -> None:
-            if not download.cancelled() and (failure := download.exception()):
-                self.chat.tell(str(failure), wrong=True)
-
-        for download in self.workspace.fetch_accepted_models():
-            download.add_done_callback(report)
-        self.chat.call_next(self.desk.paint)
-
-    def _switch_agent(self, name: str) -> None:
-        self.session.switch_agent(name)
+    def _catch_up(self) -> None:
+        """The browser may have renamed or deleted the session that is open."""
+        if self.session.turns:
+            try:
+                self.session.title = self.workspace.store.session(self.session.id).title
+            except BadInput:
+                self.new()
         self.desk.paint()
-
-    def _accept_models(self, ladder: str) -> None:
-        self.workspace.accept_built_in_models(LADDERS[ladder])
-        self.session.team = self.workspace.config.team
-        self.fetch_accepted_models()

@@ -1,6 +1,10 @@
-"""Actions on the last turn."""
+"""Actions on a turn: the last one, or for those that branch, the selected one."""
 
+from ponder.agents.errors import BadInput
+from ponder.agents.runner import GROUND_TRUTH
 from ponder.tui.handlers.base import NOTHING_SAID, RUNNING, Handlers
+
+_ON_THE_LAST = ("escalate", "keep", "correct")
 
 
 class TurnHandlers(Handlers):
@@ -10,10 +14,8 @@ class TurnHandlers(Handlers):
             return RUNNING
         if last is None:
             return NOTHING_SAID
-        if action != "version" and self.desk.shown_turn is not last:
+        if action in _ON_THE_LAST and self.turn is not last:
             return "That works on the last turn, and an earlier one is selected."
-        if action == "retry" and not (last.problems or last.status == "stopped"):
-            return "Nothing has failed or been stopped."
         if action == "keep" and not last.is_unsure:
             return "There is no unsure answer to keep."
         if action == "correct" and last.reply is None:
@@ -24,7 +26,34 @@ class TurnHandlers(Handlers):
         self.chat.start(self.session.escalate())
 
     def retry(self) -> None:
-        self.chat.start(self.session.resume())
+        turn = self.turn
+        can_resume = turn is self.session.last and turn.agent in self.session.team.agents
+        if can_resume and (turn.problems or turn.status == "stopped"):
+            self.chat.start(self.session.resume())
+        else:
+            self.regenerate()
+
+    def regenerate(self) -> None:
+        self.chat.start(self.session.ask_again(self.turn))
+
+    def hand(self, name: str = "") -> None:
+        turn = self.turn
+
+        def hand_to(agent: str) -> None:
+            self.session.team.agent(agent)
+            self.chat.start(self.session.ask_again(turn, agent))
+
+        self.ask(self.agent_picker("Hand the question to", turn.agent), hand_to, name)
+
+    def edit(self) -> None:
+        if self.desk.prompt.text:
+            raise BadInput("Send or clear what is in the prompt first.")
+        turn = self.turn
+        truth = f"\n\n{GROUND_TRUTH} {turn.ground_truth}" if turn.ground_truth else ""
+        self.desk.editing, self.desk.correcting = turn, False
+        self.desk.prompt.put(turn.prompt + truth)
+        self.desk.zoom(False)
+        self.chat.writing.show_state()
 
     def keep(self) -> None:
         self.session.settle()
@@ -36,20 +65,16 @@ class TurnHandlers(Handlers):
         self.desk.prompt.focus()
         self.desk.paint()
 
-    def hand(self, name: str = "") -> None:
-        def hand_to(agent: str) -> None:
-            self.session.team.agent(agent)
-            self.chat.start(self.session.ask_again(self.session.turns[-1], agent))
-
-        assert self.session.last is not None
-        self.ask(self.agent_picker("Hand the question to", self.session.last.agent), hand_to, name)
-
-    def version(self) -> None:
-        turn = self.desk.shown_turn
-        assert turn is not None
-        versions = self.session.versions(turn)
+    def version(self, step: int = 1) -> None:
+        turn, selected = self.turn, self.desk.selected
+        versions = self.session.versions(turn.parent)
         if len(versions) == 1:
-            self.chat.tell("This turn has only one version.")
-            return
-        self.session.switch_branch(versions[(versions.index(turn.id) + 1) % len(versions)])
-        self.chat.open(self.session)
+            raise BadInput("This turn has only one version.")
+        self.session.switch_branch(versions[(versions.index(turn.id) + step) % len(versions)])
+        # It stays selected if it is not the last on its branch, so that the key steps on from it.
+        is_last = turn.number == len(self.session.turns)
+        self.desk.editing, self.desk.correcting = None, False
+        self.desk.select(None if is_last and selected is None else turn.number - 1)
+
+    def version_back(self) -> None:
+        self.version(-1)

@@ -1,10 +1,14 @@
 """Actions that change only what is shown."""
 
+from ponder.agents.errors import BadInput
+from textual.command import CommandPalette
+
+from ponder.themes import Theme
 from ponder.tui.handlers.base import NOTHING_SAID, Handlers
-from ponder.tui.rendering.look import Look
 from ponder.tui.screens.help import help_page
 from ponder.tui.screens.picker import Picker
-from ponder.tui.theming import theme_named, themes
+
+_RESIZE_STEP = 4
 
 
 class ViewHandlers(Handlers):
@@ -34,20 +38,53 @@ class ViewHandlers(Handlers):
         self.desk.select(None)
 
     def panels(self) -> None:
-        self.desk.toggle_panels()
+        self.desk.show_panels(not self.desk.side.display)
+
+    def wider(self) -> None:
+        self.desk.widen_panels(_RESIZE_STEP)
+
+    def narrower(self) -> None:
+        self.desk.widen_panels(-_RESIZE_STEP)
 
     def zoom(self) -> None:
         self.desk.zoom(not self.desk.is_zoomed)
 
     def theme(self, name: str = "") -> None:
-        picker = Picker("Theme", dict.fromkeys(themes(), ""), self.chat.app.theme)
-        self.ask(picker, self._use_theme, name)
+        app, before = self.chat.ponder, self.desk.look.theme
+
+        def preview(name: str) -> None:
+            with self.chat.guarded():
+                self._wear(app.themes.named(name))
+
+        def leave_picker(name: str | None) -> None:
+            self._wear(before)
+            if name:
+                with self.chat.guarded():
+                    self._keep_theme(name)
+
+        if app.no_color:
+            raise BadInput("NO_COLOR is set, so there are no colours to choose.")
+        if name:
+            self._keep_theme(name)
+        else:
+            choices = dict.fromkeys(app.themes.names, "")
+            picker = Picker("Theme", choices, before.name, preview=preview).add_class("aside")
+            app.push_screen(picker, leave_picker)
+
+    def palette(self) -> None:
+        self.chat.app.push_screen(CommandPalette(placeholder="Search all actions"))
 
     def help(self) -> None:
         self.chat.app.push_screen(help_page(self.desk.look))
 
-    def _use_theme(self, name: str) -> None:
-        self.desk.look = Look(theme_named(name))
-        self.chat.app.theme = self.workspace.preferences.theme = name
-        self.desk.paint()
+    def _keep_theme(self, name: str) -> None:
+        self._wear(self.chat.ponder.themes.named(name))
+        self.workspace.preferences.theme = name
         self.workspace.preferences.write()
+        if self.workspace.config.ui.theme not in (None, name):
+            self.chat.tell("The config sets ui.theme, and that comes back at the next start.")
+
+    def _wear(self, theme: Theme) -> None:
+        if theme != self.desk.look.theme:
+            self.desk.look = self.chat.ponder.wear(theme)
+            self.desk.paint()

@@ -11,6 +11,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from ponder.tui.rendering.look import Line, Look, fill
+from ponder.tui.rendering.spans import GOES_ON, MARGIN
 
 
 def render_code(code: str, language: str, width: int, look: Look) -> list[Line]:
@@ -21,7 +22,8 @@ def render_code(code: str, language: str, width: int, look: Look) -> list[Line]:
     lines = [[Segment(" " + language, look.muted)]] if language else []
     for line in Segment.split_lines(segments):
         for number, row in enumerate(_fold(line, max(width - 2, 2))):
-            lines.append([Segment("↪" if number else " ", look.muted), *row])
+            margin = Segment("↪" if number else " ", look.muted + (GOES_ON if number else MARGIN))
+            lines.append([margin, *row])
     return [fill(line, width, look.surface) for line in lines]
 
 
@@ -46,15 +48,15 @@ def _lexer(language: str) -> Lexer | None:
 @lru_cache(512)
 def _style(kind: _TokenType, look: Look) -> Style:
     syntax, colours = look.theme.syntax, look.theme.colours
-    families = {
-        syntax.comment: (Token.Comment,),
-        syntax.keyword: (Token.Keyword, Token.Operator.Word, Token.Name.Decorator),
-        syntax.number: (Token.Number, Token.Name.Constant),
-        syntax.name: (Token.Name.Function, Token.Name.Class, Token.Name.Builtin, Token.Name.Tag),
-        syntax.string: (Token.String, Token.Generic.Inserted),
-        colours.error: (Token.Generic.Deleted,),
-    }
-    for colour, parents in families.items():
+    families = [
+        (syntax.comment, [Token.Comment]),
+        (syntax.keyword, [Token.Keyword, Token.Operator.Word, Token.Name.Decorator]),
+        (syntax.number, [Token.Number, Token.Name.Constant]),
+        (syntax.name, [Token.Name.Function, Token.Name.Class, Token.Name.Builtin, Token.Name.Tag]),
+        (syntax.string, [Token.String, Token.Generic.Inserted]),
+        (colours.error, [Token.Generic.Deleted]),
+    ]
+    for colour, parents in families:
         if any(is_token_subtype(kind, parent) for parent in parents):
             return Style(color=colour)
     return look.text

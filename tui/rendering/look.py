@@ -18,12 +18,13 @@ CONSOLE = Console(
 
 
 class Look:
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, ascii: bool = False) -> None:
         colours = theme.colours
         self.theme = theme
+        self.ascii = ascii
         self.text = Style(color=colours.text)
         self.strong = Style(color=colours.text, bold=True)
-        self.muted = Style(color=colours.muted)
+        self.muted = Style(color=colours.muted, dim=colours.muted == colours.text or None)
         self.faint = Style(color=colours.border)
         self.primary = Style(color=colours.primary)
         self.accent = Style(color=colours.accent)
@@ -31,7 +32,9 @@ class Look:
         self.warning = Style(color=colours.warning)
         self.error = Style(color=colours.error)
         self.surface = Style(bgcolor=colours.surface)
-        self.cursor = Style(color=colours.background, bgcolor=colours.primary, bold=True)
+        self.cursor = Style(
+            color=colours.primary, bgcolor=colours.background, bold=True, reverse=True
+        )
 
 
 BOLD, DIM = Style(bold=True), Style(dim=True)

@@ -24,6 +24,7 @@ from ponder.tui.rendering.look import (
     wrap,
 )
 from ponder.tui.rendering.markdown import MarkdownLines
+from ponder.tui.rendering.spans import MARGIN
 from ponder.tui.rendering.steps import render_text
 
 _PROMPT_LINES = 12
@@ -36,6 +37,7 @@ class TurnLines:
         self._width = width
         self._look = look
         self._markdown = MarkdownLines(width, look)
+        self._thoughts = MarkdownLines(width - 2, look)
         self._said: dict[tuple[str, str, bool], list[Line]] = {}
 
     def render(
@@ -52,7 +54,11 @@ class TurnLines:
             )
         ]
         blocks = [
-            self._yours("you", turn.prompt, unfolded),
+            self._yours(
+                " · ".join(["you", *(one_line(a.name) for a in turn.attachments)]),
+                turn.prompt,
+                unfolded,
+            ),
             notices,
             *self._workings(turn, unfolded),
         ]
@@ -63,7 +69,7 @@ class TurnLines:
                 for row in wrap(Text(f"· {said}", look.muted), self._width)
             ]
         )
-        blocks.append(self._answer(turn, is_last, spinner))
+        blocks.append(self._answer(turn, is_last, spinner, unfolded))
         if turn.correction is not None:
             blocks.append(self._yours("you · the right answer", turn.correction, unfolded))
         if not is_last:  # The last turn has a card to say these.
@@ -83,7 +89,8 @@ class TurnLines:
             if not unfolded and (len(body) > _PROMPT_LINES or shown != text):
                 more = Text(f"… {ACTIONS['unfold'].key} shows all", look.muted)
                 body = [*body[: _PROMPT_LINES - 1], line_of(more)]
-            lines = indent([[Segment(heading, look.primary + BOLD)], *body], Segment(" "))
+            head = wrap(Text(heading, look.primary + BOLD), inner)
+            lines = indent([*head, *body], Segment(" ", MARGIN), Segment(" ", MARGIN))
             self._said[heading, text, unfolded] = [
                 fill(row, self._width, look.surface) for row in lines
             ]
@@ -136,9 +143,10 @@ class TurnLines:
         changes = render_diff(earlier.text, step.text, self._width - 2, look)
         return wrap(heading, self._width) + indent(changes, bar, bar)
 
-    def _answer(self, turn: TurnState, is_last: bool, spinner: str) -> list[Line]:
+    def _answer(self, turn: TurnState, is_last: bool, spinner: str, unfolded: bool) -> list[Line]:
         look, running = self._look, turn.status == "running"
-        if not (turn.written or running):
+        thinking = self._thinking(turn, unfolded)
+        if not (turn.written or running or thinking):
             return []
         parts = [plain(signature_of(turn), look.accent + BOLD)]
         if turn.reply is not None and turn.reply.outcome == "unsure":
@@ -152,7 +160,7 @@ class TurnLines:
         for fact in facts_of(turn):
             tone = look.success if sure else look.warning if "/10" in fact else look.muted
             parts.append(plain(fact, tone if fact == confidence_of(turn) else look.muted))
-        lines = self._flow(parts) + self._markdown.render(turn.written)
+        lines = self._flow(parts) + thinking + self._markdown.render(turn.written)
         if running:
             activity = turn.activity or _hidden_work(turn) or ("" if turn.written else "thinking")
             lines += indent(
@@ -168,6 +176,19 @@ class TurnLines:
                 *wrap(Text.assemble((ACTIONS["escalate"].key, look.primary), hint), self._width),
             ]
         return lines
+
+    def _thinking(self, turn: TurnState, unfolded: bool) -> list[Line]:
+        text, look = turn.writer.thinking.strip() if turn.writer else "", self._look
+        if not text:
+            return []
+        if unfolded:
+            bar = Segment("│ ", look.faint)
+            body = self._thoughts.render(text)
+            return [[Segment("▾ thinking", look.muted)], *indent(body, bar, bar)]
+        # While it goes on, its end shows that something is happening.
+        is_live = turn.status == "running" and not turn.written
+        glimpse = one_line(text[-max(self._width - 14, 1) :] if is_live else text)
+        return [line_of(Text(f"▸ thinking · {glimpse}", look.muted), self._width)]
 
     def _flow(self, parts: list[Text]) -> list[Line]:
         """The parts with dots between them, broken into lines only at a dot."""

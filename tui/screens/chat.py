@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding
 from textual.screen import Screen
+from textual.widgets import Input
 
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.runtime import events
@@ -15,40 +15,64 @@ from ponder.agents.session import Session
 from ponder.agents.text import printable
 from ponder.agents.workspace import Workspace
 from ponder.tui import typed
-from ponder.tui.actions import ACTIONS, bindings
+from ponder.tui.actions import ACTIONS, ANY
 from ponder.tui.handlers.base import Handlers
 from ponder.tui.handlers.context import ContextHandlers
+from ponder.tui.handlers.models import ModelHandlers
+from ponder.tui.handlers.reading import ReadingHandlers
 from ponder.tui.handlers.search import SearchHandlers
 from ponder.tui.handlers.session import SessionHandlers
 from ponder.tui.handlers.stopping import StopHandlers
 from ponder.tui.handlers.turn import TurnHandlers
 from ponder.tui.handlers.view import ViewHandlers
+from ponder.tui.handlers.writing import Typed, WritingHandlers
+from ponder.tui.keys import bind
 from ponder.tui.rendering.look import Look
 from ponder.tui.widgets.desk import Desk
+from ponder.tui.widgets.find_bar import FindBar
 from ponder.tui.widgets.prompt import Prompt
+from ponder.tui.widgets.transcript import Transcript
+
+if TYPE_CHECKING:
+    from ponder.tui.app import PonderApp
+
+_LONG_TURN = 10  # In seconds.
 
 
-class ChatScreen(Screen[None]):
-    BINDINGS = [*bindings(), Binding("ctrl+c", "interrupt", priority=True)]
+class ChatScreen(Screen[None], inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "tiny"), (72, "narrow"), (100, "usual"), (150, "wide")]
+    ALLOW_SELECT = False  # The chat pane selects for itself, by turn and line.
 
     def __init__(self, workspace: Workspace, session: Session, look: Look) -> None:
         super().__init__()
         self.workspace = workspace
         self.desk = Desk(workspace, session, look)
         self._turn_task: asyncio.Task[None] | None = None
-        self._sessions, self._stops = SessionHandlers(self), StopHandlers(self)
+        self.writing, self.reading = WritingHandlers(self), ReadingHandlers(self)
+        self._models = ModelHandlers(self)
         others = (
-            TurnHandlers(self),
-            SearchHandlers(self),
-            ContextHandlers(self),
-            ViewHandlers(self),
+            SessionHandlers,
+            StopHandlers,
+            TurnHandlers,
+            SearchHandlers,
+            ContextHandlers,
+            ViewHandlers,
         )
         self._handlers: dict[str, Handlers] = {
             action: group
-            for group in (self._sessions, self._stops, *others)
+            for group in (
+                self.writing,
+                self.reading,
+                self._models,
+                *(each(self) for each in others),
+            )
             for action in ACTIONS.keys() & vars(type(group))
         }
+        bind(self, {action: f"do('{action}')" for action in self._handlers}, priority=True)
+
+    @property
+    def ponder(self) -> "PonderApp":
+        return cast("PonderApp", self.app)
 
     @property
     def session(self) -> Session:
@@ -60,10 +84,12 @@ class ChatScreen(Screen[None]):
     def on_mount(self) -> None:
         self.open(self.session)
         if self.workspace.needs_model_choice:
-            self._sessions.models()
-        self._sessions.fetch_accepted_models()
+            self._models.choose_built_in_models()
+        self._models.fetch_accepted_models()
 
     async def on_unmount(self) -> None:
+        self.writing.save_draft()
+        self.writing.queue.clear()
         self.session.listener = lambda event: None
         if self._turn_task is not None:
             self._turn_task.cancel()
@@ -74,13 +100,13 @@ class ChatScreen(Screen[None]):
         self.notify(printable(text), severity="warning" if wrong else "information", markup=False)
 
     @contextmanager
-    def guarded(self, as_typed: str = "") -> Iterator[None]:
+    def guarded(self, *unsent: Typed) -> Iterator[None]:
         """Report a refusal, and put what was typed back into the prompt."""
         try:
             yield
         except (BadInput, StoreError) as error:
             self.tell(str(error), wrong=True)
-            self.desk.prompt.give_back(as_typed)
+            self.writing.give_back(*unsent)
 
     # Actions
 
@@ -92,18 +118,15 @@ class ChatScreen(Screen[None]):
         if action != "do":
             return True
         entry = ACTIONS[str(parameters[0])]
-        if entry.keys_work == "in tree":
+        if entry.where == "tree":
             return self.desk.reasoning_panel.steps.has_focus and self.desk.shows_a_search
-        if entry.keys_work == "in context":
+        if entry.where == "context":
             return self.desk.context_panel.has_focus
-        return entry.keys_work == "anywhere" or not self.desk.prompt.text
+        return entry.where == ANY or not (self.desk.prompt.text or self.desk.find_bar.has_focus)
 
     def action_do(self, action: str) -> None:
         with self.guarded():
             self._perform(action)
-
-    def action_interrupt(self) -> None:
-        self._stops.interrupt()
 
     def _perform(self, action: str, argument: str = "") -> None:
         if reason := self.why_not(action):
@@ -115,28 +138,56 @@ class ChatScreen(Screen[None]):
     def on_prompt_submitted(self, submitted: Prompt.Submitted) -> None:
         text, choice = submitted.text, self.desk.marked_choice
         if text.strip():
-            with self.guarded(text):
-                match typed.read(text, self.session.team.agents):
-                    case typed.Command(action, argument):
-                        self._perform(action.id, argument)
-                    case said:
-                        self._say(said, text)
+            self.writing.remember(text)
+            with self.guarded(Typed(text)):
+                if isinstance(read := typed.read(text, self.session.team.agents), typed.Command):
+                    self._perform(read.action.id, read.argument)
+                else:
+                    self._say(self.writing.take(text))
         elif choice is not None and choice.action is not None:
             self.action_do(choice.action)
         elif choice is not None:
-            with self.guarded():
-                self._say(typed.Said(choice.label))
+            self._say(Typed(choice.label), typed.Said(choice.label))
 
-    def _say(self, said: typed.Said, as_typed: str = "") -> None:
-        last = self.session.last
-        if self.is_busy:
-            raise BadInput(f"Still answering. Wait, or press {ACTIONS['stop'].key} to stop it.")
-        if self.desk.correcting:
-            self._perform("correct", said.text)
-        elif last is not None and last.question is not None and said.agent is None:
-            self.start(self.session.answer(said.text), as_typed)
-        else:
-            self.start(self.session.send(said.text, said.agent), as_typed)
+    def on_prompt_arrowed(self, arrowed: Prompt.Arrowed) -> None:
+        with self.guarded():
+            self.writing.arrow(arrowed.step)
+
+    def on_text_area_changed(self) -> None:
+        self.writing.save_draft_soon()
+
+    def on_input_changed(self, changed: Input.Changed) -> None:
+        if self.desk.find_bar.display:
+            with self.guarded():
+                self.reading.seek(changed.value)
+
+    def on_find_bar_stepped(self, stepped: FindBar.Stepped) -> None:
+        self.reading.step(stepped.step)
+
+    def on_transcript_selected(self, selected: Transcript.Selected) -> None:
+        self.reading.put_on_clipboard(selected.text, "the selection")
+
+    def _say(self, message: Typed, said: typed.Said | None = None) -> None:
+        session, desk = self.session, self.desk
+        with self.guarded(message):
+            read = said or typed.read(message.text, session.team.agents)
+            assert isinstance(read, typed.Said)
+            is_an_answer = bool(session.last and session.last.question) and read.agent is None
+            if self.is_busy:
+                self.writing.queue.append(message)
+            elif desk.editing is not None:
+                self.start(
+                    session.rewrite(desk.editing, read.text, read.agent, message.files), message
+                )
+            elif not (desk.correcting or is_an_answer):
+                self.start(session.send(read.text, read.agent, message.files), message)
+            else:
+                self.writing.give_back(Typed("", message.files))  # They wait for the next turn.
+                if desk.correcting:
+                    self._perform("correct", read.text)
+                else:
+                    self.start(session.answer(read.text), Typed(message.text))
+            self.writing.show_state()
 
     # Turns
 
@@ -144,15 +195,15 @@ class ChatScreen(Screen[None]):
     def is_busy(self) -> bool:
         return self._turn_task is not None and not self._turn_task.done()
 
-    def start(self, work: Coroutine[Any, Any, object], as_typed: str = "") -> None:
+    def start(self, work: Coroutine[Any, Any, object], *unsent: Typed) -> None:
         async def run() -> None:
-            with self.guarded(as_typed):
+            with self.guarded(*unsent):
                 await work
 
         self.app.clear_notifications()
-        self.desk.correcting = False
+        self.desk.correcting, self.desk.editing = False, None
         self._turn_task = asyncio.create_task(run())
-        self._turn_task.add_done_callback(self._raise_bug)
+        self._turn_task.add_done_callback(lambda task: self.call_next(self._after_turn, task))
 
     def stop_turn(self) -> None:
         self.app.clear_notifications()
@@ -160,27 +211,39 @@ class ChatScreen(Screen[None]):
             self._turn_task.cancel()
 
     def open(self, session: Session) -> None:
-        session.listener = self._on_event
-        self.desk.session, self.desk.correcting, self.desk.selected = session, False, None
+        if session is not self.session:
+            self.writing.save_draft()
+            self.reading.close_find()
+        session.listener, desk = self._on_event, self.desk
+        desk.session, desk.correcting, desk.editing, desk.selected = session, False, None, None
+        self.writing.restore_draft()
+        if session.lost_agent:
+            self.tell(f"The agent {session.lost_agent} is gone, so {session.agent} will answer.")
         self.call_next(self._show_end)
 
-    def _raise_bug(self, task: asyncio.Task[None]) -> None:
-        if not task.cancelled() and task.exception() is not None:
-            self.call_next(task.result)
+    def _after_turn(self, task: asyncio.Task[None]) -> None:
+        if not task.cancelled():
+            task.result()
+        queue, last = self.writing.queue, self.session.last
+        if queue and last is not None and last.status == "finished":
+            self._say(queue.pop(0))
+        elif queue:  # It was written for a turn that went well, and is no answer to a question.
+            self.writing.queue = []
+            self.writing.give_back(*queue)
 
     def _on_event(self, event: events.Event) -> None:
         self.desk.has_news = True
         if isinstance(event, events.TurnStarted):
             self.desk.selected = None
+            self.desk.version_of.cache_clear()
             self.call_next(self._show_end)
         elif isinstance(event, events.TurnEnded | events.Settled):
             self.call_next(self.desk.paint)
+        if isinstance(event, events.TurnEnded) and event.status != "stopped":
+            is_missed = event.seconds >= _LONG_TURN or not self.app.app_focus
+            if self.workspace.config.ui.bell and (is_missed or event.status == "waiting"):
+                self.app.bell()
 
     def _show_end(self) -> None:
-        last = self.session.last
-        versions = self.session.versions(last) if last else []
-        self.desk.version = ""
-        if last is not None and len(versions) > 1:
-            place = f"version {versions.index(last.id) + 1} of {len(versions)}"
-            self.desk.version = f"{place} · {ACTIONS['version'].key} for the next"
+        self.desk.transcript.clear_marks()
         self.desk.select(None)

@@ -3,28 +3,35 @@
 from rich.segment import Segment
 from rich.text import Text
 
-from ponder.tui.actions import key_table
+from ponder.tui.actions import GROUPS, Action
 from ponder.tui.rendering.look import Line, Look, indent, paragraphs, wrap
 from ponder.tui.screens.page import Page
 
-_CONFIDENCE = (
+_NOTES = (
+    "Drag with the mouse to copy text. A message that you send during a reply waits its turn. "
+    "Actions on a turn apply to the selected one, or else to the last.",
     "Confidence runs from 1 to 10. “stated” is the model's own word; “logprobs” comes from how "
-    "likely it found each token of its answer. Neither is a guarantee."
+    "likely it found each token of its answer. Neither is a guarantee.",
+    'To change a key, put a line such as save = "ctrl+w" under [keys] in the config.',
 )
+_WIDE = 70
 
 
 def help_page(look: Look) -> Page:
+    def entry(action: Action, width: int) -> list[Line]:
+        ways = Text("  ".join(filter(None, [action.shown_keys, action.usage])), look.primary)
+        meaning = Text(action.help, look.text)
+        column = 26 if width >= _WIDE else 20
+        rows = wrap(meaning, width - column)
+        if ways.cell_len >= column - 1:
+            return wrap(ways, width) + indent(rows, Segment(" " * column))
+        return indent(rows, Segment(ways.plain.ljust(column), look.primary))
+
     def render(width: int) -> list[Line]:
-        rows = [("  ".join(filter(None, ways)), meaning) for *ways, meaning in key_table()]
-        column = max(len(ways) for ways, _ in rows) + 2
-        keys = [
-            line
-            for ways, meaning in rows
-            for line in indent(
-                wrap(Text(meaning, look.text), width - column),
-                Segment(ways.ljust(column), look.primary),
-            )
-        ]
-        return paragraphs([keys, wrap(Text(_CONFIDENCE, look.muted), width)])
+        groups = (
+            [[Segment(name, look.strong)], *(line for each in group for line in entry(each, width))]
+            for name, group in GROUPS.items()
+        )
+        return paragraphs([*groups, *(wrap(Text(note, look.muted), width) for note in _NOTES)])
 
     return Page("Keys and commands", render)

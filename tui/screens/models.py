@@ -1,14 +1,15 @@
 """The dialogs about models: which built-in ones to fetch, and how to bring others."""
 
-from ponder.agents.config.lineup import PROVIDERS
+import os
+
+from ponder.agents.config.lineup import PROVIDERS, ROLES
 from ponder.agents.config.load import Config
 from ponder.agents.models.local.catalog import BUILT_IN, size_text
-from ponder.tui.rendering.look import Look
-from ponder.tui.rendering.markdown import MarkdownLines
-from ponder.tui.screens.page import Page
+from ponder.agents.models.settings import Model
 from ponder.tui.screens.picker import Picker
 
 LADDERS = {"All three": 3, "The two smaller": 2, "The smallest": 1}
+BUILT_IN_CHOICE = "built-in models"
 
 
 def built_in_picker(config: Config) -> Picker:
@@ -30,12 +31,21 @@ def built_in_picker(config: Config) -> Picker:
     return Picker("Which built-in models?", choices, current, intro.strip())
 
 
-def models_page(config: Config, look: Look) -> Page:
-    listed = "\n".join(
-        f"- **{name}**: `{model.model}`" for name, model in config.team.models.items()
-    )
-    text = (
-        f"{listed}\n\n{config.lineup.note}\n\nTo change a role, give it a model in `{config.path}`:"
-        '\n\n```toml\n[models.basic]\nmodel = "openai/gpt-6-luna"\n```'
-    )
-    return Page("Models", lambda width: MarkdownLines(width, look).render(text))
+def role_picker(config: Config) -> Picker:
+    choices = {role: config.team.models[role].model for role in ROLES}
+    if config.lineup.origin == "built-in":
+        choices[BUILT_IN_CHOICE] = "choose how many to fetch"
+    return Picker("Change the model of", choices, intro=f"The config is {config.path}")
+
+
+def models_on_offer(config: Config) -> dict[str, tuple[Model, str]]:
+    """What can be picked without asking any server, each with where it comes from."""
+    offers = [(entry.model, "built in") for entry in BUILT_IN]
+    for variable, names in PROVIDERS.items():
+        if os.environ.get(variable):
+            offers[:0] = [(Model(model=name, api_key_env=variable), variable) for name in names]
+    offers[:0] = [(model, f"now {name}") for name, model in config.team.models.items()]
+    unique: dict[str, tuple[Model, str]] = {}
+    for model, origin in offers:
+        unique.setdefault(model.model, (model, origin))
+    return unique

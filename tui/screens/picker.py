@@ -1,45 +1,111 @@
-"""A dialog that picks one of a few things."""
+"""A dialog that picks one of some things."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Literal
 
 from rich.table import Table
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
 from textual.screen import ModalScreen
-from textual.widgets import OptionList, Static
+from textual.widgets import Input, OptionList, Static
 
+from ponder.agents.text import one_line
 from ponder.tui.rendering.look import BOLD, plain
+
+_WIDEST_NAME = 28
 
 
 class Picker(ModalScreen[str]):
-    BINDINGS = [Binding("escape", "dismiss")]
+    BINDINGS = [
+        Binding("escape", "dismiss"),
+        Binding("up", "move('cursor_up')"),
+        Binding("down", "move('cursor_down')"),
+    ]
 
     def __init__(
-        self, title: str, choices: Mapping[str, str], current: str | None = None, intro: str = ""
+        self,
+        title: str,
+        choices: Mapping[str, str],
+        current: str | None = None,
+        intro: str = "",
+        typing: Literal["filters", "adds"] | None = None,
+        preview: Callable[[str], None] = lambda name: None,
     ) -> None:
-        """`choices` maps each name to its description. The result is a name, or None."""
+        """`choices` maps each name to its description. The result is a name, or None.
+
+        Where typing `adds`, what is typed is a choice too.
+        """
         super().__init__()
         self._heading = title
         self._choices = choices
+        self._shown = dict(choices)
         self._current = current
         self._intro = intro
+        self._typing = typing
+        self._preview = preview
+        self._options = OptionList()
 
     def compose(self) -> ComposeResult:
-        options = OptionList(*map(self._row, self._choices))
-        names = list(self._choices)
-        options.highlighted = names.index(self._current) if self._current in names else 0
         with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = self._heading, "↑↓ enter · esc cancel"
+            dialog.border_title, dialog.border_subtitle = (
+                plain(self._heading),
+                "↑↓ enter · esc cancel",
+            )
             if self._intro:
                 yield Static(plain(self._intro))
-            yield options
+            if self._typing:
+                self._options.can_focus = False
+                yield Input(placeholder="Type to search", compact=True)
+            yield self._options
+
+    def on_mount(self) -> None:
+        self._list()
+
+    async def action_move(self, action: str) -> None:
+        await self._options.run_action(action)
+
+    def on_input_changed(self, changed: Input.Changed) -> None:
+        changed.stop()
+        words, typed = changed.value.casefold().split(), changed.value.strip()
+        self._shown = {
+            name: about
+            for name, about in self._choices.items()
+            if all(word in f"{name} {about}".casefold() for word in words)
+        }
+        if self._typing == "adds" and typed:
+            self._shown.setdefault(typed, "as typed")
+        self._list()
+
+    def on_input_submitted(self) -> None:
+        self._options.action_select()
+
+    def on_option_list_option_highlighted(self, marked: OptionList.OptionHighlighted) -> None:
+        for name in list(self._shown)[marked.option_index :][:1]:
+            self._preview(name)
 
     def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
-        self.dismiss(list(self._choices)[selected.option_index])
+        self.dismiss(list(self._shown)[selected.option_index])
 
-    def _row(self, name: str) -> Table:
+    def _list(self) -> None:
+        names = list(self._shown)
+        width = max(map(len, names), default=0)
+        width = min(width, _WIDEST_NAME * (2 if self._typing else 1))
+        self._options.set_options(self._row(name, width) for name in names)
+        if names:
+            self._options.highlighted = names.index(self._current) if self._current in names else 0
+
+    def _row(self, name: str, width: int) -> Table:
         row = Table.grid(padding=(0, 2))
-        row.add_column(width=min(max(map(len, self._choices)), 28), overflow="fold")
-        row.add_row(plain(name, BOLD), plain(self._choices[name]))
+        if about := self._shown[name]:
+            row.add_column(width=width, overflow="fold")
+            row.add_row(plain(name, BOLD), plain(about))
+        else:
+            row.add_column(no_wrap=True)
+            row.add_row(plain(one_line(name)))
         return row
+
+
+def confirmation(title: str, intro: str, verb: str) -> Picker:
+    """Its result is `verb` only if the user moves to that, so a stray Enter does no harm."""
+    return Picker(title, {"Cancel": "", verb: ""}, intro=intro)

@@ -40,6 +40,8 @@ class TitleBar(Bar):
             right.append(" tuned", look.warning)
         if (usage := session.usage).calls:
             right.append(f"  {usage_text(usage)}", look.muted)
+        if (fill := session.window_fill) is not None:
+            right.append(f" · window {fill:.0%}", look.warning if fill > 0.7 else look.muted)
         self._show(Text.assemble(("ponder", look.primary + BOLD), title), right)
 
     async def on_click(self) -> None:

@@ -2,12 +2,12 @@
 
 from rich.segment import Segment
 from rich.text import Text
-from textual.binding import Binding
 from textual.geometry import Region
 
 from ponder.agents.patterns.state_machine.agent import STATE
 from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.state import TurnState
+from ponder.tui.keys import bind
 from ponder.tui.rendering.look import BOLD, Line, Look, line_of, plain, wrap
 from ponder.tui.rendering.variables import render_variables
 from ponder.tui.screens.page import Page
@@ -15,10 +15,11 @@ from ponder.tui.widgets.lines import Lines
 
 
 class ContextPanel(Lines):
-    BINDINGS = [Binding("up", "move(-1)"), Binding("down", "move(1)"), Binding("enter", "open")]
-
     def __init__(self, look: Look) -> None:
         super().__init__()
+        bind(self, {"up": "move(-1)", "down": "move(1)", "open": "open"}, True)
+        bind(self, {"first": "move(-1000000)", "last": "move(1000000)"}, True)
+        self.in_full = False
         self._look = look
         self._state = ""
         self._entries: list[Edit] = []
@@ -40,6 +41,7 @@ class ContextPanel(Lines):
                 if k != STATE
             ),
         ]
+        self._changed = set()
         if turn is not None:
             new = (
                 key
@@ -76,7 +78,9 @@ class ContextPanel(Lines):
             if has_beliefs and (index == 0 or entry.target != self._entries[index - 1].target):
                 lines.append([Segment(f" {entry.target}", look.strong)])
             changed = [entry.key] if (entry.target, entry.key) in self._changed else []
-            rows = render_variables({entry.key: entry.value}, changed, width, look, full=full)
+            rows = render_variables(
+                {entry.key: entry.value}, changed, width, look, full=full or self.in_full
+            )
             if index == self._cursor and self.has_focus and not full:
                 self._cursor_line = len(lines)
                 rows[0] = [Segment(part.text, look.cursor) for part in rows[0]]

@@ -1,28 +1,31 @@
 """The main layout, and the painting of a session onto it."""
 
-from functools import partial
+from functools import lru_cache, partial
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
-from ponder.agents.patterns.state_machine.agent import STATE
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
 from ponder.agents.workspace import Workspace
 from ponder.tui.actions import ACTIONS
 from ponder.tui.cards import Card, Choice, card_for, examples_card, greeting_card
+from ponder.tui.hints import key_hints
 from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.welcome import render_welcome
 from ponder.tui.widgets.bars import DownloadBar, HintBar, TitleBar
 from ponder.tui.widgets.context_panel import ContextPanel
+from ponder.tui.widgets.find_bar import FindBar
 from ponder.tui.widgets.lines import set_caption
 from ponder.tui.widgets.prompt import Prompt
 from ponder.tui.widgets.reasoning_panel import ReasoningPanel
+from ponder.tui.widgets.suggestions import Suggestions
 from ponder.tui.widgets.transcript import ChatView, Transcript
 
 _FRAME_SECONDS = 1 / 15
 _FRAMES_A_SPIN = 3
+_NARROWEST_CHAT, _NARROWEST_SIDE = 36, 22
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
 
 
@@ -39,9 +42,11 @@ class Desk(Vertical):
         self.selected: int | None = None
         """The index of the turn that the panels show, or None for the last."""
         self.correcting = False
-        self.version = ""
+        self.editing: TurnState | None = None
+        self.version_of = lru_cache(256)(self._version_of)
 
-        self.prompt = Prompt()
+        self.prompt = Prompt(Suggestions(look))
+        self.find_bar = FindBar()
         self.transcript = Transcript(self._chat_view())
         self.context_panel = ContextPanel(look)
         self.reasoning_panel = ReasoningPanel(look)
@@ -50,13 +55,15 @@ class Desk(Vertical):
 
     def compose(self) -> ComposeResult:
         self.transcript.border_title = "Chat"
+        main = (self.transcript, self.prompt.suggestions, self.find_bar, self.prompt)
         yield self._title
-        yield Horizontal(Vertical(self.transcript, self.prompt, id="main"), self.side)
+        yield Horizontal(Vertical(*main, id="main"), self.side)
         yield self._downloads
         yield self._hints
 
     def on_mount(self) -> None:
         self._frames = self.set_interval(_FRAME_SECONDS, self._frame, pause=True)
+        self._set_side_width()
         self.prompt.focus()
 
     @property
@@ -68,6 +75,15 @@ class Desk(Vertical):
         return self._card.choices[self._marked] if self._card and self._marked is not None else None
 
     @property
+    def has_choices(self) -> bool:
+        return bool(self._card and self._card.choices)
+
+    @property
+    def is_choosing(self) -> bool:
+        """Whether up belongs to the card. On the empty screen it first recalls a message."""
+        return self.has_choices and (self._marked is not None or bool(self.session.turns))
+
+    @property
     def shows_a_search(self) -> bool:
         turn = self.shown_turn
         return turn is not None and any(step.thought for step in turn.steps.values())
@@ -77,15 +93,34 @@ class Desk(Vertical):
         return self.has_class("zoomed")
 
     def zoom(self, zoomed: bool) -> None:
-        """Give the whole screen to the tree, or give it back and go to the prompt."""
-        self.set_class(zoomed, "zoomed")
-        self.screen.set_focus(self.reasoning_panel.steps if zoomed else self.prompt)
+        """Give the whole screen to the context if it has the focus, else to the tree; or back."""
+        on_context = self.context_panel.in_full = zoomed and self.context_panel.has_focus
+        self.set_class(zoomed, "zoomed").set_class(on_context, "on-context")
+        panel = self.context_panel if on_context else self.reasoning_panel.steps
+        self.screen.set_focus(panel if zoomed else self.prompt)
+        self._set_side_width()
         self.paint()
 
-    def toggle_panels(self) -> None:
-        shown = self.side.display
-        self.set_classes("panels-hidden" if shown else "panels-shown")
-        self.screen.set_focus(self.prompt)
+    def show_panels(self, shown: bool) -> None:
+        self.set_classes("panels-shown" if shown else "panels-hidden")
+        self.zoom(False)
+
+    def widen_panels(self, cells: int) -> None:
+        if not self.side.display or self.is_zoomed:
+            self.show_panels(True)
+        else:
+            self._workspace.preferences.side_width = self._fitted(
+                self.side.outer_size.width + cells
+            )
+            self._workspace.preferences.write()
+            self._set_side_width()
+
+    def _set_side_width(self) -> None:
+        wanted = self._workspace.preferences.side_width
+        self.side.styles.width = self._fitted(wanted) if wanted and not self.is_zoomed else None
+
+    def _fitted(self, side_width: int) -> int:
+        return max(min(side_width, self.app.size.width - _NARROWEST_CHAT), _NARROWEST_SIDE)
 
     def turn_page(self, direction: int) -> None:
         """Scroll the tree if it has the focus, and otherwise the chat."""
@@ -120,7 +155,8 @@ class Desk(Vertical):
         set_caption(self.reasoning_panel, f"Reasoning{which}", waiting)
         self._downloads.show(downloads, look)
         self.prompt.placeholder = self._placeholder()
-        self._hints.show(self._key_hints(), (ACTIONS["help"].key, "help"), look)
+        self.prompt.suggestions.look = look
+        self._hints.show(key_hints(self), (ACTIONS["help"].key, "help"), look)
         self._frames.resume() if session.is_running or downloads else self._frames.pause()
 
     def _card_now(self) -> Card | None:
@@ -144,14 +180,15 @@ class Desk(Vertical):
         elif self._frame_count % _FRAMES_A_SPIN == 0:
             self.transcript.show(self._chat_view())
 
-    def on_prompt_arrowed(self, arrowed: Prompt.Arrowed) -> None:
-        if self._card is not None and self._card.choices:
-            start = self._marked if self._marked is not None else min(-arrowed.step, 0)
-            self._marked = (start + arrowed.step) % len(self._card.choices)
-            self.select(None)
+    def mark_choice(self, step: int) -> None:
+        assert self._card is not None
+        start = self._marked if self._marked is not None else min(-step, 0)
+        self._marked = (start + step) % len(self._card.choices)
+        self.select(None)
 
     def on_transcript_picked(self, picked: Transcript.Picked) -> None:
-        self.selected = picked.index
+        is_last = picked.index == len(self.session.turns) - 1
+        self.selected = None if is_last and not self.transcript.has_focus else picked.index
         if picked.on_fold:
             self.transcript.toggle_fold(picked.index)
         self.paint()
@@ -164,12 +201,20 @@ class Desk(Vertical):
         self.paint()
 
     def on_resize(self) -> None:
+        self._set_side_width()
         self.call_after_refresh(self.paint)
+
+    def on_paste(self, paste: events.Paste) -> None:
+        if not (self.prompt.has_focus or self.find_bar.has_focus):
+            self.zoom(False)
+            self.prompt.post_message(events.Paste(paste.text))
 
     def on_key(self, event: events.Key) -> None:
         """Typing goes to the prompt, unless the panel has uses of its own for letters."""
         has_letters = (
             self.is_zoomed
+            or self.find_bar.has_focus
+            or any(event.key in each.keys for each in ACTIONS.values() if each.where == "panels")
             or self.context_panel.has_focus
             or (self.reasoning_panel.steps.has_focus and self.shows_a_search)
         )
@@ -187,54 +232,22 @@ class Desk(Vertical):
             marked=self._marked,
             selected=self.selected,
             spinner="●" if still else _SPINNER[self._frame_count // _FRAMES_A_SPIN % len(_SPINNER)],
-            version=self.version,
+            version_of=lambda turn: self.version_of(turn.id, turn.parent),
         )
+
+    def _version_of(self, id: int, parent: int | None) -> str:
+        versions = self.session.versions(parent)
+        if len(versions) < 2:
+            return ""
+        place = f"version {versions.index(id) + 1} of {len(versions)}"
+        return f"{place} · {ACTIONS['version'].key} for the next"
 
     def _placeholder(self) -> str:
         last = self.session.last
         if self.correcting:
             return "The right answer (esc cancels)"
+        if self.session.is_running:
+            return "Type on: it is sent when this turn ends"
         if last is not None and last.question is not None:
             return "yes or no" if last.question.is_approval else "Your answer"
         return "Ask anything, @agent, /command"
-
-    def _key_hints(self) -> list[tuple[str, str]]:
-        def key(action: str) -> str:
-            return ACTIONS[action].key
-
-        leave = (key("stop"), "stop" if self.session.is_running else "back")
-        if self.transcript.has_focus:
-            return [("↑↓", "turn"), ("enter", "unfold"), ("tab", "next panel"), leave]
-        zoom = (key("zoom"), "chat" if self.is_zoomed else "zoom")
-        hurry = [(key("answer_now"), "answer now")] if self.session.is_running else []
-        if self.reasoning_panel.steps.has_focus and self.shows_a_search:
-            steers = {"prune": "prune", "go_on": "continue", "add_thought": "add", "rate": "rate"}
-            hints = [(key(action), meaning) for action, meaning in steers.items()]
-            return [*hints, *hurry, zoom, ("enter", "open"), ("←→", "fold"), leave]
-        if self.reasoning_panel.steps.has_focus:
-            return [
-                ("↑↓", "step"),
-                ("←→", "fold"),
-                ("enter", "details"),
-                ("tab", "next panel"),
-                leave,
-            ]
-        if self.context_panel.has_focus:
-            edits = {"believe": "add belief", "change": "edit", "forget": "delete"}
-            hints = [(key(action), meaning) for action, meaning in edits.items()]
-            return [*hints, ("enter", "in full"), ("tab", "next panel"), leave]
-        return [
-            leave if self.session.is_running else ("enter", "send"),
-            *(
-                [*hurry, (key("zoom"), "zoom and steer"), (key("tune"), "tune")]
-                if self.shows_a_search
-                else []
-            ),
-            *([(key("diagram"), "machine")] if STATE in self.session.context.variables else []),
-            (key("next_agent"), "agent"),
-            ("tab", "panels"),
-            (key("leave"), "quit"),
-            ("ctrl+j", "new line"),
-            (key("save"), "save"),
-            (key("unfold"), "unfold"),
-        ]

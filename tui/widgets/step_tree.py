@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from rich.segment import Segment
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -12,6 +11,7 @@ from textual.strip import Strip
 
 from ponder.agents.runtime.events import parent_of
 from ponder.agents.runtime.state import Step, TurnState
+from ponder.tui.keys import bind
 from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.steps import Row, render_row, rows_of
 from ponder.tui.widgets.lines import strip_of
@@ -21,15 +21,6 @@ _UNDER_WAY = ("running", "waiting")
 
 class StepTree(ScrollView, can_focus=True):
     ALLOW_SELECT = False
-    BINDINGS = [
-        Binding("up", "move(-1)"),
-        Binding("down", "move(1)"),
-        Binding("home", "move(-1000000)"),
-        Binding("end", "move(1000000)"),
-        Binding("left", "fold"),
-        Binding("right", "unfold"),
-        Binding("enter", "open"),
-    ]
 
     class Moved(Message):
         pass
@@ -41,6 +32,8 @@ class StepTree(ScrollView, can_focus=True):
 
     def __init__(self, look: Look) -> None:
         super().__init__()
+        bind(self, {"up": "move(-1)", "down": "move(1)", "left": "fold", "right": "unfold"}, True)
+        bind(self, {"first": "move(-1000000)", "last": "move(1000000)", "open": "open"}, True)
         self._look = look
         self._turn: TurnState | None = None
         self._rows: list[Row] = []

@@ -10,7 +10,6 @@ from itertools import zip_longest
 
 from rich.segment import Segment
 from textual import events
-from textual.binding import Binding
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -19,17 +18,17 @@ from textual.widget import Widget
 from ponder.agents.runtime.state import TurnState
 from ponder.tui.actions import ACTIONS
 from ponder.tui.cards import Card
+from ponder.tui.keys import bind
+from ponder.tui.rendering import spans
 from ponder.tui.rendering.card import render_card
 from ponder.tui.rendering.look import Line, Look, paragraphs
 from ponder.tui.rendering.turn import TurnLines
 from ponder.tui.widgets.lines import set_caption, strip_of
+from ponder.tui.widgets.marks import Marks, Place, Point
 
 _RENDERED_TURNS = 128
 _WHEEL_LINES = 3
 _MARGINS = 3  # The selection bar; a gap and the scroll bar.
-
-Place = tuple[int, int]
-"""The index of a turn, and of a line within it."""
 
 
 @dataclass
@@ -44,28 +43,29 @@ class ChatView:
     selected: int | None = None
     """The index of the selected turn, or None to follow the last."""
     spinner: str = ""
-    version: str = ""
+    version_of: Callable[[TurnState], str] = lambda turn: ""
 
 
 class Transcript(Widget, can_focus=True):
     ALLOW_SELECT = False
-    BINDINGS = [
-        Binding("up", "screen.do('earlier')"),
-        Binding("down", "screen.do('later')"),
-        Binding("shift+up", "scroll(-1)"),
-        Binding("shift+down", "scroll(1)"),
-        Binding("home", "pick(0)"),
-        Binding("end", "pick(-1)"),
-        Binding("enter", "screen.do('unfold')"),
-    ]
+    FOCUS_ON_CLICK = False
 
     @dataclass
     class Picked(Message):
         index: int
         on_fold: bool = False
 
+    @dataclass
+    class Selected(Message):
+        text: str
+
     def __init__(self, view: ChatView) -> None:
         super().__init__()
+        bind(self, {"up": "screen.do('earlier')", "down": "screen.do('later')"})
+        bind(self, {"left": "scroll(-1)", "right": "scroll(1)", "open": "screen.do('unfold')"})
+        bind(self, {"first": "pick(0)", "last": "pick(-1)"})
+        self.marks = Marks()
+        self._pressed_at: Point | None = None
         self._view = view
         self._top: Place | None = None
         self._unfolded: set[int] = set()
@@ -82,7 +82,7 @@ class Transcript(Widget, can_focus=True):
     def show(self, view: ChatView) -> None:
         old, self._view = self._view, view
         if view.turns is not old.turns:
-            self._top = None
+            self._top, self.marks = None, Marks()
         if view.turns is not old.turns or view.look is not old.look:
             self._earlier.cache_clear()
         self._last = None
@@ -101,6 +101,30 @@ class Transcript(Widget, can_focus=True):
         if (index, 0) not in (place for place, _ in self._window[:-3]):
             self._top = (index, 0)
         self._lay_out()
+
+    def matches_in(self, index: int) -> list[list[spans.Span]]:
+        """Those of the phrase that is sought. The turn is unfolded if that shows one."""
+        if not spans.find(self._lines(index), self.marks.phrase):
+            self._unfolded.add(self._view.turns[index].id)
+            self._last = None
+        return spans.find(self._lines(index), self.marks.phrase)
+
+    def show_match(self, index: int, match: list[spans.Span]) -> None:
+        self.marks.match, line = (index, match), match[0][0] if match else 0
+        if (index, line) not in (place for place, _ in self._window):
+            self._top = (index, line)
+            self._lay_out()
+            if self._top is not None:
+                self.action_scroll(-self.size.height // 3)
+        self._lay_out()
+
+    def clear_marks(self) -> None:
+        self.marks = Marks()
+        self._lay_out()
+
+    @property
+    def selected_text(self) -> str:
+        return self.marks.selected_text(self._lines)
 
     def action_scroll(self, lines: int) -> None:
         if not self._window:
@@ -127,14 +151,39 @@ class Transcript(Widget, can_focus=True):
     def on_mouse_scroll_down(self) -> None:
         self.action_scroll(_WHEEL_LINES)
 
-    def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if self._view.turns and offset is not None and offset.y < len(self._window):
-            (index, _), line = self._window[offset.y]
-            self.post_message(self.Picked(index, bool(line) and line[0].text[:1] in ("▸", "▾")))
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._pressed_at, self.marks.selection = self._point_at(event), None
+        self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._pressed_at is not None:
+            if not 0 < event.y <= self.size.height:  # Dragging past an edge scrolls.
+                self.action_scroll(-1 if event.y <= 0 else 1)
+            if (point := self._point_at(event)) and (
+                self.marks.selection or point != self._pressed_at
+            ):
+                self.marks.selection = (min(point, self._pressed_at), max(point, self._pressed_at))
+                self._lay_out()
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+        pressed_at, self._pressed_at = self._pressed_at, None
+        if text := self.selected_text:
+            self.post_message(self.Selected(text))
+        elif pressed_at is not None and self._view.turns:
+            line = dict(self._window).get(pressed_at[0])
+            self.post_message(
+                self.Picked(pressed_at[0][0], bool(line and line[0].text[:1] in "▸▾"))
+            )
+        self._lay_out()
+
+    def _point_at(self, event: events.MouseEvent) -> Point | None:
+        x, y = event.offset - self.gutter.top_left
+        row = max(0, min(y, len(self._window) - 1))
+        return (self._window[row][0], max(x - 1, 0)) if self._window else None
 
     def on_resize(self) -> None:
-        self._last = None
+        self._last = self.marks.selection = None
         self._lay_out()
 
     def render_line(self, y: int) -> Strip:
@@ -176,9 +225,9 @@ class Transcript(Widget, can_focus=True):
 
     def _repaint_changed_rows(self) -> None:
         view, width, thumb = self._view, self.size.width, self._thumb()
-        rows = []
+        rows, window = [], self.marks.painted(self._window, view.look)
         for y in range(self.size.height):
-            (index, _), line = self._window[y] if y < len(self._window) else ((-1, 0), [])
+            (index, _), line = window[y] if y < len(window) else ((-1, 0), [])
             bar = Segment("▌", view.look.primary) if index == view.selected else Segment(" ")
             edge = Segment("┃", view.look.muted) if y == thumb else Segment(" ")
             rows.append([*Segment.adjust_line_length([bar, *line], max(width - 1, 0)), edge])
@@ -221,18 +270,19 @@ class Transcript(Widget, can_focus=True):
         if not view.turns:
             return paragraphs([view.welcome(width), card])
         lines = self._render_turn(self._count - 1, self._live(view.turns[-1].id, width, view.look))
-        version = [[Segment(view.version, view.look.muted)]] if view.version else []
-        return paragraphs([lines, card, version])
+        return paragraphs([lines, card])
 
     def _renderer(self, id: int, width: int, look: Look) -> TurnLines:
         return TurnLines(width, look)
 
     def _render_turn(self, index: int, renderer: TurnLines) -> list[Line]:
         turns = self._view.turns
-        return renderer.render(
+        lines = renderer.render(
             turns[index],
             unfolded=turns[index].id in self._unfolded,
             is_last=index == len(turns) - 1,
             told=turns[index - 1].notices if index else (),
             spinner=self._view.spinner,
         )
+        version = self._view.version_of(turns[index])
+        return paragraphs([lines, [[Segment(version, self._view.look.muted)]] if version else []])

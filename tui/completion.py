@@ -1,0 +1,65 @@
+"""What the word before the cursor could become: a command, an agent, a theme or a path."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import islice
+
+from ponder.tui.actions import COMMANDS
+
+_TAKE_A_PATH = ("attach", "save", "import")
+_MOST_ENTRIES = 5000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    text: str
+    """All that is before the cursor, once it is taken."""
+    label: str
+    note: str = ""
+    is_path: bool = False
+
+
+def suggestions(
+    text: str, agents: Mapping[str, str], themes: Callable[[], list[str]]
+) -> list[Suggestion]:
+    """`text` is all that is before the cursor. `agents` has each one's description."""
+
+    def among(choices: Mapping[str, str], typed: str, end: str = "") -> list[Suggestion]:
+        start = text[: len(text) - len(typed)]
+        fitting = (name for name in choices if name.casefold().startswith(typed.casefold()))
+        return [Suggestion(start + name + end, name, choices[name]) for name in fitting]
+
+    if re.fullmatch(r"/[a-z]*", text):
+        names = sorted(name for name in COMMANDS if name.startswith(text[1:]))
+        return [
+            Suggestion(f"/{name}" + " " * (" " in usage), usage, COMMANDS[name].help)
+            for name, usage in ((name, COMMANDS[name].usage) for name in names)
+        ]
+    if mention := re.fullmatch(r"@(.*)", text):
+        return among(agents, mention[1], " ")
+    if command := re.fullmatch(r"/([a-z]+) +(.*)", text):
+        if command[1] in ("agent", "hand"):
+            return among(agents, command[2])
+        if command[1] == "theme":
+            return among(dict.fromkeys(themes(), ""), command[2])
+        if command[1] in _TAKE_A_PATH:
+            return _paths(text, command[2])
+    word = re.search(r"(?<!\S)(?:\.\.?|~)/\S*\Z", text[-300:])
+    return _paths(text, word[0]) if word else []
+
+
+def _paths(text: str, typed: str) -> list[Suggestion]:
+    folder, start = os.path.split(typed)
+    try:
+        with os.scandir(os.path.expanduser(folder) or ".") as entries:  # noqa: PTH111
+            names = sorted(
+                entry.name + "/" * entry.is_dir()
+                for entry in islice(entries, _MOST_ENTRIES)
+                if entry.name.startswith(start) and (start or not entry.name.startswith("."))
+            )
+    except (OSError, ValueError):
+        return []
+    before = text[: len(text) - len(start)]
+    return [Suggestion(before + name, name, is_path=True) for name in names if name.isprintable()]

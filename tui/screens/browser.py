@@ -1,0 +1,160 @@
+"""The session browser: search, preview, open, rename and delete."""
+
+from functools import partial
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from rich.table import Table
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList
+
+from ponder.agents.errors import StoreError
+from ponder.agents.store.database import Store
+from ponder.agents.store.rows import SessionInfo
+from ponder.agents.store.search import words_of
+from ponder.agents.text import one_line, plural
+from ponder.agents.wording import time_text
+from ponder.tui.actions import ACTIONS
+from ponder.tui.keys import bind
+from ponder.tui.rendering import spans
+from ponder.tui.rendering.look import Line, Look, paragraphs, plain, wrap
+from ponder.tui.rendering.turn import TurnLines
+from ponder.tui.screens.entry import Entry
+from ponder.tui.screens.picker import Picker, confirmation
+from ponder.tui.widgets.lines import Lines
+
+_PAGE = 60
+_LINES_ABOVE_A_MATCH = 4
+DELETE = "Delete"
+
+
+def delete_dialog(title: str) -> Picker:
+    return confirmation("Delete this session?", f"“{title}” cannot be brought back.", DELETE)
+
+
+class Browser(ModalScreen[str]):
+    """Its result is the id of the session to open."""
+
+    HORIZONTAL_BREAKPOINTS = [(0, "stacked"), (100, "beside")]
+    BINDINGS = [
+        Binding("escape", "dismiss"),
+        Binding("up", "move('cursor_up')"),
+        Binding("down", "move('cursor_down')"),
+        Binding("pageup", "move('page_up')", priority=True),
+        Binding("pagedown", "move('page_down')", priority=True),
+    ]
+
+    def __init__(self, store: Store, look: Look, query: str, current: str) -> None:
+        super().__init__()
+        bind(self, {"browser_rename": "rename", "browser_delete": "delete"}, priority=True)
+        self._store = store
+        self._look = look
+        self._current = current
+        self._sessions: list[SessionInfo] = []
+        self._limit = _PAGE
+        self._query = Input(query, "Search all messages and titles", compact=True)
+        self._list, self._preview = OptionList(), Lines()
+        self._query.cursor_blink = self._list.can_focus = self._preview.can_focus = False
+
+    def compose(self) -> ComposeResult:
+        rename, delete = ACTIONS["browser_rename"].key, ACTIONS["browser_delete"].key
+        with Vertical(classes="dialog") as dialog:
+            dialog.border_title = "Sessions"
+            dialog.border_subtitle = f"enter open · {rename} rename · {delete} delete · esc"
+            yield self._query
+            yield Horizontal(self._list, self._preview)
+
+    def on_mount(self) -> None:
+        self._load(0)
+
+    async def action_move(self, action: str) -> None:
+        await self._list.run_action(action)
+
+    def action_rename(self) -> None:
+        def rename(title: str | None) -> None:
+            if title and session:
+                self._change(partial(self._store.rename, session.id, one_line(title)))
+
+        if session := self._marked:
+            self.app.push_screen(Entry("Rename", "A new title:", session.title), rename)
+
+    def action_delete(self) -> None:
+        def delete(choice: str | None) -> None:
+            if choice == DELETE and session:
+                self._change(partial(self._store.delete, session.id))
+
+        if session := self._marked:
+            self.app.push_screen(delete_dialog(session.title), delete)
+
+    def on_input_changed(self) -> None:
+        self._limit = _PAGE
+        self._load(0)
+
+    def on_input_submitted(self) -> None:
+        self._list.action_select()
+
+    def on_option_list_option_selected(self, selected: OptionList.OptionSelected) -> None:
+        self.dismiss(self._sessions[selected.option_index].id)
+
+    def on_option_list_option_highlighted(self) -> None:
+        if self._list.highlighted == self._limit - 1:
+            self._limit *= 2
+            self._load(self._list.highlighted)
+        self._preview.show(self._render_preview)
+
+    @property
+    def _marked(self) -> SessionInfo | None:
+        return None if self._list.highlighted is None else self._sessions[self._list.highlighted]
+
+    def _change(self, change: Callable[[], None]) -> None:
+        try:
+            change()
+        except StoreError as error:
+            self.notify(str(error), severity="warning", markup=False)
+        self._load(self._list.highlighted or 0)
+
+    def _load(self, marked: int) -> None:
+        self._sessions = self._store.sessions(self._query.value, self._limit)
+        self._list.set_options(map(self._row, self._sessions))
+        self._list.highlighted = min(marked, len(self._sessions) - 1) if self._sessions else None
+        self._preview.show(self._render_preview)
+
+    def _row(self, session: SessionInfo) -> Table:
+        row = Table.grid(padding=(0, 1), expand=True)
+        row.add_column(ratio=1, no_wrap=True, overflow="ellipsis")
+        row.add_column(justify="right", no_wrap=True)
+        row.add_row(plain(session.title), "open" if session.id == self._current else _age(session))
+        return row
+
+    def _render_preview(self, width: int) -> list[Line]:
+        look, store, words = self._look, self._store, words_of(self._query.value)
+        if (session := self._marked) is None:
+            nothing = "No session matches." if words else "There are no sessions yet."
+            return wrap(plain(nothing, look.muted), width)
+        updated = time_text(datetime.fromisoformat(session.updated))
+        about = f"{plural(session.turns, 'turn')} · {session.agent} · {updated} · {session.id}"
+        try:
+            holding = store.find(session.id, max(words, key=len)) if words else []
+            turn = store.turn(holding[-1] if holding else session.head or 0)
+        except StoreError as error:
+            return wrap(plain(str(error), look.error), width)
+        renderer = TurnLines(width, look)
+        lines = renderer.render(turn, unfolded=False, is_last=False, told=(), spinner="")
+        found = sorted(
+            span for word in words for match in spans.find(lines, word) for span in match
+        )
+        for y, start, end in found:
+            lines[y] = spans.marked(lines[y], start, end, look.cursor)
+        top = max(found[0][0] - _LINES_ABOVE_A_MATCH, 0) if found else 0
+        return paragraphs([wrap(plain(about, look.muted), width), lines[top:]])
+
+
+def _age(session: SessionInfo) -> str:
+    updated = datetime.fromisoformat(session.updated)
+    hours = (datetime.now(UTC) - updated).total_seconds() / 3600
+    if hours < 1:
+        return f"{hours * 60:.0f} min" if hours * 60 >= 1 else "now"
+    return f"{hours:.0f} h" if hours < 24 else f"{updated.astimezone():%Y-%m-%d}"

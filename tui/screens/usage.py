@@ -1,0 +1,60 @@
+"""The page of tokens, cost and budgets."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+
+from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.session import Session
+from ponder.agents.store.rows import Account
+from ponder.agents.text import one_line
+from ponder.agents.wording import cost_text
+from ponder.tui.rendering.look import Look
+from ponder.tui.rendering.markdown import MarkdownLines
+from ponder.tui.screens.page import Page
+
+
+def usage_page(
+    session: Session, turn: TurnState | None, accounts: Mapping[str, Account], look: Look
+) -> Page:
+    text = "\n\n".join([*(_of_turn(turn) if turn else ()), *_of_session(session, accounts)])
+    return Page("Usage", lambda width: MarkdownLines(width, look).render(text))
+
+
+def _of_turn(turn: TurnState) -> Iterator[str]:
+    by_model: defaultdict[str, list[Usage]] = defaultdict(list)
+    for charge in turn.charges.values():
+        by_model[charge.model].append(charge.usage)
+    yield _table(f"turn {turn.number}", {name: Usage.total(all) for name, all in by_model.items()})
+    if answering := turn.answering_charge:
+        tokens, window = answering.usage.input_tokens + answering.usage.output_tokens, answering.window
+        size = f"holds {window:,}" if window else "is unknown: set its context_window"
+        yield f"The answer took {tokens:,} tokens. The window of {_escaped(answering.model)} {size}."
+
+
+def _of_session(session: Session, accounts: Mapping[str, Account]) -> Iterator[str]:
+    yield _table("all branches", {name: account.usage for name, account in accounts.items()})
+    for name, account in accounts.items():
+        if account.against_top_tier:
+            spent, top = map(cost_text, account.against_top_tier)
+            yield f"{_escaped(name)} spent {spent}. Its top tier alone would have cost about {top}."
+    limits = session.team.limits
+    yield (
+        f"- Budget of a turn: {limits.turn_calls:,} calls, {cost_text(limits.turn_usd)}\n"
+        f"- Budget of a session: {limits.session_calls:,} calls, {cost_text(limits.session_usd)}"
+    )
+    yield "At a budget, ponder asks whether to go on. `[budget]` in the config sets them."
+
+
+def _table(heading: str, usages: Mapping[str, Usage]) -> str:
+    rows = [(_escaped(name), usage) for name, usage in usages.items()]
+    rows += [("**in all**", Usage.total(usages.values()))] if len(rows) != 1 else []
+    cells = (
+        f"{name}|{u.calls:,}|{u.input_tokens:,}|{u.output_tokens:,}|{cost_text(u.cost_usd)}"
+        for name, u in rows
+    )
+    return "\n".join([f"| {heading} | calls | tokens in | out | cost |", "|-|-:|-:|-:|-:|", *cells])
+
+
+def _escaped(name: str) -> str:
+    return "".join(f"&#{ord(c)};" if c in "\\`*_[]|$&~" else c for c in one_line(name))
