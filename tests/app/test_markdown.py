@@ -68,7 +68,7 @@ def test_code_is_highlighted_in_the_themes_colours():
     "source",
     [
         "List<int> and <b>",
-        r"\(a_1 * b_1 * c\)",
+        r"\(\unknown a_1 * b_1 * c\)",
         "$5 and $10",
         "2*3*4 and 2**3**2",
         "Roses red\nViolets blue",

@@ -25,12 +25,9 @@ from ponder.tui.rendering.look import (
     plain,
     wrap,
 )
+from ponder.tui.rendering.maths import maths_rules, render_display
 
-_MATHS = re.compile(
-    r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)|"  # 2*3*4 is not 234
-    r"\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$(?![\s\d])[^$\n]+(?<!\s)\$(?!\d)",
-    re.DOTALL,
-)
+_MATHS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
 _EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}
 _ALIGNMENT: dict[object, JustifyMethod] = {
     "text-align:right": "right",
@@ -84,6 +81,10 @@ class MarkdownLines:
                 return [[Segment("─" * width, look.faint)]]
             case "table":
                 return self._table(node, width)
+            case "maths_paragraph":
+                return [line for n in node.children for line in self._block(n, width)]
+            case "maths_display":
+                return render_display(node.content, width, look)
         return wrap(self._inline(node, look.text), width)
 
     def _list(self, node: SyntaxTreeNode, width: int) -> list[Line]:
@@ -131,11 +132,11 @@ def _parser() -> MarkdownIt:
     # With HTML off, List<int> stays text. With references off, no block depends on a later one.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
     parser.disable("reference").inline.ruler.before("escape", "maths", _keep_maths)
-    return parser
+    return parser.use(maths_rules)
 
 
 def _keep_maths(state: StateInline, silent: bool) -> bool:
-    """Pass maths through whole, where Markdown would eat its backslashes and asterisks."""
+    """Pass the asterisks of plain arithmetic through, where Markdown would read emphasis."""
     formula = _MATHS.match(state.src, state.pos, state.posMax)
     if formula is None:
         return False
