@@ -20,6 +20,7 @@ class Say:
     hold_at: str | None = None
     """The stream pauses before this text until `release` is set."""
     release: threading.Event = field(default_factory=threading.Event)
+    reasoning: str = ""
     calls: list[tuple[str, str]] = field(default_factory=list)
     """Tool calls, each a name and its arguments."""
 
@@ -50,7 +51,7 @@ def shape_of(request):
 
 
 def told(request):
-    return "\n".join(message["content"] or "" for message in request["messages"])
+    return "\n".join(str(message["content"] or "") for message in request["messages"])
 
 
 def fault_in(messages):
@@ -74,6 +75,7 @@ class Provider(ThreadingHTTPServer):
         self.requests = []
         self.rule = None
         """A function from a request to a reply, or to None for the next scripted one."""
+        self.otherwise = lambda request: Refuse(418, "nothing was scripted")
         self.pages = {}
         self.hung_up = threading.Event()
         self.closing = False
@@ -99,7 +101,7 @@ class Provider(ThreadingHTTPServer):
             return Refuse(418, fault)
         reply, queue = self.rule and self.rule(request), self._scripts[request["model"]]
         if reply is None:
-            reply = queue.popleft() if queue else Refuse(418, "nothing was scripted")
+            reply = queue.popleft() if queue else self.otherwise(request)
         return Say(reply) if isinstance(reply, str) else reply
 
     def close(self):
@@ -145,6 +147,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
+        if say.reasoning:
+            self._chunk(choices=[{"index": 0, "delta": {"reasoning_content": say.reasoning}}])
         hold = say.text.index(say.hold_at) if say.hold_at is not None else len(say.text)
         self._words(say.text[:hold], say, request)
         if say.hold_at is not None and not self._wait(say.release):

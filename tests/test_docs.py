@@ -15,7 +15,7 @@ EXAMPLES = [
 
 
 def test_the_key_table_is_the_apps_own():
-    page = (DOCS / "app.md").read_text().replace("`", "")
+    page = (DOCS / "keys-and-themes.md").read_text().replace("`", "")
     assert "\n".join(f"| {' | '.join(row)} |" for row in key_table()) in page
 
 

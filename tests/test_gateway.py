@@ -1,3 +1,4 @@
+from ponder.agents.models.gateway.thinking import ThinkingSplitter
 import asyncio
 import socket
 
@@ -222,3 +223,19 @@ async def test_an_unexplained_refusal_does_not_weaken_later_requests(provider, s
     await session.send("One?")
     await session.send("Two?")
     assert provider.requests[-1]["response_format"]["type"] == "json_schema"
+
+
+@pytest.mark.parametrize(
+    ("reply", "thinking", "answer"),
+    [
+        ("\n<think>a <b> c</think>\n\nSo <think> is a tag", "a <b> c", "So <think> is a tag"),
+        ("<think>never closed </th", "never closed </th", ""),
+        ("<thin", "", "<thin"),
+        ("  indented", "", "  indented"),
+    ],
+)
+def test_thinking_is_parted_from_the_answer_however_it_is_chunked(reply, thinking, answer):
+    for size in range(1, len(reply) + 1):
+        splitter = ThinkingSplitter()
+        parts = [splitter.feed(reply[at : at + size]) for at in range(0, len(reply), size)]
+        assert list(map("".join, zip(*parts, splitter.finish(), strict=True))) == [thinking, answer]

@@ -1,5 +1,6 @@
 """Limits on calls and dollars. At each multiple of one, the human is asked whether to go on."""
 
+from ponder.agents.text import plural
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -80,4 +81,4 @@ class Budget:
 
 
 def _amount(number: float, unit: str) -> str:
-    return f"{number:.0f} calls" if unit == "calls" else f"${number:g}"
+    return plural(round(number), "call") if unit == "calls" else f"${number:g}"

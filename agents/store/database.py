@@ -128,6 +128,8 @@ class Store:
     def add_turn(self, session: str, title: str, agent: str, turn: TurnState) -> None:
         """Store a new turn as its session's last, and the session too if it is new."""
         with self._writing() as db:
+            if turn.parent and not self._read("SELECT 1 FROM turns WHERE id = ?", turn.parent):
+                raise StoreError(_DELETED)
             db.execute(
                 "INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, NULL, ?, ?)",
                 (session, title, agent, _now(), _now()),

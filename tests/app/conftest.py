@@ -1,3 +1,5 @@
+import itertools
+from textual.events import Paste
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
@@ -27,6 +29,14 @@ class User:
         await self.pilot.press(*keys)
         await self.pilot.pause()
 
+    async def type(self, text):
+        self.app.screen.focused.post_message(Paste(text))
+        await self.pilot.pause()
+
+    def where(self, text):
+        [(x, y)] = [(row.index(text), y) for y, row in enumerate(self.screen.split("\n")) if text in row][:1]
+        return x, y
+
     async def say(self, text):
         self.app.screen.desk.prompt.insert(text)
         await self.press("enter")
@@ -36,6 +46,10 @@ class User:
         await until(lambda: not self.app.session.is_running)
         await self.pilot.pause()
         await self.see("enter send")
+
+    async def idle(self):
+        await until(lambda: not self.app.screen.is_busy)
+        await self.pilot.pause()
 
     async def see(self, *texts):
         try:
@@ -51,6 +65,10 @@ def app(start, monkeypatch):
     for module in ("runner", "models.gateway.attempt"):
         monkeypatch.setattr(f"ponder.agents.{module}.time", SimpleNamespace(monotonic=lambda: 0))
 
+    monkeypatch.setattr("ponder.tui.screens.browser.time_text", lambda time: "2026-01-02 03:04")
+    ids = (f"{number:010}" for number in itertools.count(1))
+    monkeypatch.setattr("ponder.agents.session.new_session_id", ids.__next__)
+
     @asynccontextmanager
     async def app(size=(120, 40), reopen=False):
         workspace = start()
@@ -61,3 +79,10 @@ def app(start, monkeypatch):
             yield User(pilot)
 
     return app
+
+
+@pytest.fixture
+def echo(provider, configure):
+    """A plain chat whose model answers "Re: " and the message, unless a reply is scripted."""
+    configure('default_agent = "chat"')
+    provider.otherwise = lambda request: f"Re: {request['messages'][-1]['content']}"

@@ -1,5 +1,6 @@
 """Markdown as lines. While a reply streams, only its last blocks are rendered again."""
 
+from ponder.tui.rendering.spans import copied_as
 import re
 from functools import cache
 
@@ -27,7 +28,7 @@ from ponder.tui.rendering.look import (
 )
 from ponder.tui.rendering.maths import maths_rules, render_display
 
-_MATHS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
+_ASTERISKS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
 _EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}
 _ALIGNMENT: dict[object, JustifyMethod] = {
     "text-align:right": "right",
@@ -114,6 +115,9 @@ class MarkdownLines:
                     text.append("\n")
                 case "code_inline":
                     text.append(node.content, style + look.accent)
+                case "maths" if node.markup:
+                    shown = node.markup if look.ascii else node.content
+                    text.append(printable(shown), style + copied_as(node.markup))
                 case "link" | "image":
                     label = self._inline(node, style + look.primary + Style(underline=True))
                     address = str(node.attrs.get("href") or node.attrs.get("src") or "")
@@ -131,13 +135,13 @@ class MarkdownLines:
 def _parser() -> MarkdownIt:
     # With HTML off, List<int> stays text. With references off, no block depends on a later one.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    parser.disable("reference").inline.ruler.before("escape", "maths", _keep_maths)
+    parser.disable("reference").inline.ruler.before("escape", "asterisks", _keep_asterisks)
     return parser.use(maths_rules)
 
 
-def _keep_maths(state: StateInline, silent: bool) -> bool:
+def _keep_asterisks(state: StateInline, silent: bool) -> bool:
     """Pass the asterisks of plain arithmetic through, where Markdown would read emphasis."""
-    formula = _MATHS.match(state.src, state.pos, state.posMax)
+    formula = _ASTERISKS.match(state.src, state.pos, state.posMax)
     if formula is None:
         return False
     if not silent:

@@ -1,5 +1,6 @@
 """A whole formula, as it is shown in prose or on lines of its own."""
 
+from ponder.tui.rendering.spans import copied_as
 from functools import lru_cache
 
 from rich.cells import cell_len
@@ -24,12 +25,12 @@ def render_display(source: str, width: int, look: Look) -> list[Line]:
     margin = _MARGIN[: max(width // 5, 0)]
     width -= len(margin)
     text = source
-    if formula := _converted(source):
+    if not look.ascii and (formula := _converted(source)):
         rows = [row.rstrip() for row in formula.rows]
         # Equations can wrap, but a wrapped matrix is no longer one.
         torn = any(cell_len(row) > width and _BRACKET_PARTS & set(row) for row in rows)
         text = "\n".join(rows) if rows and not torn else formula.text.strip()
-    return indent(wrap(plain(text, look.text), width), Segment(margin))
+    return indent(wrap(plain(text, look.text + copied_as(source)), width), Segment(margin))
 
 
 # A streaming reply renders the formulas of its last blocks again for every chunk.

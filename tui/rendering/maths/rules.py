@@ -36,7 +36,7 @@ def _formula(state: StateInline, silent: bool) -> bool:
     source, convertible = found
     if not silent:
         token = state.push("maths", "", 0)
-        token.content = inline_text(source) if convertible else source
+        token.content, token.markup = inline_text(source) if convertible else source, source
         if convertible and source.startswith(("$$", r"\[")):
             token.meta["display"] = source
     state.pos += len(source)
