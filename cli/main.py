@@ -15,6 +15,10 @@ _FORMATS = ["md", "html", "json", "tree", "dot", "svg", "png", "sft", "dpo"]
 
 
 def main() -> NoReturn:
+    if "_ARGCOMPLETE" in os.environ:  # A shell is asking what may come next.
+        from ponder.cli.completion import complete
+
+        complete(parser())
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):
@@ -126,6 +130,30 @@ def parser() -> argparse.ArgumentParser:
         "It takes ponder's JSON, {role, content} messages, or a tree in AG2's JSON.",
     )
     importing.add_argument("file", type=Path, metavar="FILE")
+
+    init = command("init", "write a config from the keys and models that it finds")
+    init.add_argument(
+        "--config", type=Path, metavar="FILE", default=argparse.SUPPRESS, help="write this file"
+    )
+    init.add_argument(
+        "--from", dest="source", type=Path, metavar="FILE", help="an AG2 OAI_CONFIG_LIST to read"
+    )
+    init.add_argument("--force", action="store_true", help="replace the config, and keep a backup")
+
+    doctor = command(
+        "doctor",
+        "check the config, and try each model and MCP server",
+        "Exits 0 if all is well, 1 if not, 2 for a bad config.",
+    )
+    doctor.add_argument(
+        "--config", type=Path, metavar="FILE", default=argparse.SUPPRESS, help="check this file"
+    )
+    doctor.add_argument(
+        "--model", metavar="NAME", default=argparse.SUPPRESS, help="try only this model"
+    )
+
+    completion = command("completion", "print a script that completes commands in your shell")
+    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
     return root
 
 

@@ -47,6 +47,7 @@ class Model(Settings):
     model: str = Field(min_length=1)
     api_base: Annotated[Address, AfterValidator(lambda url: url.rstrip("/"))] | None = None
     api_key_env: VariableName | None = None
+    api_version: str | None = None
     price: Price | None = None
     max_concurrency: Positive = 16
     temperature: float | None = Field(default=None, ge=0, le=2)

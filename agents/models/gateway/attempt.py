@@ -90,6 +90,7 @@ class Attempt:
         optional = {
             "api_base": endpoint.api_base,
             "api_key": endpoint.api_key,
+            "api_version": model.api_version,
             "temperature": model.temperature,
             "seed": model.seed,
             "max_tokens": self._request.max_tokens or model.max_tokens,

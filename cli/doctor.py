@@ -1,0 +1,102 @@
+"""`ponder doctor`: tries the config, the store, each model and each MCP server."""
+
+import asyncio
+import os
+import re
+from argparse import Namespace
+from collections.abc import Iterable
+from contextlib import closing
+
+from ponder.agents.config.checkup import (
+    Finding,
+    check_graphviz,
+    check_model,
+    check_server,
+    distinct,
+)
+from ponder.agents.config.load import Config, load_config
+from ponder.agents.config.preferences import Preferences
+from ponder.agents.errors import BadInput, StoreError
+from ponder.agents.models.gateway import Gateway
+from ponder.agents.models.settings import Model
+from ponder.agents.store.database import Store
+from ponder.agents.text import plural, without_keys
+from ponder.cli.main import FAILED, STOPPED
+from ponder.cli.output import write
+from ponder.cli.signals import on_termination
+
+# Variables are written in capitals, so this in api_key_env is a key pasted by mistake.
+_LIKE_A_KEY = re.compile(r"(?=.*[a-z])(?=.*\d).{20,}")
+
+
+def run(options: Namespace) -> int:
+    config = load_config(options.config, options.model, Preferences.read().built_in_models)
+    return asyncio.run(_until_stopped(config))
+
+
+async def _until_stopped(config: Config) -> int:
+    gateway = Gateway()
+    work = asyncio.create_task(_examine(config, gateway))
+    on_termination(work.cancel)
+    try:
+        await asyncio.wait([work])
+    finally:
+        await asyncio.gather(gateway.close(), *(s.close() for s in config.team.servers.values()))
+    return STOPPED if work.cancelled() else work.result()
+
+
+async def _examine(config: Config, gateway: Gateway) -> int:
+    models = config.lineup.all_roles() if config.lineup.origin == "flag" else config.team.models
+    secrets, findings = _secrets(models.values()), []
+
+    def show(finding: Finding) -> None:
+        findings.append(finding)
+        lines = f"{finding.verdict:<4}  {finding.subject}: {finding.text}\n"
+        write(without_keys(lines + (finding.cure and f"      {finding.cure}\n"), secrets))
+
+    show(_config_finding(config))
+    show(_check_store())
+    checks = [check_model(gateway, names, model) for names, model in distinct(models).items()]
+    checks += map(check_server, config.team.servers.values())
+    tasks = list(map(asyncio.create_task, checks))
+    try:
+        for task in tasks:  # All run at once, and are shown in the config's order.
+            show(await task)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    show(check_graphviz())
+
+    faults = sum(finding.verdict == "FAIL" for finding in findings)
+    write(f"\n{plural(faults, 'problem')} found.\n" if faults else "\nAll is well.\n")
+    return FAILED if faults else 0
+
+
+def _config_finding(config: Config) -> Finding:
+    absent = f"none at {config.path}. `ponder init` writes one."
+    text = str(config.path) if config.path.exists() else absent
+    return Finding("ok", "config", text, config.lineup.note)
+
+
+def _check_store() -> Finding:
+    try:
+        with closing(Store()) as store:
+            sessions = plural(len(store.sessions()), "session")
+    except (StoreError, BadInput) as error:
+        return Finding("FAIL", "store", str(error))
+    if not (os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK)):
+        cure = "Check its permissions, or set PONDER_HOME to another folder."
+        return Finding("FAIL", "store", f"{store.path} cannot be written.", cure)
+    return Finding("ok", "store", f"{sessions} in {store.path}")
+
+
+def _secrets(models: Iterable[Model]) -> list[str | None]:
+    secrets: list[str | None] = []
+    for model in models:
+        if name := model.api_key_env:
+            pasted = name if _LIKE_A_KEY.fullmatch(name) else ""
+            secrets.append(os.environ.get(name, pasted).strip())
+        if password := re.match(r"\w+://[^/:]*:([^/]+)@", model.api_base or ""):
+            secrets.append(password[1])
+    return secrets
