@@ -1,9 +1,6 @@
-import random
-
 import pytest
 
 from ponder.agents import BadInput
-from ponder.agents.models.gateway.thinking import ThinkingSplitter
 from tests.provider import considered
 
 PNG = b"\x89PNG\r\n\x1a\nrest"
@@ -37,7 +34,9 @@ async def test_a_text_file_stays_in_the_conversation_once_it_is_gone(provider, s
     ("start_of_file", "size", "complaint"),
     [(b"a", 1_000_001, "limit for text"), (PNG, 5_000_001, "5 MB"), (b"\xff\xff", 9, "neither")],
 )
-async def test_what_cannot_be_attached_starts_no_turn(session, tmp_path, start_of_file, size, complaint):
+async def test_what_cannot_be_attached_starts_no_turn(
+    session, tmp_path, start_of_file, size, complaint
+):
     (tmp_path / "a").write_bytes(start_of_file.ljust(size))
     with pytest.raises(BadInput, match=complaint):
         await session.send("Read", attach=["a"])

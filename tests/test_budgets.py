@@ -23,7 +23,9 @@ async def test_no_keeps_the_best_so_far_and_a_retry_asks_again(provider, configu
 
 
 @pytest.mark.parametrize("limit", ["session_calls = 2", "session_usd = 0.00059"])
-async def test_a_sessions_limit_counts_every_branch_and_a_yes_lasts(provider, configure, start, limit):
+async def test_a_sessions_limit_counts_every_branch_and_a_yes_lasts(
+    provider, configure, start, limit
+):
     configure(f'default_agent = "chat"\n[budget]\n{limit}')
     provider.rule = lambda request: "Fine"
     session = start().session()

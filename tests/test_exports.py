@@ -1,4 +1,3 @@
-from ponder.agents.errors import StoreError
 import json
 import random
 from html.parser import HTMLParser
@@ -7,6 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ponder.agents import BadInput
+from ponder.agents.errors import StoreError
 from ponder.agents.store.export import Export
 from ponder.agents.store.importing import import_file
 from tests.provider import Say, asking, considered
@@ -64,7 +64,9 @@ async def test_text_stays_text_and_each_message_is_signed(provider, workspace, e
     assert not any("onerror" in keys or "javascript" in keys.get("href", "") for _, keys in tags)
     assert format == "md" or not any("src" in keys for _, keys in tags)
     assert "<p>Last</p>" in page and "<code>&lt;b&gt;</code>" in page and "\\(a_1 " in text
-    assert f"middle · 0." in text and text.count(f"{session.last.created.astimezone():%Y-%m-%d}") == 4
+    assert (
+        "middle · 0." in text and text.count(f"{session.last.created.astimezone():%Y-%m-%d}") == 4
+    )
     assert format == "md" or ("escalation_count" in page and "Reasoning · 2 steps" in page)
 
 
@@ -77,9 +79,13 @@ async def test_a_pasted_key_is_in_no_export(provider, workspace, export, monkeyp
     assert key not in export(session.id, format) and "[key]" in export(session.id, format)
 
 
-async def test_ponders_json_comes_back_whole_and_resumes(provider, workspace, export, imported, tmp_path):
+async def test_ponders_json_comes_back_whole_and_resumes(
+    provider, workspace, export, imported, tmp_path
+):
     (tmp_path / "a.txt").write_text("Attached")
-    provider.script(middle=["One", Say("Two", reasoning="Hm")], small=[asking("Which?"), considered("That", 9)])
+    provider.script(
+        middle=["One", Say("Two", reasoning="Hm")], small=[asking("Which?"), considered("That", 9)]
+    )
     session = workspace.session()
     await session.ask_again(await session.send("Go", "chat", ["a.txt"]))
     await session.send("Pick")
@@ -112,7 +118,9 @@ async def test_an_imported_file_approves_nothing(provider, configure, start, exp
     ],
     ids=["list", "object", "a message a line", "a conversation a line"],
 )
-async def test_messages_are_imported_and_the_chat_goes_on(provider, workspace, imported, text, count):
+async def test_messages_are_imported_and_the_chat_goes_on(
+    provider, workspace, imported, text, count
+):
     ids = imported(text)
     provider.script(middle="Bye")
     await workspace.session(ids[-1]).send("Bye")
@@ -150,7 +158,15 @@ async def test_a_damaged_file_is_refused_or_opens(provider, workspace, export, i
 
 @pytest.mark.parametrize(
     ("query", "found"),
-    [("CAFE strasse", 1), ("寿", 1), ("司の作", 1), ("привет", 1), ("c++", 1), ("cafe missing", 0), ('"', 1)]
+    [
+        ("CAFE strasse", 1),
+        ("寿", 1),
+        ("司の作", 1),
+        ("привет", 1),
+        ("c++", 1),
+        ("cafe missing", 0),
+        ('"', 1),
+    ]
     + [(query, 0) for query in ("a* OR (", "NEAR(x y)", "text:x", "%", "\ud800", "^x-y\0z")],
 )
 async def test_any_text_is_a_query(provider, workspace, query, found):
@@ -159,7 +175,9 @@ async def test_any_text_is_a_query(provider, workspace, query, found):
     assert len(workspace.store.sessions(query)) == found
 
 
-async def test_a_deleted_session_is_not_found_and_cannot_be_written_over_another(provider, workspace):
+async def test_a_deleted_session_is_not_found_and_cannot_be_written_over_another(
+    provider, workspace
+):
     provider.rule = lambda request: "Fine"
     old = workspace.session()
     await old.send("Secret", "chat")
@@ -167,4 +185,7 @@ async def test_a_deleted_session_is_not_found_and_cannot_be_written_over_another
     await workspace.session().send("New", "chat")
     with pytest.raises(StoreError, match="deleted"):
         old.settle("Corrected")
-    assert workspace.store.sessions("secret") == [] and workspace.latest_session().last.answer == "Fine"
+    assert (
+        workspace.store.sessions("secret") == []
+        and workspace.latest_session().last.answer == "Fine"
+    )

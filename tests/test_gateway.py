@@ -1,9 +1,9 @@
-from ponder.agents.models.gateway.thinking import ThinkingSplitter
 import asyncio
 import socket
 
 import pytest
 
+from ponder.agents.models.gateway.thinking import ThinkingSplitter
 from tests.conftest import listen, until
 from tests.provider import Refuse, Say, considered
 

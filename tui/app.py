@@ -1,12 +1,10 @@
-"""The app: its theme, its palette, and the one screen."""
+"""The app: its theme, its keys, and the one screen."""
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Sequence
 
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.filter import LineFilter
 from textual.screen import Screen
 
@@ -15,7 +13,6 @@ from ponder.agents.session import Session
 from ponder.agents.text import printable
 from ponder.agents.workspace import Workspace
 from ponder.themes import Theme, load_themes
-from ponder.tui.actions import ACTIONS
 from ponder.tui.keys import bind, remap
 from ponder.tui.rendering.ascii import AsciiFilter
 from ponder.tui.rendering.look import Look
@@ -26,7 +23,7 @@ from ponder.tui.theming import Themes, for_textual
 class PonderApp(App[None], inherit_bindings=False):
     CSS_PATH = "app.tcss"
     TITLE = "ponder"
-    ENABLE_COMMAND_PALETTE = False  # It is opened by an action, whose key can be changed.
+    ENABLE_COMMAND_PALETTE = False
     BINDINGS = []
 
     def __init__(self, workspace: Workspace, session: Session) -> None:
@@ -63,16 +60,6 @@ class PonderApp(App[None], inherit_bindings=False):
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii]
-
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if isinstance(screen, ChatScreen):
-            for action in ACTIONS.values():
-                if not action.is_a_widgets and action.id not in ("tab", "interrupt", "palette"):
-                    ways = "  ".join(filter(None, [action.shown_keys, action.usage]))
-                    run = partial(screen.action_do, action.id)
-                    yield SystemCommand(
-                        action.help, ways.replace("[", r"\["), run, not screen.why_not(action.id)
-                    )
 
     def _first_theme(self) -> Theme:
         config = self._workspace.config

@@ -37,8 +37,8 @@ def suggestions(
             Suggestion(f"/{name}" + " " * (" " in usage), usage, COMMANDS[name].help)
             for name, usage in ((name, COMMANDS[name].usage) for name in names)
         ]
-    if mention := re.fullmatch(r"@(.*)", text):
-        return among(agents, mention[1], " ")
+    if text.startswith("@") and (mentions := among(agents, text[1:], " ")):
+        return mentions
     if command := re.fullmatch(r"/([a-z]+) +(.*)", text):
         if command[1] in ("agent", "hand"):
             return among(agents, command[2])

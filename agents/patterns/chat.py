@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import PlainValidator
 
 from ponder.agents.models.calls import Message, user
+from ponder.agents.models.local.catalog import source_of
 from ponder.agents.models.settings import Positive
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.patterns.tool_use import Use, gather_tools, use_tool
@@ -48,7 +49,11 @@ class Chat(Pattern):
         is_over: Callable[[list[Use]], bool] = lambda uses: False,
     ) -> tuple[Reply, list[Use]]:
         """Call the model and its tools in turn, until it answers or its work `is_over`."""
-        tools, missing = await gather_tools(turn, self.tools)
+        model, named = turn.team.models[self.model], self.tools
+        if named and model.is_local and source_of(model).built_in:
+            turn.notice(f"{model.label} cannot call tools, so {turn.author} answers without them.")
+            named = []
+        tools, missing = await gather_tools(turn, named)
         tools |= {tool.spec.name: tool for tool in more_tools}
         specs = [tool.spec for tool in tools.values()]
         uses: list[Use] = []

@@ -1,6 +1,5 @@
 """Limits on calls and dollars. At each multiple of one, the human is asked whether to go on."""
 
-from ponder.agents.text import plural
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -9,6 +8,7 @@ from pydantic import Field
 from ponder.agents.errors import Declined
 from ponder.agents.models.settings import Positive, Settings
 from ponder.agents.runtime.replies import NO, YES, Exchange, Question, Suspended
+from ponder.agents.text import plural
 
 
 class Limits(Settings):

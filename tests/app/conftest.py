@@ -1,9 +1,9 @@
 import itertools
-from textual.events import Paste
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
+from textual.events import Paste
 
 from ponder.tui.app import PonderApp
 from tests.conftest import until
@@ -30,11 +30,13 @@ class User:
         await self.pilot.pause()
 
     async def type(self, text):
-        self.app.screen.focused.post_message(Paste(text))
+        self.app.post_message(Paste(text))
         await self.pilot.pause()
 
     def where(self, text):
-        [(x, y)] = [(row.index(text), y) for y, row in enumerate(self.screen.split("\n")) if text in row][:1]
+        [(x, y)] = [
+            (row.index(text), y) for y, row in enumerate(self.screen.split("\n")) if text in row
+        ][:1]
         return x, y
 
     async def say(self, text):

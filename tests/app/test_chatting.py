@@ -231,16 +231,6 @@ async def test_outside_text_is_never_markup_or_a_command(app, provider):
         assert user.screen.count("[/nope] [bold]x") >= 6 and "\x1b" not in user.screen
 
 
-async def test_help_and_the_palette_list_the_actions(app):
-    async with app() as user:
-        await user.press("f1")
-        await user.see("ctrl+t  /escalate", "Send the answer to the next tier")
-        await user.press("escape", "ctrl+p", *"next agent")
-        await user.see("Switch to the next agent")
-        await user.press("enter")
-        await user.see("chat ▾")
-
-
 async def test_a_long_session_is_read_only_as_far_as_it_is_seen(app, start, monkeypatch):
     store, parent = start().store, None
     for number in range(1, 501):

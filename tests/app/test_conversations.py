@@ -72,7 +72,9 @@ async def test_regenerating_and_another_agent_each_make_a_version(app, provider)
 
 
 async def test_a_session_opens_though_its_agent_and_model_are_gone(app, configure, start, provider):
-    configure(f'default_agent = "old"\n[models.old]\nmodel = "openai/x"\napi_base = "{provider.url}"')
+    configure(
+        f'default_agent = "old"\n[models.old]\nmodel = "openai/x"\napi_base = "{provider.url}"'
+    )
     await start().session().send("Hello")
     configure('default_agent = "chat"')
     async with app(reopen=True) as user:

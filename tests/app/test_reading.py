@@ -7,7 +7,7 @@ pytestmark = pytest.mark.usefixtures("echo")
 
 LONG = "\n\n".join(f"Paragraph {number}" for number in range(40))
 CODE = "x = " + " + ".join(["variable"] * 12)
-REPLY = f"Half is $\\frac{{a+b}}{{2}}$ here.\n\n```python\nif a:\n    {CODE}\n```\n\n```\nls\n```"
+REPLY = f"Half is $\\frac{{a+b}}{{2}}$ hence.\n\n```python\nif a:\n    {CODE}\n```\n\n```\nls\n```"
 
 
 async def test_scrolling_up_during_a_stream_stays_put(app, provider):
@@ -64,7 +64,7 @@ async def test_the_mouse_selects_and_what_it_copies_is_the_source(app, provider)
             await user.pilot.mouse_up(offset=end)
             await user.pilot.pause()
 
-        await drag(user.where("here."), user.where("is (a"))
+        await drag(user.where("hence."), user.where("is (a"))
         assert user.app.clipboard == "is $\\frac{a+b}{2}$ h"
         await drag(user.where("if a:"), (75, user.where("↪")[1]))
         assert user.app.clipboard == f"if a:\n    {CODE}"
@@ -107,7 +107,9 @@ async def test_panels_resize_hide_and_zoom(app):
         assert "Re: Go" in user.screen and "Context" not in user.screen
 
 
-async def test_usage_by_model_and_agent_with_the_window_and_the_top_tier(app, provider, home, snapshot):
+async def test_usage_by_model_and_agent_with_the_window_and_the_top_tier(
+    app, provider, home, snapshot
+):
     config = (home / "config.toml").read_text().replace("price =", "context_window = 1000\nprice =")
     (home / "config.toml").write_text("input = 50".join(config.rsplit("input = 1", 1)))
     provider.script(small=considered("a", 2), middle=["Hi", considered("b", 9)])
@@ -120,7 +122,9 @@ async def test_usage_by_model_and_agent_with_the_window_and_the_top_tier(app, pr
 
 
 @pytest.mark.parametrize(("setting", "rings"), [("", 1), ("[ui]\nbell = false", 0)])
-async def test_a_budget_asks_and_the_bell_rings_for_it(app, provider, configure, monkeypatch, setting, rings):
+async def test_a_budget_asks_and_the_bell_rings_for_it(
+    app, provider, configure, monkeypatch, setting, rings
+):
     configure(f"[budget]\nturn_calls = 1\n{setting}")
     provider.script(small=considered("a", 2), middle=considered("Paris", 9))
     async with app() as user:

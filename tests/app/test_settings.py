@@ -1,10 +1,8 @@
-import json
-
 import pytest
 
 from ponder.agents import BadInput
 from ponder.themes import load_themes
-from ponder.tui.actions import ACTIONS
+from ponder.tui.actions import ACTIONS, COMMANDS
 from tests.provider import considered
 
 
@@ -27,7 +25,11 @@ async def test_each_theme(app, provider, theme, snapshot):
         assert colours(user) == snapshot
 
 
-@pytest.mark.parametrize("theme", [t for t in load_themes().values() if not t.uses_terminal_colours], ids=lambda t: t.name)
+@pytest.mark.parametrize(
+    "theme",
+    [t for t in load_themes().values() if not t.uses_terminal_colours],
+    ids=lambda t: t.name,
+)
 def test_all_text_is_legible(theme):
     def luminance(colour):
         parts = (byte / 255 for byte in bytes.fromhex(colour[1:]))
@@ -117,10 +119,12 @@ async def test_a_roles_model_is_picked_from_what_its_endpoint_offers(app, provid
 
 async def test_help_and_the_palette_hold_every_action(app, snapshot):
     async with app((100, 150)) as user:
-        listed = {command.title for command in user.app.get_system_commands(user.app.screen)}
         await user.press("f1")
-        for action in ACTIONS.values():
-            assert action.help in user.screen and (action.help in listed or not action.command)
+        assert all(action.help in user.screen for action in ACTIONS.values())
+        await user.press("escape", "ctrl+p")
+        assert all(f"/{command}" in user.screen for command in COMMANDS)
+        await user.press(*"budgets", "enter")
+        await user.see("Budget of a turn")
     async with app((80, 24)) as user:
         await user.press("f1")
         assert user.screen == snapshot

@@ -45,7 +45,9 @@ async def test_a_paste_of_several_lines_is_not_sent_wherever_the_focus_is(app, p
 
 
 @pytest.mark.parametrize(("code", "typed"), [(0, "draft, edited"), (1, "draft")])
-async def test_the_editor_gets_the_prompt_and_gives_it_back(app, monkeypatch, tmp_path, code, typed):
+async def test_the_editor_gets_the_prompt_and_gives_it_back(
+    app, monkeypatch, tmp_path, code, typed
+):
     script = f"import sys; print(', edited', file=open(sys.argv[1], 'a')); sys.exit({code})"
     (tmp_path / "editor.py").write_text(script)
     monkeypatch.setenv("VISUAL", f"{sys.executable} editor.py")

@@ -1,9 +1,8 @@
 """Actions that change only what is shown."""
 
 from ponder.agents.errors import BadInput
-from textual.command import CommandPalette
-
 from ponder.themes import Theme
+from ponder.tui.actions import ACTIONS
 from ponder.tui.handlers.base import NOTHING_SAID, Handlers
 from ponder.tui.screens.help import help_page
 from ponder.tui.screens.picker import Picker
@@ -72,7 +71,15 @@ class ViewHandlers(Handlers):
             app.push_screen(picker, leave_picker)
 
     def palette(self) -> None:
-        self.chat.app.push_screen(CommandPalette(placeholder="Search all actions"))
+        actions = {each.help: each for each in ACTIONS.values() if not each.is_a_widgets}
+        # Those that can be used now come first.
+        names = sorted(actions, key=lambda name: bool(self.chat.why_not(actions[name].id)))
+        ways = {
+            name: " ".join([*actions[name].keys[:1], *actions[name].usage.split()[:1]])
+            for name in names
+        }
+        picker = Picker("Actions", ways, typing="filters").add_class("broad")
+        self.ask(picker, lambda name: self.chat.action_do(actions[name].id))
 
     def help(self) -> None:
         self.chat.app.push_screen(help_page(self.desk.look))

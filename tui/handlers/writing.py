@@ -1,6 +1,5 @@
 """All around the prompt: the draft, earlier messages, the editor, attachments and the queue."""
 
-from ponder.agents.folders import write_whole
 import asyncio
 import os
 import shlex
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING
 from textual.timer import Timer
 
 from ponder.agents.errors import BadInput
-from ponder.agents.folders import read_text
+from ponder.agents.folders import read_text, write_whole
 from ponder.agents.runtime.attachments import read_attachment
 from ponder.agents.runtime.context import SYSTEM_MESSAGE, Edit, as_text
 from ponder.agents.store.rows import Draft

@@ -23,7 +23,8 @@ def render_code(code: str, language: str, width: int, look: Look) -> list[Line]:
     for line in Segment.split_lines(segments):
         for number, row in enumerate(_fold(line, max(width - 2, 2))):
             margin = Segment("↪" if number else " ", look.muted + (GOES_ON if number else MARGIN))
-            lines.append([margin, *row])
+            padding = Segment(" " * (width - 1 - Segment.get_line_length(row)), MARGIN)
+            lines.append([margin, *row, padding])
     return [fill(line, width, look.surface) for line in lines]
 
 

@@ -1,6 +1,5 @@
 """Markdown as lines. While a reply streams, only its last blocks are rendered again."""
 
-from ponder.tui.rendering.spans import copied_as
 import re
 from functools import cache
 
@@ -27,6 +26,7 @@ from ponder.tui.rendering.look import (
     wrap,
 )
 from ponder.tui.rendering.maths import maths_rules, render_display
+from ponder.tui.rendering.spans import copied_as
 
 _ASTERISKS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
 _EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}

@@ -1,8 +1,8 @@
 """The session browser: search, preview, open, rename and delete."""
 
-from functools import partial
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from rich.table import Table
 from textual.app import ComposeResult

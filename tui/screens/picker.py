@@ -90,7 +90,7 @@ class Picker(ModalScreen[str]):
     def _list(self) -> None:
         names = list(self._shown)
         width = max(map(len, names), default=0)
-        width = min(width, _WIDEST_NAME * (2 if self._typing else 1))
+        width = min(width, _WIDEST_NAME * (2 if self._typing else 1), self.app.size.width * 3 // 5)
         self._options.set_options(self._row(name, width) for name in names)
         if names:
             self._options.highlighted = names.index(self._current) if self._current in names else 0

@@ -207,7 +207,7 @@ class Desk(Vertical):
     def on_paste(self, paste: events.Paste) -> None:
         if not (self.prompt.has_focus or self.find_bar.has_focus):
             self.zoom(False)
-            self.prompt.post_message(events.Paste(paste.text))
+            self.prompt.paste(paste.text)
 
     def on_key(self, event: events.Key) -> None:
         """Typing goes to the prompt, unless the panel has uses of its own for letters."""

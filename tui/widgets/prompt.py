@@ -45,6 +45,10 @@ class Prompt(TextArea):
         self.replace(printable(text), (0, 0), self.document.end)
         self.move_cursor(self.document.end)
 
+    def paste(self, text: str) -> None:
+        text = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
+        self.replace(text, *self.selection, maintain_selection_offset=False)
+
     def recall(self, text: str) -> None:
         self.put(text)
         self._recalled = self.text
@@ -93,7 +97,9 @@ class Prompt(TextArea):
         event.prevent_default()
 
     async def _on_paste(self, event: events.Paste) -> None:
-        event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        self.paste(event.text)
+        event.stop()
+        event.prevent_default()
 
     def _send(self) -> None:
         self._suggest()

@@ -127,7 +127,9 @@ class InnerChat(Settings):
             if ANSWER_ANYWAY in step.answers:
                 break
             question, suggestions = await self._next_question(step, agent, opening, not said)
-            if not question or assistant(question) in step.talk[len(step.history) :]:
+            asked = (each for each in step.talk[len(step.history) :] if each.role == "assistant")
+            # A small model repeats a question with a little added to it.
+            if not question or any(question.startswith(each.content) for each in asked):
                 break
             answer = await step.ask(question, [*suggestions, ANSWER_ANYWAY])
             if answer != ANSWER_ANYWAY:

@@ -32,6 +32,9 @@ async def clarify_question(walk: Walk, step: Turn) -> None:
     messages = [*system(prompts.ASK), *prompts.ASK_EXAMPLES, walk.situation()]
     for _ in range(2):
         said = await step.call_for(shape, walk.agent.model, messages)
+        if said.question.casefold() == step.prompt.casefold():
+            walk.count("questions_refused")
+            raise Refused("It would only have repeated the request.")
         key = belief_key(said.key, step.beliefs) or "answer"
         key = walk.asked.get(said.question.casefold(), key)  # The same words under a new key.
         if key not in step.beliefs:

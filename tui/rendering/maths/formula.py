@@ -1,6 +1,5 @@
 """A whole formula, as it is shown in prose or on lines of its own."""
 
-from ponder.tui.rendering.spans import copied_as
 from functools import lru_cache
 
 from rich.cells import cell_len
@@ -10,6 +9,7 @@ from ponder.tui.rendering.look import Line, Look, indent, plain, wrap
 from ponder.tui.rendering.maths.conversion import convert
 from ponder.tui.rendering.maths.pieces import Piece, Unconvertible
 from ponder.tui.rendering.maths.symbols import TALL_BRACKETS
+from ponder.tui.rendering.spans import copied_as
 
 _MARGIN = "    "
 _BRACKET_PARTS = set("".join(TALL_BRACKETS.values()))
