@@ -195,6 +195,12 @@ class Session:
         self._runner.publish(turn, events.Settled(correction=correction and _words(correction)))
         self._runner.save(turn)
 
+    def mark(self, turn: TurnState, right: bool | None) -> None:
+        if turn.reply is None:
+            raise BadInput("There is no answer to mark.")
+        self._runner.publish(turn, events.Marked(step=turn.reply.step or events.ROOT, right=right))
+        self._runner.save(turn)
+
     def dismiss_question(self) -> None:
         """Leave the pending question unanswered. Resuming the turn brings it back."""
         turn = self._last_turn()

@@ -46,7 +46,8 @@ def confidence_of(turn: TurnState) -> str | None:
         return f"{turn.writer.score}/10" if turn.writer and turn.writer.score else None
     if reply.confidence is None:
         return reply.reasons[0] if reply.reasons else None
-    return f"{reply.confidence}/10 {reply.confidence_method}"
+    state = "calibrated" if reply.calibrated else "uncalibrated"
+    return f"{reply.confidence}/10 {reply.confidence_method or 'stated'}, {state}"
 
 
 def facts_of(turn: TurnState) -> list[str]:
@@ -58,4 +59,6 @@ def facts_of(turn: TurnState) -> list[str]:
         facts += [seconds_text(turn.seconds), tokens_text(usage), cost_text(usage.cost_usd)]
         if turn.top_tier_usd and turn.top_tier_usd != usage.cost_usd:
             facts.append(f"top tier alone ~{cost_text(turn.top_tier_usd)}")
+    if turn.mark is not None:
+        facts.append("marked right" if turn.mark else "marked wrong")
     return [fact for fact in facts if fact]

@@ -110,6 +110,7 @@ def _result(session: str, turn: TurnState, status: str) -> dict[str, object]:
         "answer": turn.answer or None,
         "confidence": reply.confidence if reply else None,
         "confidence_method": reply.confidence_method if reply else None,
+        "calibrated": bool(reply and reply.calibrated),
         "question": turn.question and turn.question.model_dump(include={"kind", "text", "options"}),
         "error": turn.problem and str(turn.problem),
         "context": turn.context.variables,

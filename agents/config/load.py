@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ponder.agents.config.calibrations import read_calibrations
 from ponder.agents.config.checks import check_cycles, check_names, check_tools, unknown
 from ponder.agents.config.file import ConfigFile, Interface, read_config
 from ponder.agents.config.lineup import ROLES, Lineup, discover
@@ -16,6 +17,7 @@ from ponder.agents.models.local.catalog import is_path, with_local_defaults
 from ponder.agents.models.settings import LOCAL_PREFIX, Model
 from ponder.agents.patterns import KINDS
 from ponder.agents.patterns.chat import Chat
+from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
 from ponder.agents.tools.mcp_server import McpServer
@@ -83,7 +85,8 @@ def load_config(
     if file.default_agent not in agents | chats:
         raise wrong(path, "default_agent", unknown("agent", file.default_agent, agents))
     servers = {name: McpServer(name, each, path.parent) for name, each in file.mcp.items()}
-    team = Team(models, agents | chats, file.default_agent, servers, file.budget)
+    fits = read_calibrations(name for name in agents if isinstance(agents[name], Escalation))
+    team = Team(models, agents | chats, file.default_agent, servers, file.budget, fits)
     return Config(team, lineup, file.ui, file.keys, path)
 
 

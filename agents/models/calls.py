@@ -54,6 +54,8 @@ class Request(BaseModel, frozen=True):
     json_schema: dict[str, Any] | None = None
     tools: tuple[ToolSpec, ...] = ()
     logprobs: bool = False
+    sample: int | None = None
+    """The number of a fresh sample, which is drawn at random whatever the model's settings."""
     max_tokens: int | None = None
 
 

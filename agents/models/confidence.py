@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ponder.agents.answers import new_words, words_of
+
 
 @dataclass(frozen=True)
 class WeakestLink:
@@ -32,3 +34,18 @@ def _word_at(tokens: list[str], index: int) -> str:
     while end < len(tokens) and tokens[end][:1].isalnum():
         end += 1
     return " ".join("".join(tokens[start:end]).split())[-40:]
+
+
+def token_evidence(tokens: Sequence[tuple[str, float]], question: str) -> dict[str, float]:
+    """For a calibration to weigh. Doubt over a word that the question gave says little."""
+    texts, logs = [text for text, _ in tokens], [max(min(log, 0), -10) for _, log in tokens]
+    said = new_words("".join(texts), question)
+    new = [log for n, log in enumerate(logs) if said & set(words_of(_word_at(texts, n)))] or logs
+    return {
+        "least": math.exp(min(logs)),
+        "mean": math.exp(sum(logs) / len(logs)),
+        "least_new": math.exp(min(new)),
+        "mean_new": math.exp(sum(new) / len(new)),
+        "first_new": math.exp(new[0]),
+        "length": math.log(len(logs)),
+    }

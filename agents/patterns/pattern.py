@@ -44,8 +44,8 @@ def model_behind(team: Team, name: str) -> str:
     """The model that an agent leans on most: its own, or else that of its last slot."""
     agent = team.agent(name)
     if isinstance(agent, Pattern):
-        if models := list(agent.named_models().values()):
-            return models[0]
+        if model := agent.named_models().get("model"):
+            return model
         if slots := list(agent.slots().values()):
             return model_behind(team, slots[-1])
     return "intermediate"

@@ -1,12 +1,12 @@
 """Finding an agent's tools, and carrying out one call: approved, journaled and shown."""
 
-import json
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from ponder.agents.errors import Declined, Failure, suggest
+from ponder.agents.errors import BadInput, Declined, Failure, suggest
+from ponder.agents.json_text import parse_json
 from ponder.agents.models.calls import Message, ToolCall, ToolSpec
 from ponder.agents.runtime.context import as_text, changes
 from ponder.agents.runtime.turn import Turn
@@ -116,10 +116,8 @@ def _approval_text(agent: str, tool: str, arguments: Values) -> str:
 
 def _arguments_of(call: ToolCall) -> Values:
     try:
-        arguments = json.loads(call.arguments, strict=False)
-        # Once more through the encoder, since an escape can spell a lone surrogate.
-        arguments = json.loads(well_formed(json.dumps(arguments, ensure_ascii=False)))
-    except (ValueError, RecursionError):
+        arguments = parse_json(call.arguments)
+    except BadInput:
         arguments = None
     if not isinstance(arguments, dict):
         raise Failure("The arguments are not a JSON object.")

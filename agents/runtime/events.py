@@ -6,6 +6,7 @@ from pydantic import JsonValue
 
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.calibration import Evidence
 from ponder.agents.runtime.context import Edit
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
 from ponder.agents.runtime.thoughts import Steer, Thought
@@ -74,6 +75,7 @@ class StepChanged(Event):
     text: str | None = None
     details: dict[str, str] | None = None
     revises: str | None = None
+    evidence: Evidence | None = None
     task: str | None = None
     """What another agent has asked of this one."""
     problem: Problem | None = None
@@ -184,6 +186,13 @@ class Settled(Event):
 
     type: Literal["settled"] = "settled"
     correction: str | None = None
+
+
+class Marked(Event):
+    """The human said whether the answer is right, which a calibration learns from."""
+
+    type: Literal["marked"] = "marked"
+    right: bool | None
 
 
 class TurnEnded(Event):

@@ -28,6 +28,7 @@ class Reply(Record):
     outcome: Outcome = "done"
     confidence: int | None = None
     confidence_method: str | None = None
+    calibrated: bool = False
     data: JsonValue = None
     by: str | None = None
     """The tier or agent that wrote the text."""

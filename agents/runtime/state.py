@@ -8,6 +8,7 @@ from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Message, Usage, assistant, user
 from ponder.agents.runtime import events
 from ponder.agents.runtime.attachments import Attachment
+from ponder.agents.runtime.calibration import Evidence
 from ponder.agents.runtime.context import Context, Edit
 from ponder.agents.runtime.events import ROOT, Charge, StepStatus, TurnStatus
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
@@ -35,6 +36,7 @@ class Step(Record):
     problem: Problem | None = None
     thought: Thought | None = None
     revises: str | None = None
+    evidence: Evidence | None = None
     task: str | None = None
 
     @property
@@ -85,6 +87,8 @@ class TurnState(Record):
     steers: list[Steer] = Field(default_factory=list)
     edits: list[Edit] = Field(default_factory=list)
     kept: bool = False
+    marks: dict[str, bool] = Field(default_factory=dict)
+    """By the step that wrote it, whether the human found an answer right."""
     correction: str | None = None
 
     @property
@@ -148,6 +152,10 @@ class TurnState(Record):
             if not is_the_answer and not any(events.is_within(step.path, s.path) for s in shown):
                 shown.append(step)
         return shown
+
+    @property
+    def mark(self) -> bool | None:
+        return self.marks.get(self.reply.step or ROOT) if self.reply else None
 
     @property
     def is_unsure(self) -> bool:
@@ -238,6 +246,10 @@ class TurnState(Record):
                 self.steers.append(event.steer)
             case events.Settled():
                 self.kept, self.correction = event.correction is None, event.correction
+            case events.Marked(right=None):
+                self.marks.pop(event.step, None)
+            case events.Marked(right=bool(right)):
+                self.marks[event.step] = right
             case events.TurnEnded():
                 self.status, self.activity = event.status, ""
                 self.reply, self.question, self.problem = event.reply, event.question, event.problem
@@ -258,7 +270,17 @@ class TurnState(Record):
 
     def _change_step(self, event: events.StepChanged) -> None:
         step = self.steps[event.step]
-        for name in ("status", "score", "note", "text", "problem", "thought", "revises", "task"):
+        for name in (
+            "status",
+            "score",
+            "note",
+            "text",
+            "problem",
+            "thought",
+            "revises",
+            "task",
+            "evidence",
+        ):
             if (value := getattr(event, name)) is not None:
                 setattr(step, name, value)
         step.details |= event.details or {}

@@ -1,12 +1,13 @@
 """The agents and models that a turn can call on, by name."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.budget import Limits
+from ponder.agents.runtime.calibration import Calibration
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.tools.mcp_server import McpServer
 
@@ -38,6 +39,8 @@ class Team:
     default_agent: str
     servers: Mapping[str, McpServer]
     limits: Limits
+    calibrations: Mapping[str, Sequence[Calibration]]
+    """By agent, with the one to prefer first."""
 
     @property
     def agent_names(self) -> list[str]:

@@ -25,6 +25,7 @@ from ponder.agents.models.local.catalog import size_text, source_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime import events
+from ponder.agents.runtime.calibration import Evidence
 from ponder.agents.runtime.context import belief_key, facts_text, filled
 from ponder.agents.runtime.events import StepStatus
 from ponder.agents.runtime.journal import Entry, fingerprint
@@ -236,6 +237,9 @@ class Turn:
     def report_thought(self, thought: Thought) -> None:
         self._emit(events.StepChanged(thought=thought))
 
+    def report_evidence(self, evidence: Evidence) -> None:
+        self._emit(events.StepChanged(evidence=evidence))
+
     def notice(self, text: str) -> None:
         self._emit(events.Notice(text=text))
 
@@ -264,10 +268,15 @@ class Turn:
         logprobs: bool = False,
         max_tokens: int | None = None,
         tools: Sequence[ToolSpec] = (),
+        sample: int | None = None,
     ) -> Completion:
         """Get a reply in plain text, which becomes this step's text as it streams."""
         request = Request(
-            messages=messages, logprobs=logprobs, max_tokens=max_tokens, tools=tuple(tools)
+            messages=messages,
+            logprobs=logprobs,
+            max_tokens=max_tokens,
+            tools=tuple(tools),
+            sample=sample,
         )
         return await self._call(model, request, self._next_place())
 

@@ -34,7 +34,7 @@ _DELETED = "This session has been deleted. Start a new one."
 class Store:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or data_folder() / "sessions.db"
-        with self._errors():
+        with store_errors(self.path):
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             if not self.path.exists():
                 self.path.touch(0o600)
@@ -65,6 +65,12 @@ class Store:
         turns, value = turns_holding(folded(well_formed(phrase)))
         query = f"SELECT id FROM turns WHERE session = ? AND id IN ({turns}) ORDER BY id"
         return [id for (id,) in self._read(query, session, value)]
+
+    def marked_turns(self) -> list[TurnState]:
+        """Those whose answer the human has marked or corrected, from all sessions."""
+        query = """SELECT id FROM turns WHERE json_extract(state, '$.marks') != '{}'
+            OR json_extract(state, '$.correction') IS NOT NULL"""
+        return [self.turn(id) for (id,) in self._read(query)]
 
     def recent_prompts(self, limit: int) -> list[str]:
         """From all sessions, newest first."""
@@ -201,24 +207,25 @@ class Store:
             db.executemany(query, [(turn, place) for place in places])
 
     def _read(self, query: str, *values: object) -> list[sqlite3.Row]:
-        with self._errors():
+        with store_errors(self.path):
             return self._db.execute(query, values).fetchall()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
-        with self._errors(), self._db:
+        with store_errors(self.path), self._db:
             yield self._db
 
-    @contextmanager
-    def _errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (sqlite3.DatabaseError, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(
-                f"The sessions in {self.path} cannot be used ({cause}). "
-                "Check that file and its disk, or set PONDER_HOME to another folder."
-            ) from error
+
+@contextmanager
+def store_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.DatabaseError, OSError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise StoreError(
+            f"{path} cannot be used ({cause}). "
+            "Check that file and its disk, or set PONDER_HOME to another folder."
+        ) from error
 
 
 def _insert_turn(db: sqlite3.Connection, session: str, turn: TurnState) -> None:

@@ -1,49 +1,26 @@
 """Files from elsewhere, as new sessions."""
 
-import json
-import re
 from pathlib import Path
 from typing import Any
 
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import read_text
+from ponder.agents.json_text import parse_json
 from ponder.agents.store import ponder_json
 from ponder.agents.store.ag2_trees import from_ag2
 from ponder.agents.store.database import Store
 from ponder.agents.store.openai_messages import from_messages
 from ponder.agents.store.rows import WholeSession, title_for
-from ponder.agents.text import well_formed
-
-_VALUE = re.compile(r"\S")
 
 
 def import_file(store: Store, path: Path) -> list[str]:
     """The ids of the sessions that the file became. A fault anywhere in it imports nothing."""
     text = read_text(path)
     try:
-        # Once more through the encoder, since an escape in the file can spell a lone surrogate.
-        sessions = _sessions_in(
-            json.loads(well_formed(json.dumps(_parse(text), ensure_ascii=False)))
-        )
-    except (RecursionError, ValueError):
-        raise BadInput(
-            f"{path}: is nested too deeply, or holds a number too long to read."
-        ) from None
+        sessions = _sessions_in(parse_json(text))
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
     return store.add_sessions(sessions)
-
-
-def _parse(text: str) -> Any:
-    """One JSON value, or a list of those on the lines of JSON Lines."""
-    decoder, values, end = json.JSONDecoder(), [], 0
-    while start := _VALUE.search(text, end):
-        try:
-            value, end = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            raise BadInput(f"is not valid JSON: {error}.") from None
-        values.append(value)
-    return values[0] if len(values) == 1 else values
 
 
 def _sessions_in(data: Any) -> list[WholeSession]:

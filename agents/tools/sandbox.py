@@ -16,6 +16,8 @@ ABILITIES = (
     "numpy, fractions, heapq or yield. Print what you want to see."
 )
 
+NOTHING_PRINTED = "The code printed nothing."
+
 _FENCE = re.compile(r"```(?:python3?|py)[ \t]*\n(.*?)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -56,7 +58,7 @@ async def run_code(code: str, limits: Limits) -> str:
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
         ending = f"Error: {kind}{error}"
     parts = (_cut(part, limits.output_chars) for part in (printed, ending))
-    return well_formed("\n".join(filter(None, parts))) or "The code printed nothing."
+    return well_formed("\n".join(filter(None, parts))) or NOTHING_PRINTED
 
 
 async def _run_as_tool(arguments: Values, variables: Values) -> ToolResult:

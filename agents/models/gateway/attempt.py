@@ -15,6 +15,7 @@ from ponder.agents.models.window import estimate_tokens, size_of
 from ponder.agents.text import well_formed
 
 MAX_REPLY_CHARACTERS = 1_000_000
+_SAMPLING_TEMPERATURE = 1.0
 
 
 class Attempt:
@@ -97,6 +98,8 @@ class Attempt:
             "tools": list(map(wire_tool, self._request.tools)) or None,
             "num_ctx": endpoint.window if model.is_ollama else None,
         }
+        if (sample := self._request.sample) is not None:
+            optional |= {"temperature": _SAMPLING_TEMPERATURE, "seed": (model.seed or 0) + sample}
         return {
             "model": endpoint.route,
             "messages": list(map(wire_message, self._request.messages)),

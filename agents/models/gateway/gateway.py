@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import defaultdict
+from contextlib import nullcontext
 from typing import Any
 
 from ponder.agents.errors import Failure
@@ -47,7 +48,8 @@ class Gateway:
             endpoint = remote_endpoint(litellm, model)
         if any(message.images for message in request.messages) and not endpoint.sees(litellm):
             request = _without_images(request, model, watcher)
-        return await self._persist(litellm, endpoint, request, watcher)
+        async with self._servers.processor(model) if model.is_local else nullcontext():
+            return await self._persist(litellm, endpoint, request, watcher)
 
     async def estimate(self, model: Model, usage: Usage) -> float | None:
         """What these tokens would cost on this model, if it has a price."""

@@ -3,7 +3,8 @@
 import asyncio
 import secrets
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,6 +26,8 @@ class Servers:
     def __init__(self, downloads: Downloads) -> None:
         self._downloads = downloads
         self._running: dict[Path, Server] = {}
+        self._at_work: list[str] = []
+        self._turn_taking = asyncio.Condition()
         self._starting: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def serve(self, model: Model, waits: Callable[[str], None]) -> Server:
@@ -38,6 +41,19 @@ class Servers:
                 waits(f"loading {model.label}")
                 server = self._running[path] = await _start(model, path)
         return server
+
+    @asynccontextmanager
+    async def processor(self, model: Model) -> AsyncIterator[None]:
+        """One model runs at a time: each server takes every core, and two would crawl."""
+        async with self._turn_taking:
+            await self._turn_taking.wait_for(lambda: set(self._at_work) <= {model.model})
+            self._at_work.append(model.model)
+        try:
+            yield
+        finally:
+            self._at_work.remove(model.model)
+            async with self._turn_taking:
+                self._turn_taking.notify_all()
 
     async def close(self) -> None:
         while self._running:

@@ -1,39 +1,77 @@
-"""The ways in which a tier answers and finds out how sure it is."""
+"""The ways in which a tier answers, each with what it shows of how sure it is."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
-from ponder.agents.models.calls import assistant, user
-from ponder.agents.models.confidence import weakest_link
+from ponder.agents.models.calls import Message, assistant, user
+from ponder.agents.models.confidence import token_evidence, weakest_link
 from ponder.agents.patterns.escalation import prompts
-from ponder.agents.patterns.pattern import model_behind
+from ponder.agents.runtime.calibration import out_of_ten
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, Reply
 from ponder.agents.runtime.turn import Turn
 
 _MOST_QUESTIONS = 3
-_NO_REASON = "It gave no reason."
+NO_REASON = "It gave no reason."
 
 Instructions = list[str | None]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What one signal says of an answer."""
+
+    signal: str
+    confidence: int
+    reason: str
+    """Why it would be passed on."""
+    account: str
+    values: dict[str, float]
 
 
 @dataclass
 class Attempt:
     step: Turn
     text: str
-    confidence: int
-    method: str
-    reason: str
-    """Why it would be passed on."""
     model: str | None
-    no_right_answer: bool | None = False
+    readings: list[Reading] = field(default_factory=list)
+    no_right_answer: bool | None = None
     """None when the tier has not said."""
+    reasoning: str = ""
+    cut_off: bool = False
+    chance: float | None = None
+    """Of being right, where the tier is calibrated."""
     doubted: bool = False
-    details: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def weakest(self) -> Reading:
+        return min(self.readings, key=lambda reading: reading.confidence)
+
+    @property
+    def confidence(self) -> int:
+        if self.cut_off:  # A model that loops is very sure of each token.
+            return 1
+        return self.weakest.confidence if self.chance is None else out_of_ten(self.chance)
+
+    @property
+    def method(self) -> str:
+        return "+".join(reading.signal for reading in self.readings)
+
+    @property
+    def reason(self) -> str:
+        if self.doubted:
+            return "You asked for the next tier."
+        if self.cut_off:
+            return "It ran out of tokens before it finished."
+        if self.chance is not None and self.weakest.confidence >= 8:
+            return f"Answers like this are right {self.chance:.0%} of the time."
+        return self.weakest.reason
 
     def as_reply(self, next_tier: str | None = None) -> Reply:
         return Reply(
             text=self.text,
             confidence=self.confidence,
             confidence_method=self.method,
+            calibrated=self.chance is not None,
             by=self.step.label,
             model=self.model,
             step=self.step.path,
@@ -41,8 +79,14 @@ class Attempt:
         )
 
     def as_unrated_reply(self) -> Reply:
-        unrated = {"confidence": None, "confidence_method": None, "reasons": ["no right answer"]}
-        return self.as_reply().model_copy(update=unrated)
+        unrated = {"confidence": None, "confidence_method": None, "calibrated": False}
+        return self.as_reply().model_copy(update=unrated | {"reasons": ["no right answer"]})
+
+
+def stated(confidence: int, reason: str | None, account: str) -> Reading:
+    # The top of the scale is where models crowd, so it gets a weight of its own.
+    values = {"stated": confidence / 10, "stated_ten": float(confidence == 10)}
+    return Reading("stated", confidence, reason or NO_REASON, account, values)
 
 
 async def by_statement(step: Turn, model: str, instructions: Instructions) -> Attempt:
@@ -63,51 +107,50 @@ async def by_statement(step: Turn, model: str, instructions: Instructions) -> At
         raise step.failure(
             f"{step.model} kept asking, and gave no answer.", "Say more, and ask again."
         )
-    reason = said.escalation_reason or _NO_REASON
-    attempt = Attempt(step, said.answer, said.confidence, "stated", reason, step.model)
-    attempt.no_right_answer = bool(said.no_right_answer)
-    attempt.details = {"Confidence": "Stated by the model.", "Reasoning": said.reasoning or ""}
-    return attempt
+    reading = stated(said.confidence, said.escalation_reason, "Stated by the model.")
+    return Attempt(
+        step, said.answer, step.model, [reading], bool(said.no_right_answer), said.reasoning or ""
+    )
 
 
-async def by_logprobs(step: Turn, model: str, instructions: Instructions) -> Attempt:
-    """The model answers in plain text, and the probabilities of its tokens say how sure it is."""
-    messages = step.conversation(*(instructions if any(instructions) else [prompts.PLAIN]))
-    completion = await step.call(model, messages, logprobs=True)
-    if completion.tokens is None:
-        step.notice(f"{completion.model} gives no token probabilities, so it rates its own answer.")
-        return await _rated(step, model, completion.text, completion.model)
-    link = weakest_link(completion.tokens)
-    confidence, reason = link.confidence, f"It hesitated at “{link.word}” ({link.probability:.0%})."
-    if completion.cut_off:
-        # A model that loops is very sure of each token.
-        confidence, reason = 1, "It ran out of tokens before it finished."
-    attempt = Attempt(step, completion.text, confidence, "logprobs", reason, completion.model)
-    attempt.no_right_answer = None
-    attempt.details = {
-        "Confidence": f"From token probabilities. The least likely was in “{link.word}”, "
-        f"at {link.probability:.0%}."
-    }
+async def in_plain_text(
+    step: Turn, model: str, instructions: Instructions, signals: Collection[str]
+) -> Attempt:
+    """With `logprobs`, the probabilities of its tokens say how sure it is."""
+    said = await step.call(
+        model, plain_messages(step, instructions), logprobs="logprobs" in signals
+    )
+    attempt = Attempt(step, said.text, said.model, cut_off=said.cut_off)
+    if said.tokens:
+        link = weakest_link(said.tokens)
+        where = f"“{link.word}” ({link.probability:.0%})"
+        values = token_evidence(said.tokens, step.prompt)
+        account = f"The least likely token was in {where}."
+        attempt.readings.append(
+            Reading("logprobs", link.confidence, f"It hesitated at {where}.", account, values)
+        )
     return attempt
 
 
 async def by_agent(step: Turn, agent: str, instructions: Instructions) -> Attempt:
-    """Another agent answers. If it gives no confidence, its model is asked for one."""
     reply = await step.delegate(agent, speaks=True, instructions=instructions)
-    if reply.confidence is None:
-        return await _rated(step, model_behind(step.team, agent), reply.text, reply.model)
-    reason = reply.reasons[-1] if reply.reasons else _NO_REASON
-    method = reply.confidence_method or "stated"
-    return Attempt(step, reply.text, reply.confidence, method, reason, reply.model)
-
-
-async def _rated(step: Turn, model: str, text: str, writer: str | None) -> Attempt:
-    with step.step("rate the answer", "call") as rating:
-        messages = [*rating.conversation(), assistant(text), user(prompts.RATE)]
-        said = await rating.call_for(prompts.Rating, model, messages)
-        rating.report(score=said.confidence)
-    reason = said.escalation_reason or _NO_REASON
-    attempt = Attempt(step, text, said.confidence, "stated", reason, writer)
-    attempt.no_right_answer = bool(said.no_right_answer)
-    attempt.details = {"Confidence": "Stated by the model, in a call of its own."}
+    attempt = Attempt(step, reply.text, reply.model, no_right_answer=False)
+    if reply.confidence is not None:
+        reading = stated(reply.confidence, " ".join(reply.reasons[-1:]), f"Given by {agent}.")
+        attempt.readings.append(replace(reading, signal=reply.confidence_method or "stated"))
     return attempt
+
+
+async def self_rating(attempt: Attempt, model: str) -> Reading:
+    with attempt.step.step("rate the answer", "call") as step:
+        messages = [*step.conversation(), assistant(attempt.text), user(prompts.RATE)]
+        said = await step.call_for(prompts.Rating, model, messages)
+        step.report(score=said.confidence)
+    attempt.no_right_answer = bool(said.no_right_answer)
+    return stated(
+        said.confidence, said.escalation_reason, "Stated by the model, in a call of its own."
+    )
+
+
+def plain_messages(step: Turn, instructions: Instructions) -> list[Message]:
+    return step.conversation(*(instructions if any(instructions) else [prompts.PLAIN]))

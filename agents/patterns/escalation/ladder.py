@@ -1,40 +1,38 @@
 """The climb from tier to tier."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
 from ponder.agents.errors import Declined, Failure
-from ponder.agents.models.settings import OrName, Settings
+from ponder.agents.models.settings import OrName
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.escalation import prompts
-from ponder.agents.patterns.escalation.attempts import Attempt, by_agent, by_logprobs, by_statement
+from ponder.agents.patterns.escalation.attempts import Attempt
 from ponder.agents.patterns.escalation.open_ended import has_no_right_answer
+from ponder.agents.patterns.escalation.tiers import Signals, Threshold, Tier, attempt_by, values_of
 from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.calibration import Evidence, TierFit, fit_for
+from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.replies import HUMAN, Reply
+from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
-
-Threshold = Annotated[int, Field(ge=1, le=10)]
-Signal = Literal["auto", "stated", "logprobs"]
-
-_DOUBTED = "You asked for the next tier."
-
-
-class Tier(Settings):
-    name: str
-    system_message: str | None = None
-    threshold: Threshold | None = None
-    confidence: Signal | None = None
-    ask_first: bool = False
 
 
 class Escalation(Pattern):
+    tries_every_tier: ClassVar[bool] = False
+
     tiers: list[Annotated[Tier, OrName]] = Field(min_length=1)
     threshold: Threshold = 8
-    confidence: Signal = "auto"
+    confidence: Signals = ["auto"]
+    verifier: str | None = None
     share_attempts: bool | None = None
     """Unset, it is on for all tiers but local models, which would copy what they are shown."""
+
+    def named_models(self) -> dict[str, str]:
+        own = {f"tiers[{n}].verifier": tier.verifier for n, tier in enumerate(self.tiers)}
+        return {key: name for key, name in (own | {"verifier": self.verifier}).items() if name}
 
     def slots(self) -> dict[str, str]:
         return {f"tiers[{index}]": tier.name for index, tier in enumerate(self.tiers)}
@@ -68,12 +66,11 @@ class Escalation(Pattern):
             try:
                 with turn.step(tier.name, "tier", speaks=True, aside=True) as step:
                     attempt = await self._attempt(step, tier, attempts)
+                    fit = self._weigh(turn, tiers, tier, attempt, attempts)
                     attempts.append(attempt)
                     turn.set(f"{tier.name}_agent_confidence", attempt.confidence)
-                    if step.is_doubted:
-                        attempt.doubted, attempt.reason = True, _DOUBTED
-                    elif attempt.confidence >= (tier.threshold or self.threshold):
-                        return attempt.as_reply(next_tier=above.name if above else None)
+                    if self._ends_the_climb(tier, attempt, fit, above):
+                        return await self._reply_from(tier, attempt, above)
                     reason = attempt.reason
                     step.report(status="escalated" if above else "unsure", note=reason)
             except Declined as declined:
@@ -91,10 +88,35 @@ class Escalation(Pattern):
 
         if not attempts:
             raise Failure.of(failures)
-        if not attempts[-1].doubted and await has_no_right_answer(attempts[-1]):
+        if not (attempts[-1].doubted or self.tries_every_tier) and await has_no_right_answer(
+            attempts[-1]
+        ):
             return attempts[-1].as_unrated_reply()
         unsure = {"outcome": "unsure", "reasons": reasons}
         return _best(attempts).as_reply().model_copy(update=unsure)
+
+    def _ends_the_climb(
+        self, tier: Tier, attempt: Attempt, fit: TierFit | None, above: Tier | None
+    ) -> bool:
+        if attempt.doubted or self.tries_every_tier:
+            return False
+        if above and fit and fit.stop is not None and attempt.chance is not None:
+            return attempt.chance >= fit.stop
+        return attempt.confidence >= (tier.threshold or self.threshold)
+
+    async def _reply_from(self, tier: Tier, attempt: Attempt, above: Tier | None) -> Reply:
+        """A calibration may find that going on does not pay, though the answer is unsure."""
+        reply = attempt.as_reply(next_tier=above.name if above else None)
+        if attempt.confidence < (tier.threshold or self.threshold):
+            if await has_no_right_answer(attempt):
+                return attempt.as_unrated_reply()
+            reply.outcome = "unsure"
+            reply.reasons = [
+                f"{tier.name}: {attempt.reason}",
+                "By its calibration, going on does not pay.",
+            ]
+            attempt.step.report(status="unsure", note=attempt.reason)
+        return reply
 
     async def _attempt(self, step: Turn, tier: Tier, earlier: list[Attempt]) -> Attempt:
         model = step.team.models.get(tier.name)
@@ -107,21 +129,46 @@ class Escalation(Pattern):
         sent_by_human = bool(earlier) and earlier[-1].doubted
         if tier.ask_first and not sent_by_human:
             who = f"{tier.name} ({model.label})" if model else tier.name
-            # A function's address is not the same after a restart.
-            settings = re.sub(r" at 0x\w+", "", repr(model or step.team.agent(tier.name)))
-            request = (settings, step.conversation(*instructions))
+            request = (_settings_of(step.team, tier.name), step.conversation(*instructions))
             if not await step.approve("tier", f"Send this question to {who}?", request):
                 raise Declined(f"You chose not to ask {tier.name}.", "Retry to be asked again.")
 
-        signal = tier.confidence or self.confidence
-        if model is None:
-            attempt = await by_agent(step, tier.name, instructions)
-        elif signal == "logprobs" or (signal == "auto" and local):
-            attempt = await by_logprobs(step, tier.name, instructions)
-        else:
-            attempt = await by_statement(step, tier.name, instructions)
-        step.report(text=attempt.text, score=attempt.confidence, details=attempt.details)
+        signals, verifier = self._signals(step.team, tier), self._verifier(step.team, tier)
+        attempt = await attempt_by(step, tier.name, signals, verifier, instructions)
+        attempt.doubted = step.is_doubted
         return attempt
+
+    def _weigh(
+        self, turn: Turn, tiers: list[Tier], tier: Tier, attempt: Attempt, earlier: list[Attempt]
+    ) -> TierFit | None:
+        """Give the attempt its chance of being right, if a calibration fits, and show it."""
+        model = turn.team.models.get(tier.name)
+        who = model.model if model else _settings_of(turn.team, tier.name)
+        source = f"{model.model if model else tier.name} {attempt.method}"
+        if model is None or self.system_message or tier.system_message:
+            source += " " + fingerprint(who, self.system_message, tier.system_message)[:8]
+        evidence = Evidence(source=source, values=values_of(attempt, earlier))
+        fit = fit_for(turn.team.calibrations.get(turn.author, ()), source, len(tiers))
+        account = " ".join(reading.account for reading in attempt.readings)
+        if fit is not None:
+            attempt.chance = fit.chance(evidence.values)
+            account += f" Calibrated, that is a {attempt.chance:.0%} chance of being right."
+        attempt.step.report_evidence(evidence)
+        details = {"Confidence": account, "Reasoning": attempt.reasoning}
+        attempt.step.report(score=attempt.confidence, details=details)
+        return fit
+
+    def _signals(self, team: Team, tier: Tier) -> list[str]:
+        model = team.models.get(tier.name)
+        usual = "logprobs" if model and model.is_local else "stated"
+        return [usual if each == "auto" else each for each in tier.confidence or self.confidence]
+
+    def _verifier(self, team: Team, tier: Tier) -> str | None:
+        """Unless one is named: the nearest other model above, or else below."""
+        place, own = self.tiers.index(tier), team.models.get(tier.name)
+        others = (each.name for each in [*self.tiers[place + 1 :], *reversed(self.tiers[:place])])
+        nearest = (name for name in others if team.models.get(name, own) != own)
+        return tier.verifier or self.verifier or next(nearest, None)
 
     def _distinct_tiers(self, turn: Turn) -> list[Tier]:
         """Asking one model the same thing twice buys nothing, so such tiers collapse."""
@@ -140,6 +187,13 @@ class Escalation(Pattern):
 def _best(attempts: list[Attempt]) -> Attempt:
     """The most confident that the human has not refused, and of equals the highest tier's."""
     standing = [attempt for attempt in attempts if not attempt.doubted] or attempts[-1:]
+    if all(each.chance is not None and not each.cut_off for each in standing):
+        return max(reversed(standing), key=lambda attempt: attempt.chance or 0)
     if all(attempt.method == "logprobs" for attempt in standing):
         return standing[-1]  # Low probabilities do not compare across models; size does.
     return max(reversed(standing), key=lambda attempt: attempt.confidence)
+
+
+def _settings_of(team: Team, name: str) -> str:
+    # A function's address is not the same after a restart.
+    return re.sub(r" at 0x\w+", "", repr(team.models.get(name) or team.agent(name)))

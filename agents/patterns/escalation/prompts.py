@@ -23,6 +23,16 @@ NO_MORE_QUESTIONS = "Ask the user nothing more. Answer with what you have, and s
 
 RATE = "Judge your last answer: how likely is it to be right?"
 
+BARE_ANSWER = "Give only the final answer, in as few words as will do."
+
+PROGRAM = "Answer with a short Python program that computes the answer and prints it alone."
+PROGRAM_EXAMPLES = [
+    user("Ann had 31 pens and 4 cups. She lost 7 pens. How many pens are left?"),
+    assistant("```python\npens = 31\nlost = 7\nprint(pens - lost)\n```"),
+    user("A box holds 6 eggs. How many boxes do 42 eggs fill?"),
+    assistant("```python\nper_box = 6\neggs = 42\nprint(eggs / per_box)\n```"),
+]
+
 _SCALE = (
     "a whole number from 1 to 10. 1-3: likely wrong. 4-7: could be right, but needs checking. "
     "8-10: you would stake your name on it"
@@ -73,10 +83,19 @@ class Rating(Shape):
     no_right_answer: bool | None = Field(default=None, description=_NO_RIGHT_ANSWER)
 
 
+def verify(answer: str) -> str:
+    return f"Another model replied:\n<reply>\n{answer}\n</reply>\nHow likely is that to be right?"
+
+
+def yes_or_no(answer: str) -> str:
+    return f"Proposed answer: {answer}\n\nIs the proposed answer correct? Say Yes or No."
+
+
 def earlier_attempts(attempts: Sequence["Attempt"]) -> str:
+    """As their signals read, so that a calibration changes no request."""
     shown = (
-        f'<attempt by="{each.step.label}" confidence="{each.confidence}">\n{each.text}\n'
-        f"Passed on because: {each.reason}\n</attempt>"
+        f'<attempt by="{each.step.label}" confidence="{each.weakest.confidence}">\n{each.text}\n'
+        f"Passed on because: {each.reason if each.doubted else each.weakest.reason}\n</attempt>"
         for each in attempts
     )
     intro = "Weaker models tried the last message first. They may be wrong; do not mention them."

@@ -1,0 +1,89 @@
+"""Reads the answer out of a reply, so that it can be compared with another."""
+
+import re
+import unicodedata
+from fractions import Fraction
+
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+    fifteen sixteen seventeen eighteen nineteen twenty"""
+_NUMBER_WORDS = {word: str(number) for number, word in enumerate(_UNITS.split())}
+_NUMBER = re.compile(
+    r"(?<![\w.])(?:(?<![\w)\]])-)?"  # a minus that is no subtraction
+    r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))(?:\.\d{1,30})?(?:/[1-9]\d{0,9})?"
+)
+_ANNOUNCED = re.compile(r"####|\\boxed\{|answer(?: is\b|\W{0,2}:)", re.IGNORECASE)
+_FRACTION = re.compile(r"\\[dt]?frac\{(\d+)\}\{(\d+)\}")
+_SMALL_WORDS = """of in on at to for from by with as and or is are was were be been it its this that
+    s has have had he she they his her their which who"""
+
+
+def words_of(text: str) -> list[str]:
+    """Without case, accents, articles or punctuation, and with numbers as digits."""
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    plain = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)(?:st|nd|rd|th)\b", "", "".join(letters).casefold())
+    # Scripts without spaces are compared letter by letter.
+    words = re.findall(r"[\u3040-\u9fff\u0e00-\u0e7f]|[^\W_\u3040-\u9fff\u0e00-\u0e7f]+", plain)
+    return [_NUMBER_WORDS.get(word, word) for word in words if word not in ("a", "an", "the")]
+
+
+def new_words(text: str, question: str) -> set[str]:
+    """What a reply says that its question did not."""
+    return set(words_of(text)) - set(words_of(question)) - set(_SMALL_WORDS.split())
+
+
+def numbers_in(text: str) -> list[Fraction]:
+    text = _FRACTION.sub(r" \1/\2", text).replace("−", "-").replace("{,}", ",").replace("\\$", "$")
+    found = _NUMBER.findall(text.replace("-$", "-")) or list(filter(str.isdecimal, words_of(text)))
+    parts = (number.replace(",", "").partition("/") for number in found if len(number) < 100)
+    return [Fraction(top) / int(bottom or 1) for top, _, bottom in parts]
+
+
+def as_number(text: str) -> Fraction | None:
+    """The number, if that is all that the text is."""
+    bare = text.strip().strip("$€£%").replace("−", "-").rstrip(".")
+    return numbers_in(bare)[0] if _NUMBER.fullmatch(bare) else None
+
+
+def final_number(reply: str, question: str) -> Fraction | None:
+    """The one that is announced, or else the last that is not merely the question's."""
+    if announced := list(_ANNOUNCED.finditer(reply)):
+        line = reply[announced[-1].end() :].strip().partition("\n")[0]
+        if numbers := numbers_in(line.rpartition("=")[2]):
+            return numbers[0]
+    sentences = re.split(r"(?<=[.!?])\s+|\n", reply)
+    given = numbers_in(question)
+    for sentence in filter(_NUMBER.search, reversed(sentences)):
+        if "=" in sentence and (results := numbers_in(sentence.rpartition("=")[2])):
+            return results[0]
+        if numbers := numbers_in(sentence):
+            return ([number for number in numbers if number not in given] or numbers)[-1]
+    return next(reversed(numbers_in(reply)), None)
+
+
+def are_equal(one: Fraction | None, other: Fraction | None) -> bool:
+    """Whole numbers must be the same. Others may differ by rounding to two places."""
+    if one is None or other is None:
+        return False
+    is_rounded = one.denominator > 1 and other.denominator > 1
+    return abs(one - other) <= (min(0.005, float(abs(other)) / 100) if is_rounded else 1e-6)
+
+
+def computes(question: str) -> bool:
+    """Whether a program could work the answer out."""
+    count = len(_NUMBER.findall(question))
+    count += sum(word in _NUMBER_WORDS for word in re.findall(r"\w+", question.lower()))
+    return count >= 2 or bool(count and re.search(r"\bdate\b", question))
+
+
+def overlap(one: str, other: str, question: str) -> float:
+    """How far two replies give the same answer, from 0 to 1."""
+    if computes(question) and as_number(other) is not None:
+        return float(are_equal(final_number(one, question), as_number(other)))
+    if computes(question) and not re.search(r"\d[/-]\d+[/-]\d", one + other):
+        numbers = [final_number(reply, question) for reply in (one, other)]
+        if None not in numbers:
+            return float(are_equal(*numbers))
+    first, second = new_words(one, question), new_words(other, question)
+    if not (first and second):  # As when the answer is one of the question's own choices.
+        first, second = set(words_of(one)), set(words_of(other))
+    return len(first & second) / max(min(len(first), len(second)), 1)

@@ -1,0 +1,1 @@
+"""Measures an agent on questions with known answers, and calibrates a ladder."""

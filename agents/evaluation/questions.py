@@ -1,0 +1,143 @@
+"""Questions with known answers, from JSON Lines, JSON or CSV as people save them."""
+
+import ast
+import csv
+import io
+import re
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ponder.agents.errors import BadInput
+from ponder.agents.folders import read_text
+from ponder.agents.json_text import parse_json
+
+_QUESTION = ("question", "prompt", "problem", "query", "input", "instruction", "task", "q", "text")
+_ANSWER = (
+    *("answer", "answers", "acceptedanswers", "correctanswer", "finalanswer", "expectedanswer"),
+    *("expected", "expectedoutput", "target", "gold", "groundtruth", "reference", "ideal"),
+    *("label", "output", "solution", "a"),
+)
+_VAGUE = "needsclarification"
+_BOOLEANS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(
+    ["false", "no", "n", "0"], False
+)
+_TITLE_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    accepted: Sequence[str]
+    needs_clarification: bool | None = None
+
+
+def read_questions(path: Path) -> list[Question]:
+    text = read_text(path)
+    try:
+        is_json = text.lstrip().startswith(("{", "[")) and path.suffix.lower() not in (
+            ".csv",
+            ".tsv",
+        )
+        rows = _json_rows(parse_json(text)) if is_json else _csv_rows(text)
+        questions = [_question(row, place) for place, row in rows]
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
+    if not questions:
+        raise BadInput(f"{path}: holds no questions.")
+    return questions
+
+
+def _json_rows(data: Any) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    if isinstance(data, dict) and not _column(_named(data), _QUESTION):
+        data = next((value for value in data.values() if isinstance(value, list)), [data])
+    for number, row in enumerate(data if isinstance(data, list) else [data], 1):
+        if not isinstance(row, dict):
+            raise BadInput(f"item {number} is not an object with a question and an answer.")
+        yield f"item {number}", _named(row)
+
+
+def _csv_rows(text: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """The header is the first row that names a question and what to expect of it."""
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    for delimiter in ",;\t|":
+        reader, header = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), None
+        try:
+            for cells in reader:
+                if header is None:
+                    names = list(map(_plain, cells))
+                    if _column(names, _QUESTION) and _column(names, (*_ANSWER, _VAGUE)):
+                        header = names
+                    elif reader.line_num > _TITLE_ROWS:
+                        break
+                elif any(map(str.strip, cells[len(header) :])):
+                    raise BadInput(
+                        f"line {reader.line_num} has more cells than the header. "
+                        f"Quote any that hold a {delimiter!r}."
+                    )
+                elif any(map(str.strip, cells)):
+                    row = {
+                        name: _cell(cell, delimiter)
+                        for name, cell in zip(header, cells, strict=False)
+                    }
+                    yield f"line {reader.line_num}", row
+        except csv.Error as error:
+            raise BadInput(f"line {reader.line_num} is not valid CSV: {error}.") from None
+        if header is not None:
+            return
+    raise BadInput('has no header with columns such as "question" and "answer".')
+
+
+def _cell(text: str, delimiter: str) -> str:
+    """Where semicolons part the cells, commas are decimal points."""
+    is_decimal = delimiter == ";" and re.fullmatch(r"\s*-?\d+,(\d{1,2}|\d{4,})\s*", text)
+    return text.replace(",", ".") if is_decimal else text.replace("\r\n", "\n")
+
+
+def _question(row: Mapping[str, Any], place: str) -> Question:
+    text = row.get(_column(row, _QUESTION) or "")
+    if not isinstance(text, str) or not text.strip():
+        raise BadInput(f'{place} has no question. Its column can be named "question" or "prompt".')
+    # SVAMP and SQuAD keep what the question is about in a column of its own.
+    before = [row[name] for name in ("context", "body") if isinstance(row.get(name), str)]
+    accepted = _accepted(row.get(_column(row, _ANSWER) or ""))
+    flag = str("" if row.get(_VAGUE) is None else row[_VAGUE]).strip().lower()
+    if flag and flag not in _BOOLEANS:
+        raise BadInput(f'{place} has "{flag}" for needs_clarification. Write true or false.')
+    if not (accepted or flag):
+        raise BadInput(f'{place} has no answer. Its column can be named "answer" or "expected".')
+    return Question(
+        "\n\n".join(filter(None, map(str.strip, [*before, text]))), accepted, _BOOLEANS.get(flag)
+    )
+
+
+def _accepted(value: Any) -> list[str]:
+    match value:
+        case None:
+            return []
+        case bool():
+            return ["true", "yes"] if value else ["false", "no"]
+        case list():
+            return [answer for item in value for answer in _accepted(item)]
+        case dict():
+            return _accepted([value.get(key) for key in ("text", "value", "aliases")])
+        case str() if re.fullmatch(r"""\s*\[\s*["'].*\]\s*""", value[:10_000], re.DOTALL):
+            with suppress(
+                ValueError, SyntaxError, RecursionError, MemoryError
+            ):  # A list in a cell.
+                return _accepted(ast.literal_eval(value.strip()))
+    return list(filter(None, [str(value).rpartition("####")[2].strip()]))
+
+
+def _named(row: Mapping[str, Any]) -> dict[str, Any]:
+    return {_plain(name): value for name, value in row.items()}
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
+
+
+def _column(names: Container[str], usual: Sequence[str]) -> str | None:
+    return next((name for name in usual if name in names), None)

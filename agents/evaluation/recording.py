@@ -1,0 +1,102 @@
+"""Keeps every reply that an evaluation pays for, so that running it again costs nothing."""
+
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ponder.agents.folders import data_folder
+from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
+from ponder.agents.models.gateway import Gateway
+from ponder.agents.models.settings import Model
+from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.store.database import store_errors
+
+_RECORD = TypeAdapter(tuple[Completion, list[Spent]])
+
+
+class OverBudget(BaseException):
+    """No `Exception`, so that no agent takes it for a wrong answer."""
+
+
+class Recording:
+    def __init__(self, gateway: Gateway, max_calls: int, max_usd: float) -> None:
+        self.gateway = gateway
+        self.paid: list[Usage] = []
+        self._max_calls, self._max_usd = max_calls, max_usd
+        self._sent = 0
+        self.path = data_folder() / "recordings.db"
+        with store_errors(self.path):
+            self.path.touch(0o600)
+            self._db = sqlite3.connect(self.path, timeout=10, isolation_level=None)
+            self._db.execute("PRAGMA journal_mode = WAL")
+            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db.execute("CREATE TABLE IF NOT EXISTS replies (request PRIMARY KEY, reply)")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def get(self, key: str) -> str | None:
+        with store_errors(self.path):
+            row = self._db.execute("SELECT reply FROM replies WHERE request = ?", [key]).fetchone()
+        return str(row[0]) if row else None
+
+    def put(self, key: str, reply: str) -> None:
+        with store_errors(self.path):
+            self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, reply])
+
+    def reserve(self) -> None:
+        usd = sum(each.cost_usd or 0 for each in self.paid)
+        # A call in flight is taken to cost what those before it did.
+        if (
+            self._sent >= self._max_calls
+            or usd * self._sent / max(len(self.paid), 1) >= self._max_usd
+        ):
+            raise OverBudget
+        self._sent += 1
+
+
+class RecordedGateway(Gateway):
+    """For one run of one question. A request that it repeats is a fresh one each time."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._seen = Counter[str]()
+        self.downloads = recording.gateway.downloads
+
+    async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
+        settings = (model.model, model.api_base, model.temperature, model.seed, model.max_tokens)
+        mark = fingerprint(settings, request.model_dump(exclude_defaults=True))
+        self._seen[mark] += 1
+        key = f"{mark} {self._seen[mark]}"
+        if (stored := self._recording.get(key)) is None:
+            self._recording.reserve()
+            tap = _Tap(watcher, self._recording.paid)
+            completion = await self._recording.gateway.complete(model, request, tap)
+            self._recording.put(key, _RECORD.dump_json((completion, tap.all)).decode())
+            return completion
+        completion, all_spent = _RECORD.validate_json(stored)
+        watcher.began(completion.model)
+        watcher.wrote(completion.text)
+        for spent in all_spent:
+            watcher.spent(spent)
+        return completion
+
+
+@dataclass
+class _Tap:
+    """A `Watcher` that passes all on, and notes what is spent."""
+
+    watcher: Watcher
+    paid: list[Usage]
+    all: list[Spent] = field(default_factory=list)
+
+    def spent(self, spent: Spent) -> None:
+        self.all.append(spent)
+        self.paid.append(spent.usage)
+        self.watcher.spent(spent)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.watcher, name)

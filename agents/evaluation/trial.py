@@ -1,0 +1,175 @@
+"""Puts questions to an agent, several at once, and notes how each went."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import ClassVar
+
+from ponder.agents.errors import BadInput
+from ponder.agents.evaluation.questions import Question
+from ponder.agents.evaluation.recording import OverBudget, RecordedGateway, Recording
+from ponder.agents.evaluation.scoring import Judge, case_for_judge, is_right
+from ponder.agents.models.calls import Usage
+from ponder.agents.patterns.escalation.ladder import Escalation
+from ponder.agents.runtime import events
+from ponder.agents.runtime.calibration import Evidence
+from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, YES
+from ponder.agents.runtime.replies import Question as Asked
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.runtime.team import Agent, Team
+from ponder.agents.session import Session
+from ponder.agents.store.database import Store
+
+_MOST_QUESTIONS = 20
+
+
+class _Answering(BaseException):
+    """A machine has chosen to answer, which need not be paid for."""
+
+
+class _EveryTier(Escalation):
+    tries_every_tier: ClassVar[bool] = True
+
+
+@dataclass(frozen=True)
+class TierResult:
+    name: str
+    right: bool
+    confidence: int
+    """0 if it failed."""
+    evidence: Evidence | None
+    usage: Usage
+    seconds: float
+
+
+@dataclass
+class Result:
+    question: Question
+    turn: TurnState
+    asked: bool
+    right: bool
+    tiers: list[TierResult] = field(default_factory=list)
+    """For a ladder: each tier's answer, had the question come to it."""
+    alone: list[TierResult] = field(default_factory=list)
+    """The same, with no sight of the attempts before it."""
+
+
+@dataclass
+class Trial:
+    team: Team
+    agent: str
+    recording: Recording
+    judge: str | None = None
+    allow_downloads: bool = False
+    approve_tiers: bool = False
+    is_over_budget: bool = False
+
+    async def run(
+        self, questions: Sequence[Question], at_once: int, on_result: Callable[[], object]
+    ) -> list[Result | None]:
+        """In the questions' order, with None for those that the budget did not reach."""
+        results: list[Result | None] = [None] * len(questions)
+        waiting = iter(enumerate(questions))
+
+        async def work(store: Store) -> None:
+            try:
+                for index, question in waiting:
+                    results[index] = await self._try(store, question)
+                    on_result()
+            except OverBudget:
+                self.is_over_budget = True
+
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(Store(Path(folder, "trial.db"))) as store,
+        ):
+            workers = [asyncio.create_task(work(store)) for _ in range(at_once)]
+            try:
+                await asyncio.gather(*workers)
+            finally:
+                for worker in workers:
+                    worker.cancel()
+                await asyncio.wait(workers)
+        return results
+
+    async def _try(self, store: Store, question: Question) -> Result:
+        agent = self.team.agent(self.agent)
+        turn = await self._ask(store, agent, question.text, to_the_end=bool(question.accepted))
+        asked = any(not each.is_approval for each in _questions_in(turn))
+        right = question.needs_clarification in (None, asked) and not turn.problem
+        if question.accepted and not question.needs_clarification:
+            right = right and await self._is_right(store, turn.answer, question)
+        result = Result(question, turn, asked, right)
+        if isinstance(agent, Escalation) and question.accepted and not question.needs_clarification:
+            every_tier = _EveryTier.model_construct(**dict(agent))
+            result.tiers = await self._tiers(store, every_tier, question)
+            apart = every_tier.model_copy(update={"share_attempts": False})
+            result.alone = await self._tiers(store, apart, question)
+        return result
+
+    async def _tiers(
+        self, store: Store, ladder: Escalation, question: Question
+    ) -> list[TierResult]:
+        turn, results = await self._ask(store, ladder, question.text), []
+        for step in turn.steps.values():
+            if step.kind == "tier" and events.parent_of(step.path) == events.ROOT:
+                charges = turn.charges_within(step.path)
+                right = bool(step.score) and await self._is_right(store, step.text, question)
+                usage, seconds = (
+                    Usage.total(c.usage for c in charges),
+                    sum(c.seconds for c in charges),
+                )
+                results.append(
+                    TierResult(step.label, right, step.score or 0, step.evidence, usage, seconds)
+                )
+        return results
+
+    async def _is_right(self, store: Store, reply: str, question: Question) -> bool:
+        if self.judge is None or not reply:
+            return is_right(reply, question.accepted, question.text)
+        case = case_for_judge(reply, question.accepted, question.text)
+        verdict = await self._ask(store, Judge(model=self.judge), case)
+        if verdict.reply is None:
+            raise BadInput(f"The judge failed: {verdict.problem}")
+        return bool(verdict.reply.data)
+
+    async def _ask(
+        self, store: Store, agent: Agent, prompt: str, to_the_end: bool = True
+    ) -> TurnState:
+        """Unless `to_the_end`, it stops once it is known whether the agent asks."""
+        team = replace(self.team, agents={**self.team.agents, self.agent: agent})
+        session = Session(store, RecordedGateway(self.recording), team)
+        session.allow_downloads = self.allow_downloads
+        if not to_the_end:
+            session.listener = _stop_at_the_answer
+        with suppress(_Answering):
+            await session.send(prompt, self.agent)
+        turn = session.turns[-1]
+        for _ in range(_MOST_QUESTIONS):
+            if turn.question is None or not (to_the_end or turn.question.is_approval):
+                break
+            await session.answer(self._answer_to(turn.question))
+        return turn
+
+    def _answer_to(self, question: Asked) -> str:
+        if question.kind == "download":
+            raise BadInput(f"{question.text} Add --yes to allow that.")
+        if question.kind == "tier" and not self.approve_tiers:
+            raise BadInput(
+                "A tier is set to ask first, and would get every question. Add --approve-tiers."
+            )
+        if question.is_approval:  # The trial has its own budget, and no one is there for a tool.
+            return NO if question.kind == "tool" else YES
+        return ANSWER_ANYWAY
+
+
+def _stop_at_the_answer(event: events.Event) -> None:
+    if isinstance(event, events.StepStarted) and event.speaks and event.kind == "transition":
+        raise _Answering
+
+
+def _questions_in(turn: TurnState) -> list[Asked]:
+    return [*(each.question for each in turn.exchanges), *filter(None, [turn.question])]

@@ -1,0 +1,84 @@
+"""Signals that take further calls: answering again another way, and asking another model."""
+
+import math
+from functools import partial
+
+from ponder.agents.answers import computes, overlap
+from ponder.agents.models.calls import Message, system, user
+from ponder.agents.patterns.escalation import prompts
+from ponder.agents.patterns.escalation.attempts import NO_REASON, Attempt, Reading
+from ponder.agents.runtime.parallel import at_once
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text import one_line
+from ponder.agents.tools.sandbox import ABILITIES, NOTHING_PRINTED, Limits, code_in, run_code
+
+_SAMPLES = 2
+_AGREES = 0.5
+# In tokens, for a local model. A hosted one may need any number to think in.
+_SHORT_SAMPLE, _SHORT_PROGRAM = 32, 160
+
+
+async def agreement(attempt: Attempt, model: str, messages: list[Message]) -> Reading:
+    """`messages` are those that the first answer was given to."""
+    step, question = attempt.step, attempt.step.prompt
+    if by_program := computes(question):
+        others = [await _program_answer(step.step("answer by program", "call"), model)]
+    else:
+        samples = [step.step("answer afresh", "call") for _ in range(_SAMPLES)]
+        others = await at_once(
+            _sample(each, model, messages, n) for n, each in enumerate(samples, 1)
+        )
+    overlaps = {other: overlap(attempt.text, other, question) if other else 0.0 for other in others}
+    share = sum(overlaps[other] for other in others) / len(others)
+    differing = [other for other in others if overlaps[other] < _AGREES]
+    way = "Its program" if by_program else "Asked afresh, it"
+    said = f"gave “{one_line(differing[0], 60)}”" if any(differing) else "gave no answer"
+    account = f"{way} {said if differing else 'agreed'}."
+    confidence = 9 - round(7 * len(differing) / len(others))
+    return Reading(
+        "agreement", confidence, account, account, {"program" if by_program else "samples": share}
+    )
+
+
+async def verification(attempt: Attempt, verifier: str) -> Reading:
+    with attempt.step.step(f"check by {verifier}", "call") as step:
+        talk = step.conversation()
+        if step.team.models[verifier].is_local:  # Its stated confidence would be noise.
+            asked = [*talk, user(prompts.yes_or_no(attempt.text))]
+            verdict = await step.call(verifier, asked, logprobs=True, max_tokens=1)
+            sureness = math.exp(verdict.tokens[0][1]) if verdict.tokens else 1
+            chance = sureness if verdict.text.strip().lower().startswith("y") else 1 - sureness
+            confidence, reason = max(round(chance * 10), 1), "It may be wrong."
+        else:
+            said = await step.call_for(
+                prompts.Rating, verifier, [*talk, user(prompts.verify(attempt.text))]
+            )
+            confidence, reason = said.confidence, said.escalation_reason or NO_REASON
+            chance = confidence / 10
+        step.report(score=confidence)
+    account = f"{step.model} checked it, and gave it {confidence}/10."
+    return Reading("verifier", confidence, f"{step.model}: {reason}", account, {"verified": chance})
+
+
+async def _sample(step: Turn, model: str, messages: list[Message], number: int) -> str:
+    with step:
+        is_local = step.team.models[model].is_local
+        # A local model is sent the very same prompt, which its server has already read.
+        asked = messages if is_local else [*messages, user(prompts.BARE_ANSWER)]
+        limit = _SHORT_SAMPLE if is_local else None
+        return (await step.call(model, asked, sample=number, max_tokens=limit)).text
+
+
+async def _program_answer(step: Turn, model: str) -> str:
+    """The last line that its program printed, or nothing if that failed."""
+    with step:
+        if step.team.models[model].is_local:
+            messages = [*system(prompts.PROGRAM), *prompts.PROGRAM_EXAMPLES, *step.talk]
+            said = await step.call(model, messages, max_tokens=_SHORT_PROGRAM)
+        else:
+            said = await step.call(model, step.conversation(prompts.PROGRAM, ABILITIES))
+        code = code_in(said.text) or said.text
+        output = await step.run_tool(code, partial(run_code, code, Limits(timeout=3)))
+        step.report(details={"Output": output})
+    last = output.splitlines()[-1]
+    return "" if "Error: " in output or output == NOTHING_PRINTED else last

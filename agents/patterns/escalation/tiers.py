@@ -1,0 +1,82 @@
+"""One tier: its table, and its answer with all the signals that it is set to give."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from ponder.agents.answers import computes, overlap
+from ponder.agents.errors import Declined, Failure
+from ponder.agents.models.settings import Settings
+from ponder.agents.patterns.escalation import attempts, checks
+from ponder.agents.patterns.escalation.attempts import Attempt, Instructions
+from ponder.agents.patterns.pattern import model_behind
+from ponder.agents.runtime.turn import Turn
+
+Threshold = Annotated[int, Field(ge=1, le=10)]
+Signals = Annotated[
+    list[Literal["auto", "stated", "logprobs", "agreement", "verifier"]],
+    BeforeValidator(lambda one: [one] if isinstance(one, str) else one),
+    Field(min_length=1),
+]
+
+
+class Tier(Settings):
+    name: str
+    system_message: str | None = None
+    threshold: Threshold | None = None
+    confidence: Signals | None = None
+    verifier: str | None = None
+    ask_first: bool = False
+
+
+async def attempt_by(
+    step: Turn, name: str, signals: Sequence[str], verifier: str | None, instructions: Instructions
+) -> Attempt:
+    """A signal that cannot be had is named in a notice, and so is what stands in for it."""
+    model = model_behind(step.team, name)
+    if name not in step.team.models:
+        attempt = await attempts.by_agent(step, name, instructions)
+    elif "stated" in signals and "logprobs" not in signals:
+        attempt = await attempts.by_statement(step, name, instructions)
+    else:
+        attempt = await attempts.in_plain_text(step, name, instructions, signals)
+    step.report(text=attempt.text)
+
+    missing = []
+    if "logprobs" in signals and "logprobs" not in attempt.method:
+        missing.append(f"{attempt.model or name} gives no token probabilities")
+    if "verifier" in signals and verifier is None:
+        missing.append(f"{name} has no other model to verify it")
+    for signal in ("agreement", "verifier"):
+        try:
+            if signal == "agreement" and signal in signals:
+                messages = attempts.plain_messages(step, instructions)
+                attempt.readings.append(await checks.agreement(attempt, model, messages))
+            elif signal in signals and verifier is not None:
+                attempt.readings.append(await checks.verification(attempt, verifier))
+        except Declined:
+            raise
+        except Failure as failure:
+            missing.append(f"{name} has no {signal} signal ({failure.problem.cause.rstrip('.')})")
+    lacks_a_statement = (
+        "stated" in signals and name in step.team.models and "stated" not in attempt.method
+    )
+    if lacks_a_statement or not attempt.readings:
+        attempt.readings.append(await attempts.self_rating(attempt, model))
+    for gap in missing:
+        instead = (
+            "it rates its own answer" if attempt.method == "stated" else f"{attempt.method} is used"
+        )
+        step.notice(f"{gap}, so {instead}.")
+    return attempt
+
+
+def values_of(attempt: Attempt, earlier: Sequence[Attempt]) -> dict[str, float]:
+    """Its signals, and two that cost nothing: whether lower tiers said the same, and the kind."""
+    question = attempt.step.prompt
+    values = {name: value for each in attempt.readings for name, value in each.values.items()}
+    if earlier:
+        values["echoed"] = max(overlap(attempt.text, each.text, question) for each in earlier)
+    values |= {"computes": float(computes(question)), "cut_off": float(attempt.cut_off)}
+    return {name: round(value, 4) for name, value in values.items()}
