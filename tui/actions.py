@@ -73,6 +73,8 @@ GROUPS = {
         Action("version_back", "Show the turn's version before", "shift+f3", "/back"),
         Action("keep", "Keep an unsure answer", "ctrl+k", "/keep", EMPTY),
         Action("correct", "Give the right answer yourself", "ctrl+e", "/correct [TEXT]", EMPTY),
+        Action("mark_right", "Mark the answer right, for calibration; again to undo", "", "/right"),
+        Action("mark_wrong", "Mark the answer wrong, for calibration; again to undo", "", "/wrong"),
     ],
     "Reading": [
         Action("earlier", "Select the turn before", "ctrl+up"),

@@ -4,18 +4,18 @@ import asyncio
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, Failure
 from ponder.agents.evaluation.questions import Question
 from ponder.agents.evaluation.recording import OverBudget, RecordedGateway, Recording
+from ponder.agents.evaluation.results import Result, TierResult
 from ponder.agents.evaluation.scoring import Judge, case_for_judge, is_right
 from ponder.agents.models.calls import Usage
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.runtime import events
-from ponder.agents.runtime.calibration import Evidence
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, YES
 from ponder.agents.runtime.replies import Question as Asked
 from ponder.agents.runtime.state import TurnState
@@ -24,6 +24,7 @@ from ponder.agents.session import Session
 from ponder.agents.store.database import Store
 
 _MOST_QUESTIONS = 20
+_FAILURES_TO_GIVE_UP = 5
 
 
 class _Answering(BaseException):
@@ -34,29 +35,6 @@ class _EveryTier(Escalation):
     tries_every_tier: ClassVar[bool] = True
 
 
-@dataclass(frozen=True)
-class TierResult:
-    name: str
-    right: bool
-    confidence: int
-    """0 if it failed."""
-    evidence: Evidence | None
-    usage: Usage
-    seconds: float
-
-
-@dataclass
-class Result:
-    question: Question
-    turn: TurnState
-    asked: bool
-    right: bool
-    tiers: list[TierResult] = field(default_factory=list)
-    """For a ladder: each tier's answer, had the question come to it."""
-    alone: list[TierResult] = field(default_factory=list)
-    """The same, with no sight of the attempts before it."""
-
-
 @dataclass
 class Trial:
     team: Team
@@ -65,7 +43,7 @@ class Trial:
     judge: str | None = None
     allow_downloads: bool = False
     approve_tiers: bool = False
-    is_over_budget: bool = False
+    _has_worked: bool = False
 
     async def run(
         self, questions: Sequence[Question], at_once: int, on_result: Callable[[], object]
@@ -75,12 +53,12 @@ class Trial:
         waiting = iter(enumerate(questions))
 
         async def work(store: Store) -> None:
-            try:
+            with suppress(OverBudget):
                 for index, question in waiting:
                     results[index] = await self._try(store, question)
                     on_result()
-            except OverBudget:
-                self.is_over_budget = True
+                    if not self._has_worked:
+                        _give_up_if_hopeless(results)
 
         with (
             tempfile.TemporaryDirectory() as folder,
@@ -102,6 +80,7 @@ class Trial:
         right = question.needs_clarification in (None, asked) and not turn.problem
         if question.accepted and not question.needs_clarification:
             right = right and await self._is_right(store, turn.answer, question)
+        self._has_worked |= turn.problem is None
         result = Result(question, turn, asked, right)
         if isinstance(agent, Escalation) and question.accepted and not question.needs_clarification:
             every_tier = _EveryTier.model_construct(**dict(agent))
@@ -118,12 +97,13 @@ class Trial:
             if step.kind == "tier" and events.parent_of(step.path) == events.ROOT:
                 charges = turn.charges_within(step.path)
                 right = bool(step.score) and await self._is_right(store, step.text, question)
-                usage, seconds = (
-                    Usage.total(c.usage for c in charges),
-                    sum(c.seconds for c in charges),
-                )
+                usage = Usage.total(charge.usage for charge in charges)
+                seconds = sum(charge.seconds for charge in charges)
+                is_best = step is turn.writer
                 results.append(
-                    TierResult(step.label, right, step.score or 0, step.evidence, usage, seconds)
+                    TierResult(
+                        step.label, right, step.score or 0, step.evidence, usage, seconds, is_best
+                    )
                 )
         return results
 
@@ -166,6 +146,13 @@ class Trial:
         return ANSWER_ANYWAY
 
 
+def _give_up_if_hopeless(results: Sequence[Result | None]) -> None:
+    """A bad key or a stopped server would fail every question, and slowly."""
+    problems = [result.turn.problem for result in results if result and result.turn.problem]
+    if len(problems) >= min(_FAILURES_TO_GIVE_UP, len(results)):
+        raise Failure(f"Every question has failed. {problems[-1].cause}", problems[-1].cure)
+
+
 def _stop_at_the_answer(event: events.Event) -> None:
     if isinstance(event, events.StepStarted) and event.speaks and event.kind == "transition":
         raise _Answering
@@ -173,3 +160,12 @@ def _stop_at_the_answer(event: events.Event) -> None:
 
 def _questions_in(turn: TurnState) -> list[Asked]:
     return [*(each.question for each in turn.exchanges), *filter(None, [turn.question])]
+
+
+def thresholds_of(agent: Agent, results: Sequence[Result]) -> list[int]:
+    """For each tier that answered, the confidence at which it is sure."""
+    names = next(([tier.name for tier in each.tiers] for each in results if each.tiers), [])
+    if not isinstance(agent, Escalation):
+        return []
+    sure = {tier.name: tier.threshold or agent.threshold for tier in agent.tiers}
+    return [sure[name] for name in names]

@@ -1,5 +1,6 @@
 """What a ladder's signals have been found to be worth, on questions with known answers."""
 
+import hashlib
 import math
 from collections.abc import Iterable, Mapping
 
@@ -30,8 +31,13 @@ class TierFit(Record):
 
 class Calibration(Record):
     version: int = 1
-    answers: int = 0
     tiers: list[TierFit] = Field(default_factory=list)
+    fitted_on: str = ""
+    """The marks of its questions, so that a report on those can be told from a fair one."""
+
+
+def question_mark(question: str) -> str:
+    return hashlib.sha256(question.encode()).hexdigest()[:8]
 
 
 def fit_for(calibrations: Iterable[Calibration], source: str, tiers: int) -> TierFit | None:
@@ -39,11 +45,8 @@ def fit_for(calibrations: Iterable[Calibration], source: str, tiers: int) -> Tie
     for calibration in calibrations:
         for fit in calibration.tiers:
             if fit.source == source:
-                return (
-                    fit
-                    if len(calibration.tiers) == tiers
-                    else fit.model_copy(update={"stop": None})
-                )
+                is_the_same_ladder = len(calibration.tiers) == tiers
+                return fit if is_the_same_ladder else fit.model_copy(update={"stop": None})
     return None
 
 

@@ -16,6 +16,7 @@ from ponder.agents.runtime.thoughts import Steer, Thought
 from ponder.agents.text import one_line
 
 _TOOL_RESULTS_KEPT = 10
+_CHANGEABLE = events.StepChanged.model_fields.keys() - {*events.Event.model_fields, "details"}
 
 
 class Step(Record):
@@ -270,17 +271,7 @@ class TurnState(Record):
 
     def _change_step(self, event: events.StepChanged) -> None:
         step = self.steps[event.step]
-        for name in (
-            "status",
-            "score",
-            "note",
-            "text",
-            "problem",
-            "thought",
-            "revises",
-            "task",
-            "evidence",
-        ):
+        for name in _CHANGEABLE:
             if (value := getattr(event, name)) is not None:
                 setattr(step, name, value)
         step.details |= event.details or {}

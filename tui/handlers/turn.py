@@ -65,6 +65,17 @@ class TurnHandlers(Handlers):
         self.desk.prompt.focus()
         self.desk.paint()
 
+    def mark_right(self) -> None:
+        self._mark(True)
+
+    def mark_wrong(self) -> None:
+        self._mark(False)
+
+    def _mark(self, right: bool) -> None:
+        self.session.mark(self.turn, None if self.turn.mark is right else right)
+        self.desk.transcript.forget_rendered()
+        self.desk.paint()
+
     def version(self, step: int = 1) -> None:
         turn, selected = self.turn, self.desk.selected
         versions = self.session.versions(turn.parent)

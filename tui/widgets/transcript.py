@@ -88,6 +88,10 @@ class Transcript(Widget, can_focus=True):
         self._last = None
         self._lay_out()
 
+    def forget_rendered(self) -> None:
+        """For when an earlier turn has changed."""
+        self._earlier.cache_clear()
+
     def toggle_fold(self, index: int) -> None:
         self._unfolded ^= {self._view.turns[index].id}
         self._last = None

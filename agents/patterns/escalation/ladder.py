@@ -88,10 +88,9 @@ class Escalation(Pattern):
 
         if not attempts:
             raise Failure.of(failures)
-        if not (attempts[-1].doubted or self.tries_every_tier) and await has_no_right_answer(
-            attempts[-1]
-        ):
-            return attempts[-1].as_unrated_reply()
+        last = attempts[-1]
+        if not (last.doubted or self.tries_every_tier) and await has_no_right_answer(last):
+            return last.as_unrated_reply()
         unsure = {"outcome": "unsure", "reasons": reasons}
         return _best(attempts).as_reply().model_copy(update=unsure)
 
@@ -100,7 +99,7 @@ class Escalation(Pattern):
     ) -> bool:
         if attempt.doubted or self.tries_every_tier:
             return False
-        if above and fit and fit.stop is not None and attempt.chance is not None:
+        if above and fit and fit.stop is not None and attempt.chance and not attempt.cut_off:
             return attempt.chance >= fit.stop
         return attempt.confidence >= (tier.threshold or self.threshold)
 
@@ -159,9 +158,13 @@ class Escalation(Pattern):
         return fit
 
     def _signals(self, team: Team, tier: Tier) -> list[str]:
-        model = team.models.get(tier.name)
-        usual = "logprobs" if model and model.is_local else "stated"
-        return [usual if each == "auto" else each for each in tier.confidence or self.confidence]
+        """A local top tier decides whether the human is needed, which is worth a second answer."""
+        model, top = team.models.get(tier.name), team.models.get(self.tiers[-1].name)
+        usual = ["stated"]
+        if model and model.is_local:
+            usual = ["logprobs", "agreement"] if model == top else ["logprobs"]
+        chosen = tier.confidence or self.confidence
+        return [signal for each in chosen for signal in (usual if each == "auto" else [each])]
 
     def _verifier(self, team: Team, tier: Tier) -> str | None:
         """Unless one is named: the nearest other model above, or else below."""
@@ -189,7 +192,7 @@ def _best(attempts: list[Attempt]) -> Attempt:
     standing = [attempt for attempt in attempts if not attempt.doubted] or attempts[-1:]
     if all(each.chance is not None and not each.cut_off for each in standing):
         return max(reversed(standing), key=lambda attempt: attempt.chance or 0)
-    if all(attempt.method == "logprobs" for attempt in standing):
+    if all("logprobs" in attempt.method for attempt in standing):
         return standing[-1]  # Low probabilities do not compare across models; size does.
     return max(reversed(standing), key=lambda attempt: attempt.confidence)
 

@@ -1,0 +1,45 @@
+"""How one question went."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ponder.agents.evaluation.questions import Question
+from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.calibration import Evidence
+from ponder.agents.runtime.state import TurnState
+
+Unit = Literal["usd", "seconds"]
+
+
+@dataclass(frozen=True)
+class TierResult:
+    name: str
+    right: bool
+    confidence: int
+    """0 if it failed."""
+    evidence: Evidence | None
+    usage: Usage
+    seconds: float
+    is_best: bool = False
+    """Whether its answer is the one shown when no tier is sure."""
+
+
+@dataclass
+class Result:
+    question: Question
+    turn: TurnState
+    asked: bool
+    right: bool
+    tiers: list[TierResult] = field(default_factory=list)
+    """For a ladder: each tier's answer, had the question come to it."""
+    alone: list[TierResult] = field(default_factory=list)
+    """The same, with no sight of the attempts before it."""
+
+
+def costs_of(rows: Sequence[Sequence[TierResult]]) -> tuple[Unit, list[list[float]]]:
+    """In dollars, or where those are unknown or nil, in the seconds that the calls took."""
+    usd = [tier.usage.cost_usd for row in rows for tier in row]
+    if None not in usd and any(usd):
+        return "usd", [[tier.usage.cost_usd or 0 for tier in row] for row in rows]
+    return "seconds", [[tier.seconds for tier in row] for row in rows]

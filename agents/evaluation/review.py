@@ -1,0 +1,38 @@
+"""Saves the wrong answers of an evaluation as a session, to be read in the app."""
+
+from collections.abc import Sequence
+
+from ponder.agents.evaluation.results import Result
+from ponder.agents.runtime.state import TurnState
+from ponder.agents.store.database import Store
+from ponder.agents.store.rows import WholeSession, title_for
+
+
+def save_wrong_answers(
+    store: Store, agent: str, name: str, results: Sequence[Result]
+) -> str | None:
+    """The session's id. If an earlier run left the very same, it is that one's."""
+    turns: list[TurnState] = []
+    for result in (each for each in results if not each.right):
+        number = len(turns) + 1
+        notice = f"Wrong answer {number}. {_expected(result)}"
+        place = {"id": number, "number": number, "parent": number - 1 or None}
+        turns.append(result.turn.model_copy(update=place | {"notices": [notice]}))
+    if not turns:
+        return None
+    title = title_for(f"Wrong answers of {agent} on {name}")
+    for earlier in store.sessions(title, limit=1):
+        if list(map(_gist, map(store.turn, store.branch(earlier.head)))) == list(map(_gist, turns)):
+            return earlier.id
+    return store.add_sessions([WholeSession(title, agent, turns)])[0]
+
+
+def _expected(result: Result) -> str:
+    vague = result.question.needs_clarification
+    if vague is not None and vague != result.asked:
+        return "It should have asked." if vague else "It had no need to ask."
+    return f"Accepted: {' | '.join(result.question.accepted)}"
+
+
+def _gist(turn: TurnState) -> object:
+    return turn.messages, turn.notices, turn.reply

@@ -1,0 +1,76 @@
+"""Intervals, and how well a confidence tells right from wrong."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Self
+
+from ponder.agents.runtime.replies import Record
+
+_Z_95 = 1.96
+
+Rated = list[tuple[int, bool]]
+"""Answers, each as its confidence from 1 to 10 and whether it was right."""
+
+
+class Share(Record):
+    count: int
+    of: int
+    share: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def among(cls, outcomes: Iterable[object]) -> Self:
+        flags = list(map(bool, outcomes))
+        count, total = sum(flags), len(flags)
+        return cls(count=count, of=total, share=count / (total or 1), interval=wilson(count, total))
+
+
+class Estimate(Record):
+    value: float
+    interval: tuple[float, float]
+
+    @classmethod
+    def around(cls, value: float, variance: float) -> Self:
+        margin = _Z_95 * math.sqrt(variance)
+        return cls(value=value, interval=(max(value - margin, 0), min(value + margin, 1)))
+
+
+def wilson(count: int, total: int, z: float = _Z_95) -> tuple[float, float]:
+    centre = (count + z * z / 2) / (total + z * z)
+    margin = z * math.sqrt(count * (total - count) / (total or 1) + z * z / 4) / (total + z * z)
+    return max(centre - margin, 0), min(centre + margin, 1)
+
+
+def balanced(one: Share, other: Share) -> Estimate:
+    """The mean of two shares, each counted with one more hit and miss for its variance."""
+    smoothed = [((each.count + 1) / (each.of + 2), each.of + 2) for each in (one, other)]
+    variance = sum(share * (1 - share) / total for share, total in smoothed) / 4
+    return Estimate.around((one.share + other.share) / 2, variance)
+
+
+def auroc(answers: Rated) -> Estimate | None:
+    """The chance that a right answer is rated above a wrong one. None without one of each."""
+    right = [confidence for confidence, is_right in answers if is_right]
+    wrong = [confidence for confidence, is_right in answers if not is_right]
+    if not (right and wrong):
+        return None
+    wins = sum(
+        right.count(one) * wrong.count(other) * (1 if one > other else 0.5 * (one == other))
+        for one in set(right)
+        for other in set(wrong)
+    )
+    area = wins / len(right) / len(wrong)
+    # Hanley and McNeil's variance, of an area drawn towards a half so that it is never nil.
+    a = (area * len(answers) + 1) / (len(answers) + 2)
+    variance = a * (1 - a) + (len(right) - 1) * (a / (2 - a) - a * a)
+    variance += (len(wrong) - 1) * (2 * a * a / (1 + a) - a * a)
+    return Estimate.around(area, variance / len(right) / len(wrong))
+
+
+def calibration_error(answers: Rated) -> float | None:
+    """The mean gap between N/10 and how often the answers rated N were right."""
+    gaps = defaultdict[int, float](float)
+    for confidence, is_right in answers:
+        gaps[confidence] += confidence / 10 - is_right
+    return sum(map(abs, gaps.values())) / len(answers) if answers else None

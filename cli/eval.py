@@ -1,0 +1,87 @@
+"""`ponder eval`: an agent on questions with known answers."""
+
+import asyncio
+import sys
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from contextlib import closing, redirect_stdout
+
+from tqdm import tqdm
+
+from ponder.agents.errors import BadInput, Failure, suggest
+from ponder.agents.evaluation.questions import Question, read_questions
+from ponder.agents.evaluation.recording import Recording
+from ponder.agents.evaluation.results import Result
+from ponder.agents.evaluation.trial import Trial
+from ponder.agents.models.calls import Usage
+from ponder.agents.patterns.escalation.ladder import Escalation
+from ponder.agents.text import plural
+from ponder.agents.wording import usage_text
+from ponder.agents.workspace import Workspace
+from ponder.cli.evaluating.summary import Summary
+from ponder.cli.main import FAILED, NEEDS_HUMAN, STOPPED
+from ponder.cli.output import say, write
+from ponder.cli.signals import on_termination
+
+_GO_ON = "The replies so far are recorded, so the same command goes on from here."
+
+
+def run(options: Namespace) -> int:
+    if options.target is not None and not options.calibrate:
+        raise BadInput("--target goes with --calibrate.")
+    rows = slice(options.skip, options.limit and options.skip + options.limit)
+    sets = {str(file): read_questions(file)[rows] for file in options.files}
+    if not all(sets.values()):
+        raise BadInput(f"--skip {options.skip} leaves no questions.")
+    out = sys.stdout
+    try:
+        with redirect_stdout(sys.stderr):  # Plugins and tools may print.
+            code, text = asyncio.run(_evaluate(options, sets))
+    except Failure as failure:
+        say(f"ponder: {failure}")
+        return FAILED
+    write(text, out)
+    return code
+
+
+async def _evaluate(options: Namespace, sets: Mapping[str, list[Question]]) -> tuple[int, str]:
+    async with Workspace(options.config, options.model) as workspace:
+        team = workspace.config.team
+        name = options.agent or team.default_agent
+        if not isinstance(team.agent(name), Escalation) and options.calibrate:
+            raise BadInput(f"--calibrate needs a ladder, and {name} is none.")
+        if options.judge and options.judge not in team.models:
+            raise BadInput(f"--judge: {suggest(options.judge, team.models)}")
+        calls = options.max_calls or team.limits.session_calls
+        usd = options.max_usd or team.limits.session_usd
+        with closing(Recording(workspace.gateway, calls, usd)) as recording:
+            trial = Trial(team, name, recording, options.judge, options.yes, options.approve_tiers)
+            questions = [question for each in sets.values() for question in each]
+            if (answered := await _with_progress(trial, questions, options.at_once)) is None:
+                say(f"Stopped. {_GO_ON}")
+                return STOPPED, ""
+        taken = iter(answered)
+        results = {file: [r for _ in each if (r := next(taken))] for file, each in sets.items()}
+        summary = Summary(workspace, name, results, Usage.total(recording.paid))
+        if left := answered.count(None):
+            say(f"The budget ran out with {plural(left, 'question')} to go. {_GO_ON}")
+        elif options.calibrate:
+            summary.calibrate(options.target or "top")
+        text = summary.as_json(left) if options.json else summary.as_text()
+        return NEEDS_HUMAN if left else 0, text
+
+
+async def _with_progress(
+    trial: Trial, questions: Sequence[Question], at_once: int
+) -> list[Result | None] | None:
+    """None if it was stopped."""
+    with tqdm(total=len(questions), unit="question", leave=False, disable=None) as bar:
+
+        def advance() -> None:
+            bar.set_postfix_str(usage_text(Usage.total(trial.recording.paid)), refresh=False)
+            bar.update()
+
+        work = asyncio.create_task(trial.run(questions, at_once, advance))
+        on_termination(work.cancel)
+        await asyncio.wait([work])
+    return None if work.cancelled() else work.result()
