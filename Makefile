@@ -7,7 +7,7 @@ INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constr
 # The install links each source file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find agents cli themes tui -type d ! -name __pycache__)
 
-.PHONY: run test lint format install constraints
+.PHONY: run test bench lint format install constraints
 
 run: .venv/installed
 	@$(BIN)/ponder $(ARGS)
@@ -20,6 +20,9 @@ lint: .venv/installed .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/installed .venv/dev-installed
+	$(BIN)/python benchmarks/speed $(ARGS)
 
 format: .venv/dev-installed
 	$(BIN)/ruff format --quiet .

@@ -22,11 +22,13 @@ from ponder.agents.runtime.state import TurnState
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.store.database import Store
-from ponder.agents.text import one_line, without_keys
+from ponder.agents.text import one_line, plural, without_keys
 
 GROUND_TRUTH = "GROUND_TRUTH:"
 
 _SAVE_EVERY = 0.25
+_USUAL_WINDOW = 128_000
+"""In tokens. No more history is read than this, or the largest `context_window` that is set."""
 
 
 class Runner:
@@ -121,7 +123,9 @@ class Runner:
         )
 
     def _root_of(self, turn: TurnState, run: Run) -> Turn:
-        history, variables = self._store.history(turn.parent), dict(turn.initial.variables)
+        windows = (model.context_window or _USUAL_WINDOW for model in run.team.models.values())
+        history, left_out = self._store.history(turn.parent, max(*windows, _USUAL_WINDOW))
+        variables = dict(turn.initial.variables)
         told = [as_text(variables.get(SYSTEM_MESSAGE) or "")]
         if not history and (greeting := run.team.agent(turn.agent).greeting):
             # Told, and not put in the history, because strict servers want the user to speak first.
@@ -132,6 +136,11 @@ class Runner:
         )
         started = events.StepStarted(kind="agent", label=turn.agent, author=turn.agent, speaks=True)
         root = Turn(run, scope, ROOT, started)
+        if left_out:
+            root.notice(
+                f"This session is sent without its {plural(left_out, 'oldest turn')}. "
+                "A model with a larger context_window gets more."
+            )
         if turn.ground_truth:
             root.notice(f"What follows {GROUND_TRUTH} goes only to the grader of a search.")
         return root

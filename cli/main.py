@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -12,6 +13,7 @@ from ponder.cli.flags import parser
 
 ANSWERED, FAILED, BAD_INPUT, NEEDS_HUMAN, STOPPED = 0, 1, 2, 3, 130
 _CLOSED_PIPE = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's own 700, they take a tenth of the launch.
 
 
 def main() -> NoReturn:
@@ -19,6 +21,8 @@ def main() -> NoReturn:
         from ponder.cli.completion import complete
 
         complete(parser())
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them slows each launch.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(OSError):

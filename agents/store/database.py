@@ -1,15 +1,17 @@
 """Reads and writes sessions in SQLite."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.folders import data_folder
 from ponder.agents.models.calls import Message, Usage
+from ponder.agents.models.window import size_of
 from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.state import TurnState
@@ -88,14 +90,25 @@ class Store:
         """The turns that lead to `head`, oldest first."""
         return [id for (id,) in self._read(f"{_BRANCH} SELECT id FROM branch ORDER BY id", head)]
 
-    def history(self, head: int | None) -> list[Message]:
-        query = f"""{_BRANCH} SELECT messages, files FROM branch JOIN turns USING (id)
-            LEFT JOIN attachments ON turn = id ORDER BY id"""
-        history = []
-        for said, files in self._read(query, head):
-            prompt, *rest = (Message(**item) for item in json.loads(said))
-            history += [with_attachments(prompt.content, _files(files)) if files else prompt, *rest]
-        return history
+    def history(self, head: int | None, tokens: float = math.inf) -> tuple[list[Message], int]:
+        """The latest messages up to `head` that fit, and the number of turns that are left out."""
+        query = f"""{_BRANCH} SELECT number, messages, files FROM branch CROSS JOIN turns USING (id)
+            LEFT JOIN attachments ON turn = id"""
+        turns: list[list[Message]] = []
+        left_out = 0
+        with store_errors(self.path), closing(self._db.execute(query, [head])) as newest_first:
+            for number, said, files in newest_first:
+                prompt, *rest = (Message(**item) for item in json.loads(said))
+                prompt = with_attachments(prompt.content, _files(files)) if files else prompt
+                tokens -= size_of([prompt, *rest])
+                if tokens < 0 and turns:
+                    # In steps, so that the start stays put and a provider's cache stays warm.
+                    step = 1 << max(len(turns).bit_length() - 3, 0)
+                    left_out = number + -number % step
+                    del turns[len(turns) - (left_out - number) :]
+                    break
+                turns.append([prompt, *rest])
+        return [message for turn in reversed(turns) for message in turn], left_out
 
     def turn(self, id: int) -> TurnState:
         query = "SELECT state, files FROM turns LEFT JOIN attachments ON turn = id WHERE id = ?"

@@ -56,7 +56,7 @@ class Export:
         if self.format == "tree":
             document = to_ag2(trees[0]) if len(trees) == 1 else list(map(to_ag2, trees))
             return json.dumps(document, indent=2) + "\n"
-        history, ag2 = store.history(turn.parent), self.style == "ag2"
+        history, ag2 = store.history(turn.parent)[0], self.style == "ag2"
         return "".join(
             json.dumps(record) + "\n"
             for tree in trees

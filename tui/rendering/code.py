@@ -14,18 +14,30 @@ from ponder.tui.rendering.look import Line, Look, fill
 from ponder.tui.rendering.spans import GOES_ON, MARGIN
 
 
-def render_code(code: str, language: str, width: int, look: Look) -> list[Line]:
+def render_code(
+    code: str, language: str, width: int, look: Look, is_labelled: bool = True
+) -> list[Line]:
     code = code.removesuffix("\n").expandtabs(4)
     lexer = _lexer(language)
     tokens = lexer.get_tokens(code) if lexer else [(Token.Text, code + "\n")]
     segments = (Segment(text, _style(kind, look)) for kind, text in tokens)
-    lines = [[Segment(" " + language, look.muted)]] if language else []
+    lines = [[Segment(" " + language, look.muted)]] if language and is_labelled else []
     for line in Segment.split_lines(segments):
         for number, row in enumerate(_fold(line, max(width - 2, 2))):
             margin = Segment("↪" if number else " ", look.muted + (GOES_ON if number else MARGIN))
             padding = Segment(" " * (width - 1 - Segment.get_line_length(row)), MARGIN)
             lines.append([margin, *row, padding])
     return [fill(line, width, look.surface) for line in lines]
+
+
+def last_plain_break(code: str, language: str) -> int:
+    """Where the last line starts that is in no string or comment, for lexing to begin at."""
+    lexer, last = _lexer(language), code.rfind("\n") + 1
+    found = 0
+    for at, kind, text in lexer.get_tokens_unprocessed(code[:last]) if lexer else ():
+        if "\n" in text and is_token_subtype(kind, Token.Text):
+            found = at + text.rindex("\n") + 1
+    return found if found > len(code) // 4 else last
 
 
 def _fold(line: Line, width: int) -> list[Line]:

@@ -1,150 +1,98 @@
-"""Markdown as lines. While a reply streams, only its last blocks are rendered again."""
+"""Markdown as lines. While a reply streams, only its end is parsed and drawn again."""
 
-import re
-from functools import cache
+from copy import copy
+from itertools import accumulate
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
-from rich import box
-from rich.console import JustifyMethod
-from rich.segment import Segment
-from rich.style import Style
-from rich.table import Table
-from rich.text import Text
 
 from ponder.agents.text import printable
-from ponder.tui.rendering.code import render_code
-from ponder.tui.rendering.look import (
-    BOLD,
-    CONSOLE,
-    Line,
-    Look,
-    indent,
-    paragraphs,
-    plain,
-    wrap,
-)
-from ponder.tui.rendering.maths import maths_rules, render_display
-from ponder.tui.rendering.spans import copied_as
+from ponder.tui.rendering.blocks import Painter, parse
+from ponder.tui.rendering.cuts import LONG, cut_for
+from ponder.tui.rendering.look import Line, Look, plain, wrap
 
-_ASTERISKS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
-_EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}
-_ALIGNMENT: dict[object, JustifyMethod] = {
-    "text-align:right": "right",
-    "text-align:center": "center",
-}
 # More text can change the last block, and can join it to the one before.
 _OPEN_BLOCKS = 2
+_WINDOW = 3 * LONG
 
 
 class MarkdownLines:
     def __init__(self, width: int, look: Look) -> None:
         self._width = width
         self._look = look
-        self._settled_source = ""
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._taken = self._clean = self._settled_text = self._opening = ""
         self._settled: list[Line] = []
+        self._resumed: Painter | None = None
+        """That of a long block whose first parts are settled."""
+        self._drawn: dict[str, list[Line]] = {}
 
     def render(self, source: str) -> list[Line]:
+        if not source.startswith(self._taken):
+            self._start_afresh()
+        # Whole lines are made printable once. No terminal command reaches across a line's end.
+        end = source.rfind("\n") + 1
+        self._clean += printable(source[len(self._taken) : end])
+        self._taken = source[:end]
+        text = self._clean + printable(source[end:])
+        if not text.startswith(self._settled_text):
+            self._start_afresh()
+            return self.render(source)
         try:
-            return self._render(source)
+            return self._render(text)
         except RecursionError:  # Emphasis can nest without limit.
+            self._start_afresh()
             return wrap(plain(source, self._look.text), self._width)
 
-    def _render(self, source: str) -> list[Line]:
-        if not source.startswith(self._settled_source):
-            self._settled_source, self._settled = "", []
-        rest = source[len(self._settled_source) :]
-        blocks = SyntaxTreeNode(_parser().parse(printable(rest))).children
-        rendered = [self._block(block, self._width) for block in blocks]
-        if len(blocks) > _OPEN_BLOCKS and (first_open := blocks[-_OPEN_BLOCKS].map):
-            self._settled_source += "\n".join(rest.split("\n")[: first_open[0]]) + "\n"
-            self._settled = paragraphs([self._settled, *rendered[:-_OPEN_BLOCKS]])
-            rendered = rendered[-_OPEN_BLOCKS:]
-        return paragraphs([self._settled, *rendered])
+    def _render(self, text: str) -> list[Line]:
+        window = _WINDOW
+        while True:
+            done = len(self._settled_text)
+            source = self._opening + text[done : done + window]
+            blocks, offset = parse(source), done - len(self._opening)
+            starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
+            spans = [(starts[each.map[0]], starts[each.map[1]]) for each in blocks if each.map]
+            cuts = ((n, cut_for(block, source, starts)) for n, block in enumerate(blocks))
+            closed, cut = next(
+                (each for each in cuts if each[1]), (len(blocks) - _OPEN_BLOCKS, None)
+            )
+            for block, span in zip(blocks[: max(closed, 0)], spans, strict=False):
+                self._settled += self._draw(block, source[slice(*span)], self._settled)
+                self._resumed, self._opening = None, ""
+            if cut is not None:
+                self._settle_part(source[spans[closed][0] : cut.at])
+                self._settled_text, self._opening = text[: offset + cut.at], cut.opening
+                window = _WINDOW
+                continue
+            if closed > 0:
+                self._settled_text = text[: offset + spans[closed][0]]
+            if done + window >= len(text):
+                sources = [source[slice(*span)] for span in spans]
+                return self._with_open(list(zip(blocks, sources, strict=True))[max(closed, 0) :])
+            window = _WINDOW if closed > 0 else window * 2
 
-    def _block(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        look = self._look
-        match node.type:
-            case "heading":
-                style = (look.primary if node.tag in ("h1", "h2") else look.text) + BOLD
-                return wrap(self._inline(node, style), width)
-            case "fence" | "code_block":
-                return render_code(node.content, "".join(node.info.split()[:1]), width, look)
-            case "bullet_list" | "ordered_list":
-                return self._list(node, width)
-            case "blockquote":
-                bar = Segment("│ ", look.muted)
-                return indent(
-                    paragraphs(self._block(n, width - 2) for n in node.children), bar, bar
-                )
-            case "hr":
-                return [[Segment("─" * width, look.faint)]]
-            case "table":
-                return self._table(node, width)
-            case "maths_paragraph":
-                return [line for n in node.children for line in self._block(n, width)]
-            case "maths_display":
-                return render_display(node.content, width, look)
-        return wrap(self._inline(node, look.text), width)
+    def _settle_part(self, source: str) -> None:
+        gap: list[Line] = [[]] if self._settled and self._resumed is None else []
+        self._resumed = self._resumed or Painter(self._look)
+        for block in parse(source):
+            self._settled += gap + self._resumed.paint(block, self._width)
+        self._drawn = {}
 
-    def _list(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        lines: list[Line] = []
-        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-            marker = f"{number}. " if node.type == "ordered_list" else "• "
-            body = [line for n in item.children for line in self._block(n, width - len(marker))]
-            lines += indent(body or [[]], Segment(marker, self._look.primary))
+    def _with_open(self, blocks: list[tuple[SyntaxTreeNode, str]]) -> list[Line]:
+        lines, resumed = list(self._settled), self._resumed
+        for block, source in blocks:
+            lines += self._draw(block, source, lines)
+            self._resumed = None
+        self._resumed = resumed
+        self._drawn = {source: self._drawn[source] for _, source in blocks if source in self._drawn}
         return lines
 
-    def _table(self, node: SyntaxTreeNode, width: int) -> list[Line]:
-        look = self._look
-        table = Table(box=box.SIMPLE_HEAD, border_style=look.faint, show_edge=False, pad_edge=False)
-        header, *rows = (row for part in node.children for row in part.children)
-        for cell in header.children:
-            justify = _ALIGNMENT.get(cell.attrs.get("style"), "left")
-            table.add_column(self._inline(cell, look.strong), justify=justify, overflow="fold")
-        for row in rows:
-            table.add_row(*(self._inline(cell, look.text) for cell in row.children))
-        return CONSOLE.render_lines(table, CONSOLE.options.update_width(max(width, 2)), pad=False)
-
-    def _inline(self, parent: SyntaxTreeNode, style: Style) -> Text:
-        look, text = self._look, Text()
-        for node in parent.children:
-            match node.type:
-                case "softbreak" | "hardbreak":  # Poems and addresses keep their lines.
-                    text.append("\n")
-                case "code_inline":
-                    text.append(node.content, style + look.accent)
-                case "maths" if node.markup:
-                    shown = node.markup if look.ascii else node.content
-                    text.append(printable(shown), style + copied_as(node.markup))
-                case "link" | "image":
-                    label = self._inline(node, style + look.primary + Style(underline=True))
-                    address = str(node.attrs.get("href") or node.attrs.get("src") or "")
-                    text.append_text(label)
-                    if address.removeprefix("mailto:") != label.plain:
-                        text.append_text(plain(f" ({address})", look.muted))
-                case _ if node.children:
-                    text.append_text(self._inline(node, style + _EMPHASIS.get(node.type)))
-                case _:  # An entity such as &#27; decodes to a control character only now.
-                    text.append(printable(node.content), style)
-        return text
-
-
-@cache
-def _parser() -> MarkdownIt:
-    # With HTML off, List<int> stays text. With references off, no block depends on a later one.
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    parser.disable("reference").inline.ruler.before("escape", "asterisks", _keep_asterisks)
-    return parser.use(maths_rules)
-
-
-def _keep_asterisks(state: StateInline, silent: bool) -> bool:
-    """Pass the asterisks of plain arithmetic through, where Markdown would read emphasis."""
-    formula = _ASTERISKS.match(state.src, state.pos, state.posMax)
-    if formula is None:
-        return False
-    if not silent:
-        state.push("maths", "", 0).content = formula[0]
-    state.pos = formula.end()
-    return True
+    def _draw(self, block: SyntaxTreeNode, source: str, above: list[Line]) -> list[Line]:
+        """With the blank line that parts it from what is above."""
+        if self._resumed is not None:
+            return copy(self._resumed).paint(block, self._width)
+        if source not in self._drawn:
+            self._drawn[source] = Painter(self._look).paint(block, self._width)
+        lines = self._drawn[source]
+        return [[], *lines] if above and lines else lines

@@ -1,5 +1,6 @@
 """The main layout, and the painting of a session onto it."""
 
+import time
 from functools import lru_cache, partial
 
 from textual import events
@@ -25,6 +26,8 @@ from ponder.tui.widgets.transcript import ChatView, Transcript
 
 _FRAME_SECONDS = 1 / 15
 _FRAMES_A_SPIN = 3
+_SHARE_FOR_PAINTING = 1 / 3
+"""Of the time, at most. A paint that is slow is done less often, and the keys stay quick."""
 _NARROWEST_CHAT, _NARROWEST_SIDE = 36, 22
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
 
@@ -34,6 +37,7 @@ class Desk(Vertical):
         super().__init__()
         self._workspace = workspace
         self._frame_count = 0
+        self._rests_until = 0.0
         self.has_news = False
         self._card: Card | None = None
         self._marked: int | None = None
@@ -171,6 +175,8 @@ class Desk(Vertical):
     def _frame(self) -> None:
         """With no news, only the spinner moves, and slowly: a local model needs the processor."""
         self._frame_count += 1
+        if (began := time.monotonic()) < self._rests_until:
+            return
         if (
             self.has_news
             or self._workspace.gateway.downloads.under_way
@@ -179,6 +185,7 @@ class Desk(Vertical):
             self.paint()
         elif self._frame_count % _FRAMES_A_SPIN == 0:
             self.transcript.show(self._chat_view())
+        self._rests_until = began + (time.monotonic() - began) / _SHARE_FOR_PAINTING
 
     def mark_choice(self, step: int) -> None:
         assert self._card is not None

@@ -1,0 +1,154 @@
+"""Markdown's blocks, parsed and drawn as lines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
+from markdown_it.tree import SyntaxTreeNode
+from rich.console import JustifyMethod
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+
+from ponder.agents.text import printable
+from ponder.tui.rendering.code import render_code
+from ponder.tui.rendering.look import (
+    BOLD,
+    Line,
+    Look,
+    indent,
+    paragraphs,
+    plain,
+    wrap,
+)
+from ponder.tui.rendering.maths import maths_rules, render_display
+from ponder.tui.rendering.spans import copied_as
+from ponder.tui.rendering.table import column_widths, render_heading, render_rows
+
+_ASTERISKS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
+_EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}
+_ALIGNMENT: dict[object, JustifyMethod] = {
+    "text-align:right": "right",
+    "text-align:center": "center",
+}
+
+
+def parse(source: str) -> list[SyntaxTreeNode]:
+    return SyntaxTreeNode(_parser().parse(source)).children
+
+
+def language_of(code: SyntaxTreeNode) -> str:
+    return "".join(code.info.split()[:1])
+
+
+@dataclass
+class Painter:
+    """Draws one block at the top level, or one part of a long one after another."""
+
+    look: Look
+    _is_resumed: bool = False
+    _next_number: int = 1
+    _columns: Sequence[int] = ()
+
+    def paint(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        lines = self._block(node, width)
+        self._is_resumed = True
+        return lines
+
+    def _block(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        look = self.look
+        match node.type:
+            case "heading":
+                style = (look.primary if node.tag in ("h1", "h2") else look.text) + BOLD
+                return wrap(self._inline(node, style), width)
+            case "fence" | "code_block":
+                is_labelled = not (self._is_resumed and node.level == 0)
+                return render_code(node.content, language_of(node), width, look, is_labelled)
+            case "bullet_list" | "ordered_list":
+                return self._list(node, width)
+            case "blockquote":
+                bar = Segment("│ ", look.muted)
+                return indent(
+                    paragraphs(self._block(n, width - 2) for n in node.children), bar, bar
+                )
+            case "hr":
+                return [[Segment("─" * width, look.faint)]]
+            case "table":
+                return self._table(node, width)
+            case "maths_paragraph":
+                return [line for n in node.children for line in self._block(n, width)]
+            case "maths_display":
+                return render_display(node.content, width, look)
+        return wrap(self._inline(node, look.text), width)
+
+    def _list(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        lines: list[Line] = []
+        first = int(node.attrs.get("start", 1))
+        if node.level == 0:
+            first = self._next_number if self._is_resumed else first
+            self._next_number = first + len(node.children)
+        for number, item in enumerate(node.children, first):
+            marker = f"{number}. " if node.type == "ordered_list" else "• "
+            body = [line for n in item.children for line in self._block(n, width - len(marker))]
+            lines += indent(body or [[]], Segment(marker, self.look.primary))
+        return lines
+
+    def _table(self, node: SyntaxTreeNode, width: int) -> list[Line]:
+        """A later part keeps the columns of the one before, or else has its own heading."""
+        look = self.look
+        header, *body = (row.children for part in node.children for row in part.children)
+        names = [self._inline(cell, look.strong) for cell in header]
+        rows = [[self._inline(cell, look.text) for cell in row] for row in body]
+        alignment = [_ALIGNMENT.get(cell.attrs.get("style"), "left") for cell in header]
+        before = self._columns if node.level == 0 else ()
+        widths = self._columns = column_widths([names, *rows], before, width)
+        lines = render_rows(rows, widths, alignment)
+        if widths == before:
+            return lines
+        heading = render_heading(names, widths, alignment, look)
+        return [[], *heading, *lines] if before else heading + lines
+
+    def _inline(self, parent: SyntaxTreeNode, style: Style) -> Text:
+        look, text = self.look, Text()
+        for node in parent.children:
+            match node.type:
+                case "softbreak" | "hardbreak":  # Poems and addresses keep their lines.
+                    text.append("\n")
+                case "code_inline":
+                    text.append(node.content, style + look.accent)
+                case "maths" if node.markup:
+                    shown = node.markup if look.ascii else node.content
+                    text.append(printable(shown), style + copied_as(node.markup))
+                case "link" | "image":
+                    label = self._inline(node, style + look.primary + Style(underline=True))
+                    address = str(node.attrs.get("href") or node.attrs.get("src") or "")
+                    text.append_text(label)
+                    if address.removeprefix("mailto:") != label.plain:
+                        text.append_text(plain(f" ({address})", look.muted))
+                case _ if node.children:
+                    text.append_text(self._inline(node, style + _EMPHASIS.get(node.type)))
+                case _:  # An entity such as &#27; decodes to a control character only now.
+                    text.append(printable(node.content), style)
+        return text
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # With HTML off, List<int> stays text. With references off, no block depends on a later one.
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.disable("reference").inline.ruler.before("escape", "asterisks", _keep_asterisks)
+    return parser.use(maths_rules)
+
+
+def _keep_asterisks(state: StateInline, silent: bool) -> bool:
+    """Pass the asterisks of plain arithmetic through, where Markdown would read emphasis."""
+    formula = _ASTERISKS.match(state.src, state.pos, state.posMax)
+    if formula is None:
+        return False
+    if not silent:
+        state.push("maths", "", 0).content = formula[0]
+    state.pos = formula.end()
+    return True

@@ -1,0 +1,58 @@
+"""A table: columns as wide as their cells, of which the widest wrap when they do not fit."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from rich.cells import cell_len
+from rich.console import JustifyMethod
+from rich.segment import Segment
+from rich.text import Text
+
+from ponder.tui.rendering.look import Line, Look, line_of, wrap
+
+Row = Sequence[Text]
+
+_GAP = "   "
+_NARROWEST = 2
+
+
+def column_widths(rows: Sequence[Row], at_least: Sequence[int], room: int) -> list[int]:
+    widths = [
+        max(cell_len(cell.plain.expandtabs(4)) for cell in column)
+        for column in zip(*rows, strict=True)
+    ]
+    widths = [max(*pair, 1) for pair in zip_longest(widths, at_least, fillvalue=1)]
+    room -= len(_GAP) * (len(widths) - 1)
+    cap = max(min(max(widths), room), _NARROWEST)
+    while cap > _NARROWEST and sum(min(width, cap) for width in widths) > room:
+        cap -= 1
+    return [min(width, cap) for width in widths]
+
+
+def render_heading(
+    names: Row, widths: Sequence[int], alignment: Sequence[JustifyMethod], look: Look
+) -> list[Line]:
+    rule = Segment("─" * (sum(widths) + len(_GAP) * (len(widths) - 1)), look.faint)
+    return [*render_rows([names], widths, alignment), [rule]]
+
+
+def render_rows(
+    rows: Sequence[Row], widths: Sequence[int], alignment: Sequence[JustifyMethod]
+) -> list[Line]:
+    lines = []
+    for row in rows:
+        for parts in zip_longest(*map(_cell, row, widths), fillvalue=Line()):
+            cells = map(_aligned, parts, widths, alignment)
+            lines.append([part for cell in cells for part in (Segment(_GAP), *cell)][1:])
+    return lines
+
+
+def _cell(text: Text, width: int) -> list[Line]:
+    fits = text.cell_len <= width and text.plain.isprintable()
+    return [line_of(text)] if fits else wrap(text, width)
+
+
+def _aligned(line: Line, width: int, alignment: JustifyMethod) -> Line:
+    spare = width - Segment.get_line_length(line)
+    before = {"right": spare, "center": spare // 2}.get(alignment, 0)
+    return [Segment(" " * before), *line, Segment(" " * (spare - before))]
