@@ -8,13 +8,15 @@ from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watche
 from ponder.agents.models.gateway.dialect import Dialect
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, diagnose
+from ponder.agents.models.gateway.keys import keys_sent
 from ponder.agents.models.gateway.library import idle_log
-from ponder.agents.models.gateway.thinking import ThinkingSplitter
-from ponder.agents.models.gateway.wire import ToolCallStream, wire_message, wire_tool
-from ponder.agents.models.window import estimate_tokens, size_of
-from ponder.agents.text import well_formed
+from ponder.agents.models.gateway.reply import Reply
+from ponder.agents.models.gateway.wire import wire_message, wire_tool
+from ponder.agents.models.window import size_of
 
 MAX_REPLY_CHARACTERS = 1_000_000
+# However steadily it trickles, a reply ends after this many seconds, or timeouts if that is longer.
+_LONGEST_REPLY, _MOST_TIMEOUTS = 3600.0, 30
 _SAMPLING_TEMPERATURE = 1.0
 
 
@@ -24,67 +26,61 @@ class Attempt:
     ) -> None:
         self._litellm = litellm
         self._endpoint = endpoint
+        self._label = endpoint.model.label
         self._dialect = dialect
         self._request = request
         self._watcher = watcher
-        self._splitter = ThinkingSplitter()
-        self._thinking: list[str] = []
-        self._pieces: list[str] = []
-        self._tool_calls = ToolCallStream(sum(len(each.tool_calls) for each in request.messages))
-        self._characters = 0
-        self._tokens: list[tuple[str, float]] = []
-        self._finish_reason: str | None = None
-        self._usage: Any = None
+        self._reply = Reply(request, keys_sent(endpoint.api_key), self._show)
+        self._has_begun = False
 
-    async def run(self) -> Completion:
-        """Stream the reply, or raise a `Fault`. What was spent is reported either way."""
-        label = self._endpoint.model.label
-        self._watcher.began(label)
-        started = time.monotonic()
+    @property
+    def has_text(self) -> bool:
+        return self._reply.has_text
+
+    async def run(self, *, over_text: bool) -> Completion:
+        """Stream the reply, or raise a `Fault`. What was spent is reported either way.
+
+        `over_text` says that an earlier attempt left some. It stays until this one has its own.
+        """
+        if over_text:
+            self._watcher.waits(f"asking {self._label} again")
+        else:
+            self._begin()
+        started, reply = time.monotonic(), self._reply
         try:
             await self._stream()
         except Fault:
             raise
         except Exception as error:
             # Not chained: litellm's errors can quote the request's headers.
-            raise diagnose(error, self._endpoint, mid_reply=bool(self._pieces)) from None
+            raise diagnose(error, self._endpoint, mid_reply=reply.has_text) from None
         finally:
-            if self._characters or self._finish_reason:
-                seconds = time.monotonic() - started
-                self._watcher.spent(Spent(label, self._count(), seconds, self._endpoint.window))
-
-        text, calls = "".join(self._pieces), self._tool_calls.calls if self._request.tools else ()
-        if self._finish_reason == "content_filter":
-            raise Fault(f"{label} declined to answer.", "Rephrase, or use another model.")
-        cut_off = self._finish_reason == "length"
-        if not (text.strip() or calls) and cut_off:
-            raise Fault(f"{label} used up its tokens before it answered.", "Raise its max_tokens.")
-        if not (text.strip() or calls):
-            raise Fault(f"{label} sent an empty reply.", "Retry, or use another model.")
-        return Completion(
-            text=text,
-            model=label,
-            thinking="".join(self._thinking),
-            cut_off=cut_off,
-            tool_calls=calls,
-            tokens=self._tokens or None,
-        )
+            reply.close()
+            if reply.characters or reply.finish_reason:
+                seconds, window = time.monotonic() - started, self._endpoint.window
+                self._watcher.spent(Spent(self._label, self._count(), seconds, window))
+        completion = reply.completion(self._label)
+        self._begin()
+        return completion
 
     async def _stream(self) -> None:
-        loop, patience = asyncio.get_running_loop(), self._endpoint.timeout
+        loop, patience, reply = asyncio.get_running_loop(), self._endpoint.timeout, self._reply
+        latest = loop.time() + max(_LONGEST_REPLY, _MOST_TIMEOUTS * patience)
         async with asyncio.timeout(patience) as deadline:
             stream = await self._litellm.acompletion(**self._arguments())
             try:
                 async for chunk in stream:
-                    deadline.reschedule(loop.time() + patience)
-                    self._take(chunk)
+                    if reply.take(chunk):
+                        deadline.reschedule(loop.time() + patience)
+                    if reply.characters > MAX_REPLY_CHARACTERS or loop.time() > latest:
+                        cure = "Set max_tokens for this model."
+                        raise Fault(f"The reply from {self._label} did not end.", cure)
                     await asyncio.sleep(0)  # A burst of buffered chunks must not starve the keys.
             finally:
                 await stream.aclose()  # Cancelling alone would leave the connection open.
-        self._show(*self._splitter.finish())
-        if self._finish_reason is None:
-            label = self._endpoint.model.label
-            raise Fault(f"The reply from {label} broke off.", "Retry.", Remedy.WAIT)
+        if not reply.characters and _is_a_page(stream):
+            cure = "Check its api_base in the config."
+            raise Fault(f"{self._label} sent a page, and not a reply.", cure, Remedy.RELOCATE)
 
     def _arguments(self) -> dict[str, Any]:
         endpoint, model = self._endpoint, self._endpoint.model
@@ -100,6 +96,9 @@ class Attempt:
         }
         if (sample := self._request.sample) is not None:
             optional |= {"temperature": _SAMPLING_TEMPERATURE, "seed": (model.seed or 0) + sample}
+        options, log = self._dialect.options(self._request), idle_log(endpoint.route)
+        # On every route but OpenAI's, litellm looks here to decide whether to pass the usage on.
+        log.stream_options = options.get("stream_options")
         return {
             "model": endpoint.route,
             "messages": list(map(wire_message, self._request.messages)),
@@ -107,43 +106,35 @@ class Attempt:
             "timeout": endpoint.timeout,
             "max_retries": 0,  # The gateway retries, where the user can see it.
             "drop_params": True,
-            "litellm_logging_obj": idle_log(endpoint.route),
+            "litellm_logging_obj": log,
             **{name: value for name, value in optional.items() if value is not None},
-            **self._dialect.options(self._request),
+            **options,
         }
 
-    def _take(self, chunk: Any) -> None:
-        self._usage = getattr(chunk, "usage", None) or self._usage
-        if not chunk.choices:
-            return
-        choice = chunk.choices[0]
-        self._finish_reason = choice.finish_reason or self._finish_reason
-        reasoning = getattr(choice.delta, "reasoning_content", None) or ""
-        content = choice.delta.content or ""
-        self._characters += len(reasoning) + len(content)
-        self._characters += self._tool_calls.feed(choice.delta.tool_calls or ())
-        thinking, text = self._splitter.feed(content)
-        self._show(reasoning + thinking, text)
-        if self._pieces:  # How sure it was of its thinking says nothing of the answer.
-            for token in getattr(getattr(choice, "logprobs", None), "content", None) or ():
-                self._tokens.append((well_formed(token.token), token.logprob))
-        if self._characters > MAX_REPLY_CHARACTERS:
-            label = self._endpoint.model.label
-            raise Fault(f"The reply from {label} did not end.", "Set max_tokens for this model.")
+    def _begin(self) -> None:
+        if not self._has_begun:
+            self._has_begun = True
+            self._watcher.began(self._label)
 
     def _show(self, thinking: str, text: str) -> None:
-        if thinking := well_formed(thinking):
-            self._thinking.append(thinking)
+        self._begin()
+        if thinking:
             self._watcher.thought(thinking)
-        if text := well_formed(text):
-            self._pieces.append(text)
+        if text:
             self._watcher.wrote(text)
 
     def _count(self) -> Usage:
-        if self._usage is not None:
-            read, written = self._usage.prompt_tokens, self._usage.completion_tokens
+        usage = self._reply.usage
+        if usage is not None:
+            read, written = usage.prompt_tokens, usage.completion_tokens
         else:  # A reply that stopped early is still billed, though no count of it arrives.
-            read = size_of(self._request.messages)
-            written = estimate_tokens("".join(self._thinking + self._pieces))
-        cost = self._endpoint.cost(self._litellm, read, written, self._usage)
+            read, written = size_of(self._request.messages), self._reply.estimate_tokens()
+        cost = self._endpoint.cost(self._litellm, read, written, usage)
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
+
+
+def _is_a_page(stream: Any) -> bool:
+    """A web server answers any path with 200, and litellm makes an empty reply of that."""
+    headers = getattr(stream, "_response_headers", None) or {}
+    kind = headers.get("content-type") or headers.get("llm_provider-content-type")
+    return str(kind).startswith("text/html")

@@ -6,6 +6,15 @@ from typing import Any, Literal
 
 from ponder.agents.models.calls import Request
 
+# Each option as OpenAI, Anthropic, Gemini and Ollama call it.
+_USAGE = re.compile(r"stream_options|include_usage")
+_LOGPROBS = re.compile(r"log_?probs", re.IGNORECASE)
+_JSON = re.compile(
+    r"(response|output)[_. ]?(format|config|mime|schema)|json[_ ](schema|object|mode)"
+    r"|invalid format|structured output|tool_choice",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -30,9 +39,10 @@ class Dialect:
     def plainer(self, request: Request, complaint: str) -> "Dialect | None":
         """The next dialect to try after a refusal, or None when nothing is left to drop."""
         options = self.options(request)
-        if "stream_options" in options and "stream_options" in complaint:
+        if "stream_options" in options and _USAGE.search(complaint):
             return replace(self, usage=False)
-        if "logprobs" in options:
+        blames_json = "response_format" in options and _JSON.search(complaint)
+        if "logprobs" in options and (_LOGPROBS.search(complaint) or not blames_json):
             return replace(self, logprobs=False)
         if "response_format" in options:
             return replace(self, json_mode="object" if self.json_mode == "schema" else "words")
@@ -40,6 +50,4 @@ class Dialect:
 
 
 def names_an_option(complaint: str) -> bool:
-    return bool(
-        re.search(r"response_format|json_schema|json_object|logprobs|stream_options", complaint)
-    )
+    return any(option.search(complaint) for option in (_USAGE, _LOGPROBS, _JSON))

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ponder.agents.errors import Failure
+from ponder.agents.models.gateway.address import base_of, protocol_of
 from ponder.agents.models.settings import Model, Price
 
 _FREE = Price(input=0, output=0)
@@ -77,21 +78,27 @@ def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
         _register_ollama(litellm, route, window)
         timeout = model.timeout or _OWN_MACHINE_TIMEOUT
         price = model.price or _FREE
-        return Endpoint(model, route, model.api_base, _key(model), window, price, timeout)
+        return Endpoint(model, route, base_of(model), _key(model), window, price, timeout)
     listed = model.context_window or _listing(litellm, model.model).get("max_input_tokens")
     timeout = model.timeout or _HOSTED_TIMEOUT
-    return Endpoint(model, model.model, model.api_base, _key(model), listed, model.price, timeout)
+    return Endpoint(model, model.model, base_of(model), _key(model), listed, model.price, timeout)
 
 
 def _key(model: Model) -> str | None:
     if model.api_key_env:
-        if key := os.environ.get(model.api_key_env, "").strip():
+        key = os.environ.get(model.api_key_env, "").strip()
+        if not (key.isascii() and key.isprintable()):  # The HTTP client's error would quote it.
+            raise Failure(
+                f"The key in {model.api_key_env} holds a line break or another stray character.",
+                "Copy it afresh, and start ponder again.",
+            )
+        if key:
             return key
         raise Failure(
             f"{model.label} needs the key in {model.api_key_env}, which is not set.",
             "Set that environment variable and start ponder again.",
         )
-    openai_route = model.model.startswith("openai/") or "/" not in model.model
+    openai_route = protocol_of(model) == "openai"
     if openai_route and model.api_base and urlsplit(model.api_base).hostname != "api.openai.com":
         # Left to itself, litellm would hand OPENAI_API_KEY to this other server, or fail without.
         return "none"

@@ -1,14 +1,13 @@
 """Turns whatever a provider or litellm raised into a cause, a cure and a way forward."""
 
 import re
-import time
-from email.utils import parsedate_to_datetime
 from enum import Enum, auto
 
 from ponder.agents.errors import Failure
+from ponder.agents.models.gateway.address import without_password
+from ponder.agents.models.gateway.complaint import Complaint
 from ponder.agents.models.gateway.dialect import names_an_option
 from ponder.agents.models.gateway.endpoint import Endpoint
-from ponder.agents.text import one_line, without_keys
 
 
 class Remedy(Enum):
@@ -18,15 +17,24 @@ class Remedy(Enum):
     SHORTEN = auto()
     SIMPLIFY = auto()
     """The request was refused, perhaps for an option that the server lacks."""
+    RELOCATE = auto()
+    """The server is there, but has no models at this path."""
 
 
 class Fault(Failure):
     def __init__(
-        self, cause: str, cure: str, remedy: Remedy = Remedy.NONE, retry_after: float | None = None
+        self,
+        cause: str,
+        cure: str,
+        remedy: Remedy = Remedy.NONE,
+        retry_after: float | None = None,
+        said: str = "",
     ) -> None:
         super().__init__(cause, cure)
         self.remedy = remedy
         self.retry_after = retry_after
+        self.said = said
+        """The server's own words, where the remedy depends on them."""
 
 
 class Stall(Fault):
@@ -39,57 +47,102 @@ class Stall(Fault):
 
 
 _OVERFLOW = re.compile(
-    r"context.{0,20}(length|window|size)|prompt is too long|input token count", re.IGNORECASE
+    r"context.{0,20}(length|window|size|limit)|prompt (is )?too long|input token count", re.I
 )
-_UNREACHABLE = re.compile(
-    r"connection error|cannot connect|connection refused|connect call failed|attempts failed",
-    re.IGNORECASE,
+_UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused", re.I)
+_BAD_KEY = re.compile(
+    r"(missing|must be set|not set).{0,40}(key|credentials)|api_key client"
+    r"|api key (not valid|expired)",  # Gemini says so with a 400.
+    re.I,
 )
-_NO_KEY = re.compile(r"(missing|must be set|not set).{0,40}(key|credentials)|api_key client", re.I)
-_WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w*(?:Error|Exception|Timeout)(?::| -) *)+")
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+_ODD_LINE = "Got unexpected response from Ollama"
+_TIMED_OUT = {"TimeoutError", "TimeoutException", "APITimeoutError"}
+_NOT_CONNECTED = {"ConnectError", "ConnectTimeout", "ClientConnectorError"}
+_DISCONNECTED = {"TransportError", "ClientPayloadError", "ConnectionError", "StopAsyncIteration"}
 
 
 def diagnose(error: Exception, endpoint: Endpoint, *, mid_reply: bool) -> Fault:
-    error = getattr(error, "original_exception", None) or error
-    name, model = endpoint.model.label, endpoint.model
-    said = _explanation(error, endpoint)
-    status = getattr(error, "status_code", None)
-    kind = type(error).__name__
+    complaint = Complaint.of(error, endpoint.api_key)
+    if not complaint.is_http and (fault := _of_the_line(complaint, endpoint, mid_reply)):
+        return fault
+    return _of_the_request(complaint, endpoint)
 
-    if isinstance(error, TimeoutError) or kind == "Timeout":
+
+def _of_the_line(complaint: Complaint, endpoint: Endpoint, mid_reply: bool) -> Fault | None:
+    """What went wrong on the way to the server, or after it had agreed to answer."""
+    name, said, kinds = endpoint.model.label, complaint.words, complaint.kinds
+    if kinds & _NOT_CONNECTED:
+        return _unreachable(complaint, endpoint)
+    if kinds & _TIMED_OUT:
         return Stall(endpoint)
     if "repeating the same chunk" in said:
         return Fault(f"{name} kept repeating itself.", "Retry, or rephrase the question.")
-    if mid_reply:
-        return Fault(f"The reply from {name} broke off ({said}).", "Retry.", Remedy.WAIT)
-    if "LLM Provider NOT provided" in said:
+    if kinds & _DISCONNECTED:
+        said = "the connection was closed"
+    elif _is_unreadable(complaint):
+        said = "the server sent something unreadable"
+    elif "raised a streaming error" in said:
+        said = "the server reported an error"
+    elif not mid_reply:
+        return _unreachable(complaint, endpoint) if _UNREACHABLE.search(said) else None
+    return Fault(f"The reply from {name} broke off ({said}).", "Retry.", Remedy.WAIT)
+
+
+def _is_unreadable(complaint: Complaint) -> bool:
+    """litellm's parsers trip over a chunk of the wrong form, each in its own way."""
+    tripped = complaint.kinds & {"ValueError", "TypeError", "AttributeError", "LookupError"}
+    in_stream = "MidStreamFallbackError" in complaint.kinds
+    return bool(tripped and in_stream) or _ODD_LINE in complaint.words
+
+
+def _of_the_request(complaint: Complaint, endpoint: Endpoint) -> Fault:
+    name, model = endpoint.model.label, endpoint.model
+    said, status, wait = complaint.words, complaint.status, complaint.retry_after
+    if _ODD_LINE in complaint.body:
+        status = 500  # litellm makes a 400 of any error within Ollama's stream.
+
+    if "LLM Provider NOT provided" in complaint.body:
         return Fault(
             f'"{model.model}" names no provider.',
             "Write it as provider/model, such as openai/gpt-6-luna or ollama_chat/llama3.2.",
         )
-    if status in (401, 403) or _NO_KEY.search(said):
+    if status in (401, 403) or _BAD_KEY.search(said):
         return Fault(f"{name} did not accept the API key ({said}).", _key_cure(endpoint))
+    if status == 402 or _NO_CREDIT.search(complaint.body):
+        cure = "Check the account's billing, or use another model."
+        return Fault(f"The account for {name} is out of credit ({said}).", cure)
     if status == 429:
         cure = "Wait and retry, or check the account's quota."
-        remedy = Remedy.NONE if "insufficient_quota" in str(error) else Remedy.WAIT
-        return Fault(f"{name} is rate-limited ({said}).", cure, remedy, _retry_after(error))
-    if kind == "ContextWindowExceededError" or _OVERFLOW.search(said):
+        return Fault(f"{name} is rate-limited ({said}).", cure, Remedy.WAIT, wait)
+    if status == 413 or "ContextWindowExceededError" in complaint.kinds or _OVERFLOW.search(said):
         cure = "Shorten the message, or use a model with a larger window."
         return Fault(f"The message is too long for {name} ({said}).", cure, Remedy.SHORTEN)
-    if status == 404:
+    if status in (404, 405):
         cure = "Check the model's name and its api_base in the config."
-        return Fault(f"{name} was not found ({said}).", cure)
-    if _UNREACHABLE.search(said):
-        where = f" at {model.api_base}" if model.api_base else ""
-        cure = "Check that the server is running." if where else "Check the network, then retry."
-        return Fault(f"{name} could not be reached{where}.", cure, Remedy.WAIT)
+        if not re.search(r"\bmodel\b", said, re.I):
+            return Fault(f"{name} was not found ({said}).", cure, Remedy.RELOCATE)
+        pull = f" To fetch it: ollama pull {model.model.partition('/')[2]}"
+        return Fault(f"{name} was not found ({said}).", cure + pull if model.is_ollama else cure)
     if status in (400, 422) or names_an_option(said):
         cure = "Check this model's settings in the config."
-        return Fault(f"{name} refused the request ({said}).", cure, Remedy.SIMPLIFY)
-    if isinstance(status, int) and status >= 500:
+        return Fault(f"{name} refused the request ({said}).", cure, Remedy.SIMPLIFY, said=said)
+    if status is not None and (status >= 500 or status == 408):
         cure = "Retry in a moment, or use another model."
-        return Fault(f"{name} had a server error ({said}).", cure, Remedy.WAIT, _retry_after(error))
+        return Fault(f"{name} had a server error ({said}).", cure, Remedy.WAIT, wait)
     return Fault(f"{name} failed ({said}).", "Retry, or use another model.")
+
+
+def _unreachable(complaint: Complaint, endpoint: Endpoint) -> Fault:
+    model = endpoint.model
+    where = f" at {without_password(model.api_base)}" if model.api_base else ""
+    if "SSLError" in complaint.kinds:
+        cure = "Check its certificate, and whether its address should start with http://."
+        return Fault(f"No secure connection to {model.label} could be made{where}.", cure)
+    cure = "Check the network, then retry."
+    if where or model.is_ollama or model.is_local:
+        cure = f"Check that {'Ollama' if model.is_ollama else 'the server'} is running."
+    return Fault(f"{model.label} could not be reached{where}.", cure, Remedy.WAIT)
 
 
 def _key_cure(endpoint: Endpoint) -> str:
@@ -100,28 +153,3 @@ def _key_cure(endpoint: Endpoint) -> str:
         return "Set api_key_env for this model to the variable that holds its key."
     provider = model.model.partition("/")[0] if "/" in model.model else "PROVIDER"
     return f"Check the key in {provider.upper()}_API_KEY."
-
-
-def _explanation(error: Exception, endpoint: Endpoint) -> str:
-    """The provider's own words, without litellm's wrapping and without any key."""
-    text = str(getattr(error, "message", None) or error) or type(error).__name__
-    if quoted := re.search(r"""["']message["']: ?(["'])(.+?)(?<!\\)\1""", text):
-        text = quoted[2]
-    text = without_keys(text, [endpoint.api_key])
-    return one_line(_WRAPPING.sub("", text), 240).rstrip(".")
-
-
-def _retry_after(error: Exception) -> float | None:
-    headers = getattr(error, "litellm_response_headers", None) or getattr(
-        getattr(error, "response", None), "headers", {}
-    )
-    value = next((value for key, value in headers.items() if key.lower() == "retry-after"), None)
-    if value is None:
-        return None
-    try:
-        return max(0.0, float(value))
-    except ValueError:
-        try:
-            return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-        except ValueError:
-            return None

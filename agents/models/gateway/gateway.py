@@ -2,13 +2,16 @@
 
 import asyncio
 import random
+import warnings
 from collections import defaultdict
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from ponder.agents.errors import Failure
-from ponder.agents.models.calls import Completion, Request, Usage, Watcher
+from ponder.agents.models.calls import Completion, Message, Request, Usage, Watcher
 from ponder.agents.models.gateway import library
+from ponder.agents.models.gateway.address import with_version
 from ponder.agents.models.gateway.attempt import Attempt
 from ponder.agents.models.gateway.dialect import Dialect, names_an_option
 from ponder.agents.models.gateway.endpoint import Endpoint, local_endpoint, remote_endpoint
@@ -24,6 +27,9 @@ _LONGEST_WAIT = 60.0
 
 _Key = tuple[str, str | None]
 
+# litellm's Gemini route sets this off at its first call, and it would be printed over the screen.
+warnings.filterwarnings("ignore", message=".* using the `ReadOnly` qualifier")
+
 
 class Gateway:
     def __init__(self) -> None:
@@ -31,6 +37,7 @@ class Gateway:
         self._servers = Servers(self.downloads)
         self._caps: dict[_Key, asyncio.Semaphore] = {}
         self._dialects: defaultdict[_Key, Dialect] = defaultdict(Dialect)
+        self._found_at: dict[_Key, str] = {}
 
     def warm_up(self) -> None:
         """Start loading litellm, so that the first call need not wait for it."""
@@ -40,9 +47,8 @@ class Gateway:
         """Stream one reply to `watcher` and return it whole, or raise a `Failure`."""
         self.warm_up()
         if model.is_local:
-            server = await self._servers.serve(model, watcher.waits)
+            endpoint = await self._serve(model, watcher)
             litellm = await library.load()
-            endpoint = local_endpoint(model, server.address, server.key, server.window)
         else:
             litellm = await library.load()
             endpoint = remote_endpoint(litellm, model)
@@ -61,6 +67,10 @@ class Gateway:
         await self.downloads.close()
         await self._servers.close()
 
+    async def _serve(self, model: Model, watcher: Watcher) -> Endpoint:
+        server = await self._servers.serve(model, watcher.waits)
+        return local_endpoint(model, server.address, server.key, server.window)
+
     async def _persist(
         self, litellm: Any, endpoint: Endpoint, request: Request, watcher: Watcher
     ) -> Completion:
@@ -68,25 +78,34 @@ class Gateway:
         key = (model.model, model.api_base)
         cap = self._caps.setdefault(key, asyncio.Semaphore(model.max_concurrency))
         dialect, budget, retries = self._dialects[key], endpoint.prompt_budget(), 0
+        if key in self._found_at:
+            endpoint = replace(endpoint, api_base=self._found_at[key])
+        moved_to, has_text = None, False
         while True:
             messages = request.messages if budget is None else trim(request, budget)
             fitted = request.model_copy(update={"messages": alternate(messages)})
+            attempt = Attempt(litellm, endpoint, dialect, fitted, watcher)
             try:
                 async with cap:
-                    completion = await Attempt(litellm, endpoint, dialect, fitted, watcher).run()
+                    completion = await attempt.run(over_text=has_text)
                 break
             except Fault as fault:
+                has_text = has_text or attempt.has_text
                 if fault.remedy is Remedy.SIMPLIFY:
-                    plainer = dialect.plainer(request, fault.problem.cause)
+                    plainer = dialect.plainer(request, fault.said)
                     if plainer is None:
                         raise
                     dialect = plainer
-                    if names_an_option(fault.problem.cause):  # Any other refusal may be passing.
+                    if names_an_option(fault.said):  # Any other refusal may be passing.
                         self._dialects[key] = dialect
                 elif fault.remedy is Remedy.SHORTEN:
                     budget = size_of(messages) // 2
                     if size_of(trim(request, budget)) >= size_of(messages):
                         raise
+                elif fault.remedy is Remedy.RELOCATE:
+                    if (moved_to := with_version(model, endpoint.api_base)) is None:
+                        raise
+                    endpoint = replace(endpoint, api_base=moved_to)
                 else:
                     wait = _wait_before_retry(fault, retries, model.max_retries)
                     if wait is None:
@@ -94,15 +113,32 @@ class Gateway:
                     retries += 1
                     watcher.retries(fault.problem.cause, wait)
                     await asyncio.sleep(wait)
+                    if model.is_local:  # If its server has died, another starts on a new port.
+                        endpoint = await self._serve(model, watcher)
 
-        if dropped := len(request.messages) - len(messages):
-            oldest = plural(dropped, "oldest message")
-            watcher.notice(f"The {oldest} did not fit {model.label}'s window and were left out.")
-        if any(each.role == "tool" and each not in request.messages for each in messages):
-            watcher.notice(f"A tool's result was cut to fit {model.label}'s window.")
+        if moved_to:
+            self._found_at[key] = moved_to
+        _tell_what_did_not_fit(request, messages, endpoint, watcher)
         if completion.cut_off and request.max_tokens is None:
             watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
         return completion
+
+
+def _tell_what_did_not_fit(
+    request: Request, sent: list[Message], endpoint: Endpoint, watcher: Watcher
+) -> None:
+    window = f"{endpoint.model.label}'s window"
+    if dropped := len(request.messages) - len(sent):
+        oldest = plural(dropped, "oldest message")
+        watcher.notice(f"The {oldest} did not fit {window} and were left out.")
+    if any(each.role == "tool" and each not in request.messages for each in sent):
+        watcher.notice(f"A tool's result was cut to fit {window}.")
+    # Where other servers refuse a prompt that is too long, Ollama cuts it and says nothing.
+    if endpoint.model.is_ollama and endpoint.window and size_of(sent) > endpoint.window:
+        watcher.notice(
+            f"The message seems longer than {window}, so Ollama may have read only part of it. "
+            "Raise its context_window."
+        )
 
 
 def _without_images(request: Request, model: Model, watcher: Watcher) -> Request:

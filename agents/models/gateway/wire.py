@@ -1,7 +1,7 @@
 """Messages and tools in OpenAI's form, which litellm takes and gives for every provider."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ponder.agents.models.calls import Message, ToolCall, ToolSpec
@@ -54,13 +54,12 @@ class ToolCallStream:
             taken += len(name) + len(piece.function.arguments or "")
         return taken
 
-    @property
-    def calls(self) -> tuple[ToolCall, ...]:
+    def calls(self, clean: Callable[[str], str]) -> tuple[ToolCall, ...]:
         return tuple(
             ToolCall(
                 id=call["id"] or f"call{number:05}",
-                name=well_formed(call["name"]),
-                arguments=well_formed(call["arguments"]).strip() or "{}",
+                name=clean(well_formed(call["name"])),
+                arguments=clean(well_formed(call["arguments"])).strip() or "{}",
             )
             for number, call in enumerate(self._calls, self._first_number)
         )
