@@ -26,6 +26,8 @@ class Say:
     """Tool calls, each a name and its arguments."""
     error: "Refuse | None" = None
     """Sent within the stream, after the text."""
+    junk: str = ""
+    """Written into the stream as it is, after the text."""
     for_ever: str | Callable[[int], str] | None = None
     """After the text: "keep-alives", or the chunk that this gives for each number."""
     piece: str = r"\s*\S+|\s+"

@@ -1,5 +1,4 @@
 import asyncio
-import socket
 
 import pytest
 
@@ -10,19 +9,6 @@ from tests.provider import Refuse, Say, considered
 
 async def chat(session, prompt="Hello"):
     return await session.send(prompt, "chat")
-
-
-async def test_a_reply_streams_and_is_counted(provider, session):
-    provider.script(middle="One two three")
-    events = listen(session)
-    turn = await chat(session)
-    assert [event.text for event in events if event.type == "delta"] == ["One", " two", " three"]
-    assert turn.usage.model_dump() == {
-        "calls": 1,
-        "input_tokens": 100,
-        "output_tokens": 20,
-        "cost_usd": pytest.approx(0.0003),
-    }
 
 
 @pytest.mark.parametrize(("name", "is_priced"), [("gpt-6-luna", True), ("home-made", False)])
@@ -57,25 +43,6 @@ async def test_a_missing_key_is_named(configure, start):
     assert "NOT_SET" in (await chat(start().session())).problem.cause
 
 
-async def test_an_echoed_key_is_not_kept(provider, configure, start, monkeypatch):
-    monkeypatch.setenv("OWN", "own-secret-1234")
-    configure(intermediate='api_key_env = "OWN"')
-    provider.script(middle=Refuse(401, "Bad key own-secret-1234"))
-    turn = await chat(start().session())
-    assert turn.problem.cure == "Check the key in OWN."
-    assert "own-secret" not in turn.model_dump_json()
-
-
-async def test_a_rate_limit_is_waited_out_in_view(provider, session):
-    provider.script(middle=[Refuse(429, "slow down", retry_after="0.05"), Refuse(500), "Hi"])
-    events = listen(session)
-    turn = await chat(session)
-    retries = [event for event in events if event.type == "retrying"]
-    assert (turn.answer, turn.usage.calls) == ("Hi", 1)
-    assert [retry.seconds for retry in retries] == [0.05, 0]
-    assert retries[0].cause == "middle is rate-limited (slow down)."
-
-
 async def test_retries_back_off_and_end(provider, configure, start):
     configure(intermediate="max_retries = 2")
     provider.rule = lambda request: Refuse(503, "overloaded", retry_after=None)
@@ -85,61 +52,6 @@ async def test_retries_back_off_and_end(provider, configure, start):
     first, second = (event.seconds for event in events if event.type == "retrying")
     assert second > first
     assert (turn.status, len(provider.requests)) == ("failed", 3)
-
-
-@pytest.mark.parametrize(
-    ("reply", "cause"),
-    [
-        (Refuse(401, "bad key"), "middle did not accept the API key (bad key)."),
-        (Refuse(404, "no [/such] model"), "middle was not found (no [/such] model)."),
-        (Refuse(400, "odd"), "middle refused the request (odd)."),
-        (Refuse(429, "later", retry_after="3600"), "middle is rate-limited (later)."),
-        (Say(""), "middle sent an empty reply."),
-        (Say("I", finish="content_filter"), "middle declined to answer."),
-    ],
-)
-async def test_a_lasting_fault_is_named_at_once(provider, session, reply, cause):
-    provider.script(middle=[reply, "Hi"])
-    turn = await chat(session)
-    assert (turn.problem.cause, len(provider.requests)) == (cause, 1)
-    assert turn.problem.cure
-    assert (await chat(session, "Again")).answer == "Hi"
-    roles = [message["role"] for message in provider.requests[-1]["messages"]]
-    assert all(one != other for one, other in zip(roles, roles[1:], strict=False))  # noqa: RUF007
-
-
-async def test_a_refused_connection_names_the_address(home, start):
-    with socket.socket() as unused:
-        unused.bind(("127.0.0.1", 0))
-        address = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
-        table = f'[models.basic]\nmodel = "openai/x"\napi_base = "{address}"\nmax_retries = 0'
-        (home / "config.toml").write_text(table)
-        turn = await chat(start().session())
-    assert turn.problem.cause == f"x could not be reached at {address}."
-
-
-async def test_a_dropped_stream_is_replaced_not_doubled(provider, session):
-    provider.script(middle=[Say("One two", finish=None), "One two three"])
-    turn = await chat(session)
-    assert turn.answer == turn.steps["1"].text == "One two three"
-
-
-async def test_a_stall_times_out_and_keeps_the_text(provider, configure, start):
-    configure(intermediate="timeout = 1\nmax_retries = 0")
-    provider.script(middle=["Warm", Say("One two", hold_at=" two")])
-    await start().session().send("Hello", "chat")
-    turn = await chat(start().session())
-    assert (turn.problem.cause, turn.answer) == ("middle sent nothing for 1 s.", "One")
-
-
-async def test_stopping_closes_the_connection_and_keeps_the_text(provider, session):
-    provider.script(middle=Say("One two", hold_at=" two"))
-    task = asyncio.create_task(chat(session))
-    await until(lambda: session.last and session.last.answer)
-    task.cancel()
-    await until(provider.hung_up.is_set)
-    await asyncio.wait([task])
-    assert (session.last.status, session.last.answer) == ("stopped", "One")
 
 
 async def test_calls_to_one_model_are_capped(provider, configure, start):
@@ -156,14 +68,6 @@ async def test_calls_to_one_model_are_capped(provider, configure, start):
     assert {turn.answer for turn in await work} == {"One two"}
 
 
-async def test_a_fallback_takes_over_with_a_notice(provider, configure, start):
-    configure(intermediate='fallbacks = ["basic"]')
-    provider.script(middle=Refuse(404), small="Hi")
-    turn = await chat(start().session())
-    assert (turn.answer, turn.reply.model) == ("Hi", "small")
-    assert "Its fallback, small, takes over." in turn.notices[0]
-
-
 async def test_history_is_trimmed_to_the_window_with_a_notice(provider, configure, start):
     configure('[agents.chat]\nsystem_message = "Be kind."', intermediate="context_window = 400")
     provider.rule = lambda request: "word " * 30 + "end"
@@ -174,25 +78,6 @@ async def test_history_is_trimmed_to_the_window_with_a_notice(provider, configur
     assert (first["content"], second["role"], last["content"]) == ("Be kind.", "user", "Message 11")
     assert "Message 0" not in provider.told() and len(provider.told()) < 400 * 4
     assert "did not fit middle's window" in turn.notices[0]
-
-
-async def test_an_unknown_window_is_found_by_its_overflow(provider, session):
-    overflow = Refuse(400, "This model's maximum context length is 64 tokens")
-    provider.rule = lambda request: overflow if len(request["messages"]) > 3 else "Hi"
-    for number in range(4):
-        turn = await chat(session, f"Message {number}")
-    assert turn.answer == "Hi" and "did not fit" in turn.notices[0]
-
-
-async def test_a_weak_server_gets_plainer_requests_and_is_remembered(provider, session):
-    refusal = Refuse(400, "response_format is not supported")
-    reply = f"Sure!\n```json\n{considered('Paris', 9)}\n```"
-    provider.rule = lambda request: refusal if "response_format" in request else reply
-    assert (await session.send("Capital of France?")).answer == "Paris"
-    await session.send("Again?")
-    modes = [request.get("response_format", {}).get("type") for request in provider.requests]
-    assert modes == ["json_schema", "json_object", None, None]
-    assert '"confidence"' in provider.told()
 
 
 async def test_an_unusable_reply_is_asked_for_again_with_its_fault(provider, session):

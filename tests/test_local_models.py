@@ -1,5 +1,6 @@
 """The real SmolLM2-135M, fetched from the hub, converted and served."""
 
+import asyncio
 import hashlib
 import json
 import os
@@ -12,8 +13,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import psutil
 import pytest
 
+from ponder.agents import register_tool
 from ponder.agents.models.local.catalog import BUILT_IN
-from tests.conftest import PONDER, until
+from ponder.agents.models.local.downloads import Downloads
+from ponder.agents.models.local.servers import Servers
+from ponder.agents.models.settings import Model
+from tests.conftest import PONDER, listen, until
 
 QUESTION = "What is the capital of Japan?"
 
@@ -80,6 +85,52 @@ async def test_the_server_is_on_loopback_needs_its_key_and_is_restarted(gguf, st
     server.kill()
     await until(lambda: not server.is_running())
     assert (await session.send(QUESTION, "chat")).status == "finished"
+
+
+async def test_llama_cpp_names_its_limits_and_is_restarted_within_a_call(gguf, home, start):
+    (home / "config.toml").write_text(
+        f'[models.basic]\nmodel = "local/{gguf}"\n'
+        "temperature = 0\nmax_tokens = 24\ncontext_window = 256"
+    )
+    session = start().session()
+    cause = (await session.send("word " * 400, "chat")).problem.cause
+    assert cause.startswith("The message is too long for") and not set(cause) & set("{}\\")
+
+    story = "Tell me a long story."
+    whole = await session.send(story, "chat")
+    assert whole.usage.output_tokens == 24 and "cut off" in whole.notices[-1]
+
+    [server] = servers_of(psutil.Process())
+    events = listen(session)
+    server.suspend()  # So that it cannot finish before it is killed.
+    again = asyncio.create_task(session.ask_again(whole))
+    await until(lambda: any(event.type == "call_started" for event in events))
+    server.kill()
+    assert (await again).status == "finished"
+    assert any(event.type == "retrying" for event in events)
+
+
+async def test_llama_cpp_works_as_any_other_server(gguf, home, start, monkeypatch):
+    servers = Servers(Downloads())
+    server = await servers.serve(Model(model=f"local/{gguf}", context_window=512), print)
+    (home / "config.toml").write_text(
+        f'[models.basic]\nmodel = "openai/tiny"\napi_base = "{server.address}/"\n'
+        'api_key_env = "OWN"\nmax_tokens = 4\n[agents.chat]\ntools = ["double"]'
+    )
+
+    @register_tool
+    def double(number: int):
+        """Doubles it."""
+
+    try:
+        session = start().session()
+        monkeypatch.setenv("OWN", "the-wrong-key")
+        cause = (await session.send("Hi", "chat")).problem.cause
+        assert cause == "tiny did not accept the API key (Invalid API Key)."
+        monkeypatch.setenv("OWN", server.key)
+        assert (await session.resume()).status == "finished"
+    finally:
+        await servers.close()
 
 
 async def test_the_server_does_not_outlive_a_killed_ponder(gguf):

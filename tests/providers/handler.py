@@ -61,6 +61,8 @@ class Handler(BaseHTTPRequestHandler):
         self._words(say.text[hold:])
         for index, (name, arguments) in enumerate(say.calls):
             self.call(index, f"id{len(self.server.requests)}-{index}", name, arguments)
+        if say.junk:
+            self.write(say.junk)
         if say.for_ever:
             self._go_on(say.for_ever)
         if say.finish is None or say.for_ever:
@@ -95,7 +97,7 @@ class Handler(BaseHTTPRequestHandler):
     def _go_on(self, filler):
         try:
             for number in itertools.count():
-                if self.server.closing or self._has_hung_up(0.005):
+                if self.server.closing or self._has_hung_up(0.02):
                     return
                 if filler == "keep-alives":
                     self.keep_alive()
