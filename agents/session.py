@@ -79,7 +79,8 @@ class Session:
         if self.last is None:
             self._opening_context = self._opening_context.edited([edit])
         else:
-            self._runner.publish(self.last, events.Edited(edit=edit))
+            turn = self.last if self.is_running else self._last_turn()
+            self._runner.publish(turn, events.Edited(edit=edit))
 
     def rename(self, title: str) -> None:
         self.title = one_line(_words(title))
@@ -94,6 +95,8 @@ class Session:
         self, prompt: str, agent: str | None = None, attach: Sequence[Path | str] = ()
     ) -> TurnState:
         """Start a turn. `agent` answers this one alone. `attach` names text files and images."""
+        if self.last and not self.is_running and not self._store.is_current(self.last):
+            self.turns.forget()
         turn = self._next_turn(agent or self.agent, self.last)
         _write(turn, prompt, attach)
         return await self._start(turn)
@@ -198,6 +201,7 @@ class Session:
     def mark(self, turn: TurnState, right: bool | None) -> None:
         if turn.reply is None:
             raise BadInput("There is no answer to mark.")
+        self._check_current(turn)
         self._runner.publish(turn, events.Marked(step=turn.reply.step or events.ROOT, right=right))
         self._runner.save(turn)
 
@@ -231,7 +235,13 @@ class Session:
         self._check_idle()
         if self.last is None:
             raise BadInput("This session has no messages yet.")
+        self._check_current(self.last)
         return self.last
+
+    def _check_current(self, turn: TurnState) -> None:
+        if not self._store.is_current(turn):
+            self.turns.forget()
+            raise BadInput("Another ponder has gone on with that turn. Look at it, and try again.")
 
     def _next_turn(self, agent: str, before: TurnState | None) -> TurnState:
         self._check_idle()
@@ -265,7 +275,8 @@ class Session:
 
     async def _run(self, turn: TurnState) -> TurnState:
         earlier = (self._earlier_usage.calls, self._earlier_usd)
-        return await self._runner.run(turn, self.team, earlier, self.allow_downloads)
+        with self._store.claim(turn):
+            return await self._runner.run(turn, self.team, earlier, self.allow_downloads)
 
 
 def _write(turn: TurnState, prompt: str, attach: Sequence[Path | str]) -> None:

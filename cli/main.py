@@ -24,9 +24,8 @@ def main() -> NoReturn:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them slows each launch.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     code = run(sys.argv[1:])
-    for stream in (sys.stdout, sys.stderr):
-        with contextlib.suppress(OSError):
-            stream.flush()
+    with contextlib.suppress(OSError):
+        sys.stderr.flush()
     # All is saved and closed by now, and tearing litellm down would take over a second more.
     os._exit(code)
 
@@ -34,11 +33,17 @@ def main() -> NoReturn:
 def run(argv: Sequence[str]) -> int:
     options = parser().parse_args(argv)
     try:
-        return _dispatch(options)
+        code = _dispatch(options)
+        sys.stdout.flush()
+        return code
     except KeyboardInterrupt:
         return STOPPED
     except BrokenPipeError:
         return _CLOSED_PIPE
+    except OSError as error:  # Such as a full disk behind standard output.
+        with contextlib.suppress(OSError):
+            print(f"ponder: {error}", file=sys.stderr)
+        return FAILED
 
 
 def _dispatch(options: argparse.Namespace) -> int:

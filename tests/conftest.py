@@ -1,7 +1,10 @@
 import asyncio
+import io
+import json
 import os
 import sys
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from pathlib import Path
 from unittest.mock import patch
 
@@ -12,6 +15,7 @@ from ponder.agents.patterns import KINDS
 from ponder.agents.patterns.situation import REGISTERED_ACTIONS
 from ponder.agents.tools.functions import REGISTERED_TOOLS
 from ponder.agents.workspace import Workspace
+from ponder.cli.main import run
 from tests.provider import Provider
 
 PONDER = str(Path(sys.executable).with_name("ponder"))
@@ -110,3 +114,25 @@ def listen(session):
     events = []
     session.listener = events.append
     return events
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def ponder(capsys, monkeypatch):
+    """Runs the command in this process, which saves loading litellm for each."""
+
+    def ponder(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        return Result(run(arguments), *capsys.readouterr())
+
+    return ponder

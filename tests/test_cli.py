@@ -1,39 +1,14 @@
-import io
 import json
 import signal
 import subprocess
 import sys
-from dataclasses import dataclass
 
 import pytest
 
-from ponder.cli.main import run
 from tests.conftest import PONDER, until
 from tests.provider import Refuse, Say, asking, considered
 
 pytestmark = pytest.mark.usefixtures("configure")
-
-
-@dataclass
-class Result:
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-
-@pytest.fixture
-def ponder(capsys, monkeypatch):
-    """Runs the command in this process, which saves loading litellm for each."""
-
-    def ponder(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        return Result(run(arguments), *capsys.readouterr())
-
-    return ponder
 
 
 def test_standard_output_gets_only_the_answer(provider, ponder):
@@ -215,7 +190,7 @@ async def test_an_ended_process_leaves_a_turn_that_resumes(provider, start, endi
     assert provider.models_called == ["small", "middle", "middle"]
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["sessions"], ["export", "x"]])
+@pytest.mark.parametrize("arguments", [["--help"], ["sessions"], ["export", "x"], ["import", "x"]])
 def test_light_commands_load_neither_litellm_nor_textual(arguments):
     command = [sys.executable, "-P", "-X", "importtime", "-m", "ponder.cli", *arguments]
     imported = subprocess.run(command, capture_output=True, text=True).stderr

@@ -1,10 +1,12 @@
 import asyncio
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from ponder.agents.errors import BadInput, StoreError
+from ponder.agents.store.importing import import_file
 from tests.conftest import until
 from tests.provider import Refuse, Say, asking, considered
 
@@ -172,3 +174,21 @@ async def test_a_question_is_handed_on_with_its_clarifications(provider, session
     await session.answer("Toronto")
     await session.ask_again(session.last, "chat")
     assert "Toronto" in provider.told()
+
+
+async def test_a_very_long_session_sends_its_end_from_a_start_that_stays_put(
+    provider, start, tmp_path
+):
+    talk = [
+        {"role": ("user", "assistant")[n % 2], "content": f"<{n}> {'word ' * 400}"}
+        for n in range(400)
+    ]
+    (tmp_path / "long.json").write_text(json.dumps(talk))
+    workspace = start()
+    session = workspace.session(import_file(workspace.store, tmp_path / "long.json")[0])
+    provider.otherwise = lambda request: "Fine"
+    for _ in range(2):
+        turn = await session.send("And now?", "chat")
+    first, second = (request["messages"] for request in provider.requests)
+    assert second[: len(first)] == first and first[-2]["content"].startswith("<399>")
+    assert f"without its {200 - len(first) // 2} oldest turns" in turn.notices[0]

@@ -8,6 +8,7 @@ from functools import partial
 from ponder.agents.config import ollama
 from ponder.agents.config.listing import read_listing, too_slow
 from ponder.agents.errors import Failure
+from ponder.agents.models.gateway.address import base_of, protocol_of
 from ponder.agents.models.settings import Model
 from ponder.agents.text import printable
 
@@ -23,12 +24,11 @@ _NOT_FOR_CHAT = re.compile(
 
 async def offered_beside(model: Model) -> list[Model]:
     """Each is reached as `model` is, which is among them if it is offered. Raises `Failure`."""
-    provider = model.model.partition("/")[0] if "/" in model.model else "openai"
+    provider = protocol_of(model)
     if model.is_ollama:
-        address = model.api_base or ollama.litellm_address()
+        address = base_of(model) or ollama.litellm_address()
         names_at = ollama.chat_models
-    elif model.api_base and not model.is_local and provider not in _NOT_OPENAI:
-        address = model.api_base
+    elif (address := base_of(model) or "") and not model.is_local and provider not in _NOT_OPENAI:
         names_at = partial(_chat_models, provider)
     else:
         return []

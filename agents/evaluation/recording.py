@@ -1,6 +1,5 @@
 """Keeps every reply that an evaluation pays for, so that running it again costs nothing."""
 
-import sqlite3
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +11,7 @@ from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watche
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.journal import fingerprint
-from ponder.agents.store.database import store_errors
+from ponder.agents.store.connection import connect, share, store_errors
 
 _RECORD = TypeAdapter(tuple[Completion, list[Spent]])
 
@@ -29,10 +28,8 @@ class Recording:
         self._sent = 0
         self.path = data_folder() / "recordings.db"
         with store_errors(self.path):
-            self.path.touch(0o600)
-            self._db = sqlite3.connect(self.path, timeout=10, isolation_level=None)
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = NORMAL")
+            self._db = connect(self.path)
+            share(self._db)
             self._db.execute("CREATE TABLE IF NOT EXISTS replies (request PRIMARY KEY, reply)")
 
     def close(self) -> None:
@@ -44,7 +41,7 @@ class Recording:
         return str(row[0]) if row else None
 
     def put(self, key: str, reply: str) -> None:
-        with store_errors(self.path):
+        with store_errors(self.path), self._db:
             self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, reply])
 
     def reserve(self) -> None:

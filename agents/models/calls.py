@@ -101,7 +101,7 @@ class Watcher(Protocol):
     """Hears how a call is going."""
 
     def began(self, model: str) -> None:
-        """An attempt starts; its text replaces that of the one before."""
+        """An attempt starts; its text will replace that of the one before."""
 
     def wrote(self, text: str) -> None: ...
 

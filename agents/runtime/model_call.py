@@ -22,7 +22,8 @@ class ModelCall:
         self._place = place
         self._show = show
         self._attempt = 0
-        self._is_structured = False
+        self._is_structured = self._has_text = False
+        self._unannounced: events.CallStarted | None = None
         self._field: FieldStream | None = None
         self._charges: list[events.Charge] = []
         self._notices: list[str] = []
@@ -47,6 +48,7 @@ class ModelCall:
             with self._run.budget.reserved(self._step):
                 try:
                     completion = await self._complete(chain, self._with_orphaned_words(request))
+                    self._announce()
                     entry.result = completion.model_dump(mode="json")
                 except Failure as failure:
                     entry.problem = failure.problem
@@ -91,21 +93,35 @@ class ModelCall:
     def _emit(self, event: events.Event) -> None:
         self._run.emit(self._step, event)
 
+    def _announce(self) -> None:
+        if self._unannounced is not None:
+            self._emit(self._unannounced)
+            self._unannounced, self._has_text = None, False
+
     # The gateway's `Watcher`:
 
     def began(self, model: str, replayed: bool = False) -> None:
         self._attempt += 1
         self._field = FieldStream(self._show) if self._show else None
-        self._emit(events.CallStarted(model=model, attempt=self._attempt, replayed=replayed))
+        self._unannounced = events.CallStarted(
+            model=model, attempt=self._attempt, replayed=replayed
+        )
+        if self._has_text:  # An earlier attempt's text stays until this one has its own.
+            self.waits(f"waiting for {model}")
+        else:
+            self._announce()
 
     def wrote(self, text: str) -> None:
         if self._is_structured:
             text = self._field.feed(text) if self._field else ""
         if text:
+            self._announce()
+            self._has_text = True
             self._emit(events.Delta(attempt=self._attempt, text=text))
 
     def thought(self, text: str) -> None:
         if text:
+            self._announce()
             self._emit(events.Thinking(attempt=self._attempt, text=text))
 
     def waits(self, reason: str) -> None:

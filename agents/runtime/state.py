@@ -50,6 +50,8 @@ class Step(Record):
 
 class TurnState(Record):
     id: int = 0
+    revision: int = Field(default=0, exclude=True)
+    """How often it had been stored when this copy was read or written."""
     parent: int | None = None
     number: int
     agent: str

@@ -37,8 +37,13 @@ class Branch(Sequence[TurnState]):
         wanted = set(ids)
         return [index for index, id in enumerate(self._ids) if id in wanted]
 
+    def forget(self) -> None:
+        """Read every turn afresh from now on."""
+        self._held = {}
+        self._read.cache_clear()
+
     def put(self, turn: TurnState) -> None:
         """Make `turn` the last, in place of any turns from its number on."""
         self._ids[turn.number - 1 :] = [turn.id]
+        self.forget()
         self._held = {turn.id: turn}
-        self._read.cache_clear()

@@ -4,8 +4,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from ponder.agents.errors import BadInput, StoreError
@@ -15,9 +14,12 @@ from ponder.agents.models.window import size_of
 from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.state import TurnState
+from ponder.agents.store.claims import check_unclaimed, claimed
+from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.store.rows import Account, Draft, SessionInfo, WholeSession, new_session_id
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded, turns_holding, words_of
+from ponder.agents.store.writes import DELETED, insert_turn, now, write_entry, write_turn
 from ponder.agents.text import well_formed
 
 _BRANCH = """
@@ -30,20 +32,13 @@ _SESSIONS = """
     FROM sessions s LEFT JOIN turns ON turns.id = head"""
 
 
-_DELETED = "This session has been deleted. Start a new one."
-
-
 class Store:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or data_folder() / "sessions.db"
         with store_errors(self.path):
-            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            if not self.path.exists():
-                self.path.touch(0o600)
-            self._db = sqlite3.connect(self.path, timeout=10)
+            self._db = connect(self.path)
             migrate(self._db, str(self.path))
-            self._db.execute("PRAGMA journal_mode = WAL")
-            self._db.execute("PRAGMA synchronous = NORMAL")
+            share(self._db)
             self._db.execute("PRAGMA foreign_keys = ON")
             self._db.execute("PRAGMA secure_delete = ON")
             self._db.create_function("folded", 1, folded, deterministic=True)
@@ -111,13 +106,31 @@ class Store:
         return [message for turn in reversed(turns) for message in turn], left_out
 
     def turn(self, id: int) -> TurnState:
-        query = "SELECT state, files FROM turns LEFT JOIN attachments ON turn = id WHERE id = ?"
+        query = """SELECT state, files, revision FROM turns
+            LEFT JOIN attachments ON turn = id WHERE id = ?"""
         if not (rows := self._read(query, id)):
-            raise StoreError(_DELETED)
-        turn = TurnState.model_validate_json(rows[0][0])
-        turn.attachments = _files(rows[0][1])
+            raise StoreError(DELETED)
+        [(state, files, revision)] = rows
+        with store_errors(self.path):
+            turn = TurnState.model_validate_json(state)
+            turn.attachments, turn.revision = _files(files), revision
         turn.mark_interrupted()
         return turn
+
+    def is_current(self, turn: TurnState) -> bool:
+        """False if another ponder has stored it since. One that is running it is an error."""
+        with store_errors(self.path):
+            check_unclaimed(self.path, turn.id)
+        query = "SELECT 1 FROM turns WHERE id = ? AND revision != ?"
+        return not self._read(query, turn.id, turn.revision)
+
+    @contextmanager
+    def claim(self, turn: TurnState) -> Iterator[None]:
+        """Keep other ponders off a turn while it runs."""
+        with ExitStack() as stack:
+            with store_errors(self.path):
+                stack.enter_context(claimed(self.path, turn.id))
+            yield
 
     def turn_ids(self, session: str) -> list[int]:
         query = "SELECT id FROM turns WHERE session = ? ORDER BY id"
@@ -148,12 +161,12 @@ class Store:
         """Store a new turn as its session's last, and the session too if it is new."""
         with self._writing() as db:
             if turn.parent and not self._read("SELECT 1 FROM turns WHERE id = ?", turn.parent):
-                raise StoreError(_DELETED)
+                raise StoreError(DELETED)
             db.execute(
                 "INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, NULL, ?, ?)",
-                (session, title, agent, _now(), _now()),
+                (session, title, agent, now(), now()),
             )
-            _insert_turn(db, session, turn)
+            insert_turn(db, session, turn)
             db.execute("UPDATE sessions SET head = ? WHERE id = ?", (turn.id, session))
 
     def add_sessions(self, sessions: Iterable[WholeSession]) -> list[str]:
@@ -162,22 +175,23 @@ class Store:
         with self._writing() as db:
             for whole in sessions:
                 added.append(session := new_session_id())
-                row = (session, whole.title, whole.agent, whole.created or _now(), _now())
+                row = (session, whole.title, whole.agent, whole.created or now(), now())
                 db.execute("INSERT INTO sessions VALUES (?, ?, ?, NULL, ?, ?)", row)
                 ids: dict[int | None, int] = {}
                 for turn in whole.turns:
                     old_id, turn.parent = turn.id, ids.get(turn.parent)
-                    _insert_turn(db, session, turn)
+                    insert_turn(db, session, turn)
                     ids[old_id] = turn.id
                     for entry in whole.journals.get(old_id, ()):
-                        _write_entry(db, turn.id, entry)
+                        write_entry(db, turn.id, entry)
                 head = ids.get(whole.head, turn.id)
                 db.execute("UPDATE sessions SET head = ? WHERE id = ?", (head, session))
         return added
 
     def save_turn(self, session: str, turn: TurnState) -> None:
         with self._writing() as db:
-            _write_turn(db, session, turn, index=turn.status != "running")
+            write_turn(db, session, turn, index=turn.status != "running")
+        turn.revision += 1  # Only now, as a full disk fails at the commit.
 
     def rename(self, session: str, title: str) -> None:
         with self._writing() as db:
@@ -190,7 +204,8 @@ class Store:
 
     def draft(self, session: str) -> Draft:
         rows = self._read("SELECT draft FROM drafts WHERE session = ?", session)
-        return Draft.model_validate_json(rows[0][0]) if rows else Draft()
+        with store_errors(self.path):
+            return Draft.model_validate_json(rows[0][0]) if rows else Draft()
 
     def set_draft(self, session: str, draft: Draft) -> None:
         with self._writing() as db:
@@ -208,11 +223,12 @@ class Store:
 
     def journal(self, turn: int) -> list[Entry]:
         rows = self._read("SELECT entry FROM journal WHERE turn = ? ORDER BY rowid", turn)
-        return [Entry.model_validate_json(entry) for (entry,) in rows]
+        with store_errors(self.path):
+            return [Entry.model_validate_json(entry) for (entry,) in rows]
 
     def record(self, turn: int, entry: Entry) -> None:
         with self._writing() as db:
-            _write_entry(db, turn, entry)
+            write_entry(db, turn, entry)
 
     def forget(self, turn: int, places: Iterable[str]) -> None:
         with self._writing() as db:
@@ -229,64 +245,5 @@ class Store:
             yield self._db
 
 
-@contextmanager
-def store_errors(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (sqlite3.DatabaseError, OSError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise StoreError(
-            f"{path} cannot be used ({cause}). "
-            "Check that file and its disk, or set PONDER_HOME to another folder."
-        ) from error
-
-
-def _insert_turn(db: sqlite3.Connection, session: str, turn: TurnState) -> None:
-    added = db.execute(
-        "INSERT INTO turns (session, parent, number, agent) VALUES (?, ?, ?, ?)",
-        (session, turn.parent, turn.number, turn.agent),
-    )
-    assert added.lastrowid is not None
-    turn.id = added.lastrowid
-    if turn.attachments:
-        files = json.dumps([each.model_dump() for each in turn.attachments])
-        db.execute("INSERT INTO attachments VALUES (?, ?)", (turn.id, files))
-    _write_turn(db, session, turn, index=True)
-
-
-def _write_turn(db: sqlite3.Connection, session: str, turn: TurnState, index: bool) -> None:
-    messages = [{"role": each.role, "content": each.content} for each in turn.messages]
-    written = db.execute(
-        """UPDATE turns SET calls = :calls, input_tokens = :input_tokens, cost_usd = :cost_usd,
-        output_tokens = :output_tokens, known_usd = :known_usd, top_tier_usd = :top_tier_usd,
-        messages = :messages, state = :state WHERE id = :id""",
-        turn.usage.model_dump()
-        | {
-            "known_usd": turn.spending[1],
-            "top_tier_usd": turn.top_tier_usd,
-            "messages": json.dumps(messages, ensure_ascii=False),
-            "state": turn.model_dump_json(exclude={"attachments"}),
-            "id": turn.id,
-        },
-    )
-    if not written.rowcount:
-        raise StoreError(_DELETED)
-    if index:
-        text = " ".join([*(a.name for a in turn.attachments), *(m["content"] for m in messages)])
-        db.execute(
-            "INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", (turn.id, folded(text))
-        )
-    db.execute("UPDATE sessions SET updated = ? WHERE id = ?", (_now(), session))
-
-
-def _write_entry(db: sqlite3.Connection, turn: int, entry: Entry) -> None:
-    row = (turn, entry.place, entry.fingerprint, entry.model_dump_json())
-    db.execute("INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?)", row)
-
-
 def _files(stored: str | None) -> list[Attachment]:
     return [Attachment(**each) for each in json.loads(stored or "[]")]
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -21,6 +21,7 @@ MIGRATIONS = {
             parent INTEGER,
             number INTEGER NOT NULL,
             agent TEXT NOT NULL,
+            revision INTEGER NOT NULL DEFAULT 0,  -- so that no ponder writes over another's work
             calls INTEGER NOT NULL DEFAULT 0,
             input_tokens INTEGER NOT NULL DEFAULT 0,
             output_tokens INTEGER NOT NULL DEFAULT 0,

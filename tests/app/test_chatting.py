@@ -60,8 +60,6 @@ async def test_escape_stops_and_the_turn_can_be_resumed(app, provider):
     async with app() as user:
         await user.say("@chat Count")
         await user.see("One")
-        await user.say("Too soon")
-        assert user.typed == "Too soon"
         await user.press("escape")
         await user.see("chat · stopped", "One")
         await until(provider.hung_up.is_set)

@@ -91,3 +91,15 @@ async def test_a_file_is_imported_and_saved_in_the_format_of_its_ending(app, tmp
         await user.ask("/rename Near")
         await user.ask("/save .html")
         assert "<title>Near</title>" in (tmp_path / "ponder-near.html").read_text()
+
+
+async def test_an_earlier_answer_is_marked_and_unmarked(app, echo):
+    async with app() as user:
+        await user.ask("One")
+        await user.ask("Two")
+        await user.press("ctrl+up", "ctrl+up")
+        await user.say("/wrong")
+        await user.see("marked wrong")
+        assert [turn.mark for turn in user.app.session.turns] == [False, None]
+        await user.say("/wrong")
+        assert "marked wrong" not in user.screen

@@ -107,6 +107,7 @@ class ChatScreen(Screen[None], inherit_bindings=False):
         except (BadInput, StoreError) as error:
             self.tell(str(error), wrong=True)
             self.writing.give_back(*unsent)
+            self.call_next(self.desk.paint)  # Another ponder may have changed the turn.
 
     # Actions
 

@@ -31,21 +31,10 @@ class Attempt:
         self._request = request
         self._watcher = watcher
         self._reply = Reply(request, keys_sent(endpoint.api_key), self._show)
-        self._has_begun = False
 
-    @property
-    def has_text(self) -> bool:
-        return self._reply.has_text
-
-    async def run(self, *, over_text: bool) -> Completion:
-        """Stream the reply, or raise a `Fault`. What was spent is reported either way.
-
-        `over_text` says that an earlier attempt left some. It stays until this one has its own.
-        """
-        if over_text:
-            self._watcher.waits(f"asking {self._label} again")
-        else:
-            self._begin()
+    async def run(self) -> Completion:
+        """Stream the reply, or raise a `Fault`. What was spent is reported either way."""
+        self._watcher.began(self._label)
         started, reply = time.monotonic(), self._reply
         try:
             await self._stream()
@@ -59,9 +48,7 @@ class Attempt:
             if reply.characters or reply.finish_reason:
                 seconds, window = time.monotonic() - started, self._endpoint.window
                 self._watcher.spent(Spent(self._label, self._count(), seconds, window))
-        completion = reply.completion(self._label)
-        self._begin()
-        return completion
+        return reply.completion(self._label)
 
     async def _stream(self) -> None:
         loop, patience, reply = asyncio.get_running_loop(), self._endpoint.timeout, self._reply
@@ -111,13 +98,7 @@ class Attempt:
             **options,
         }
 
-    def _begin(self) -> None:
-        if not self._has_begun:
-            self._has_begun = True
-            self._watcher.began(self._label)
-
     def _show(self, thinking: str, text: str) -> None:
-        self._begin()
         if thinking:
             self._watcher.thought(thinking)
         if text:

@@ -2,7 +2,6 @@
 
 import asyncio
 import random
-import warnings
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
@@ -27,9 +26,6 @@ _LONGEST_WAIT = 60.0
 
 _Key = tuple[str, str | None]
 
-# litellm's Gemini route sets this off at its first call, and it would be printed over the screen.
-warnings.filterwarnings("ignore", message=".* using the `ReadOnly` qualifier")
-
 
 class Gateway:
     def __init__(self) -> None:
@@ -40,12 +36,12 @@ class Gateway:
         self._found_at: dict[_Key, str] = {}
 
     def warm_up(self) -> None:
-        """Start loading litellm, so that the first call need not wait for it."""
-        library.start_loading()
+        """Get litellm ready in the background, so that the first call need not wait for it."""
+        library.start_loading(rehearse=True)
 
     async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
         """Stream one reply to `watcher` and return it whole, or raise a `Failure`."""
-        self.warm_up()
+        library.start_loading()
         if model.is_local:
             endpoint = await self._serve(model, watcher)
             litellm = await library.load()
@@ -80,17 +76,16 @@ class Gateway:
         dialect, budget, retries = self._dialects[key], endpoint.prompt_budget(), 0
         if key in self._found_at:
             endpoint = replace(endpoint, api_base=self._found_at[key])
-        moved_to, has_text = None, False
+        moved_to = None
         while True:
             messages = request.messages if budget is None else trim(request, budget)
             fitted = request.model_copy(update={"messages": alternate(messages)})
             attempt = Attempt(litellm, endpoint, dialect, fitted, watcher)
             try:
                 async with cap:
-                    completion = await attempt.run(over_text=has_text)
+                    completion = await attempt.run()
                 break
             except Fault as fault:
-                has_text = has_text or attempt.has_text
                 if fault.remedy is Remedy.SIMPLIFY:
                     plainer = dialect.plainer(request, fault.said)
                     if plainer is None:

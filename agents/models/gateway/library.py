@@ -2,12 +2,15 @@
 
 import asyncio
 import gc
+import json
 import logging
 import os
+import sys
 import threading
 import uuid
 import warnings
 from concurrent.futures import Future
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -22,20 +25,35 @@ _ENVIRONMENT = {
 }
 
 
-@cache
-def start_loading() -> Future[Any]:
+_loaded: Future[Any] = Future()
+_TURN_TAKING = 0.001
+"""In seconds. A key passes through several threads, and waits this long for the loader each time."""
+
+
+def start_loading(rehearse: bool = False) -> Future[Any]:
     """Begin the import, which takes seconds, in a thread that does not hold up an exit."""
-    loaded: Future[Any] = Future()
-    loaded.set_running_or_notify_cancel()  # A stopped turn must not cancel it for the next one.
 
     def run() -> None:
+        usual = sys.getswitchinterval()
+        sys.setswitchinterval(_TURN_TAKING)
+        # Collections meanwhile would stall the event loop, and would find nothing.
+        gc.disable()
         try:
-            loaded.set_result(_import())
+            litellm = _import()
+            if rehearse:
+                _rehearse(litellm)
+            _loaded.set_result(litellm)
         except Exception as error:
-            loaded.set_exception(error)
+            _loaded.set_exception(error)
+        finally:
+            gc.freeze()
+            gc.enable()
+            sys.setswitchinterval(usual)
 
-    threading.Thread(target=run, name="load litellm", daemon=True).start()
-    return loaded
+    if not (_loaded.running() or _loaded.done()):
+        _loaded.set_running_or_notify_cancel()  # A stopped turn must not cancel it for the next.
+        threading.Thread(target=run, name="load litellm", daemon=True).start()
+    return _loaded
 
 
 async def load() -> Any:
@@ -76,13 +94,7 @@ def _idle_log_class() -> Any:
 
 def _import() -> Any:
     os.environ.update(_ENVIRONMENT)
-    # Collections during the import would stall the event loop, and would find nothing.
-    gc.disable()
-    try:
-        import litellm
-    finally:
-        gc.freeze()
-        gc.enable()
+    import litellm
 
     litellm.suppress_debug_info = True
     litellm.disable_hf_tokenizer_download = True
@@ -91,4 +103,33 @@ def _import() -> Any:
         logger.handlers = [logging.NullHandler()]
         logger.propagate = False
     warnings.filterwarnings("ignore", message="Pydantic serializer warnings")
+    warnings.filterwarnings("ignore", message=".* using the `ReadOnly` qualifier")
     return litellm
+
+
+def _rehearse(litellm: Any) -> None:
+    """A first call loads much more, and would do so on the event loop. This one goes nowhere."""
+    import httpx
+    import openai
+
+    chunk = {"choices": [{"index": 0, "delta": {"content": "."}, "finish_reason": "stop"}]}
+    body = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
+    nowhere = httpx.MockTransport(lambda request: httpx.Response(200, text=body))
+
+    async def call() -> None:
+        client = openai.AsyncOpenAI(
+            api_key="none", http_client=httpx.AsyncClient(transport=nowhere)
+        )
+        async for _ in await litellm.acompletion(
+            "openai/rehearsal",
+            [{"role": "user", "content": "."}],
+            client=client,
+            stream=True,
+            stream_options={"include_usage": True},
+            litellm_logging_obj=idle_log("openai/rehearsal"),
+        ):
+            pass
+
+    with suppress(Exception):  # The real call is then merely slower.
+        asyncio.run(call())
+        litellm.llms.custom_httpx.http_handler.get_ssl_configuration()
