@@ -27,7 +27,8 @@ def read_calibrations(agents: Iterable[str]) -> dict[str, list[Calibration]]:
 def save_calibration(agent: str, calibration: Calibration) -> Path:
     path = calibration_file(agent)
     try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        for folder in (data_folder(), path.parent):  # Parents would not be made private.
+            folder.mkdir(0o700, parents=True, exist_ok=True)
         write_whole(path, calibration.model_dump_json(indent=2).encode() + b"\n")
     except OSError as error:
         raise BadInput(f"{path} cannot be written ({error.strerror}).") from None

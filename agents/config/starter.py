@@ -1,7 +1,6 @@
 """The text of a first config, and writing it so that no earlier one is lost."""
 
 import json
-import shutil
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
@@ -80,7 +79,7 @@ def _unwritable(path: Path, error: Exception) -> BadInput:
 def _back_up(path: Path) -> Path:
     names = (path.with_name(f"{path.name}.bak{n if n > 1 else ''}") for n in count(1))
     backup = next(name for name in names if not (name.exists() or name.is_symlink()))
-    shutil.copy2(path, backup)
+    write_whole(backup, path.read_bytes())
     return backup
 
 
