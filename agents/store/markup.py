@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
@@ -13,34 +14,60 @@ _MATHS = (
 )
 _FORMULA = re.compile(_MATHS, re.DOTALL)
 _LINK = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
+# The character that makes a tag, an image, or a link of another scheme out of what follows it.
+_OPENER = rf"<(?=[A-Za-z/!?])(?!https?://[^\s<>]*>)|!(?=\[)|\](?=\((?!<?(?i:{_LINK.pattern})))"
 
 
 def as_html(text: str) -> str:
-    return str(_parser().render(printable(text)))
+    # Once more afterwards, since entities and the %-escapes of links are decoded on the way.
+    return printable(_parser().render(printable(text)))
 
 
 def as_inert_markdown(text: str) -> str:
-    """With its tags escaped outside code, and a fence closed that would swallow what follows."""
+    """Outside code it has no tags, images or strange links, and it leaves no fence open."""
     lines, parser = printable(text).split("\n"), _parser()
     tokens = parser.parse("\n".join([*lines, "", "end"]))
     code = {n for t in tokens if t.type in ("fence", "code_block") and t.map for n in range(*t.map)}
     closing = [tokens[-1].markup] if tokens[-1].type == "fence" else []
-    escaped = (line if n in code else _without_tags(line) for n, line in enumerate(lines))
-    return "\n".join([*escaped, *closing])
+    escaped = (line if n in code else _defused(line) for n, line in enumerate(lines))
+    if _is_inert(defused := "\n".join([*escaped, *closing])):
+        return defused
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", "\n".join(lines)))])
+    return "\n".join([fence, *lines, fence])
 
 
-def _without_tags(line: str) -> str:
+def _is_inert(text: str) -> bool:
+    """As a viewer that allows everything reads it, which a line-by-line edit cannot foresee."""
+    found: dict[str, Any] = {}
+    blocks = _lax_parser().parse(text, found)
+    tokens = [token for block in blocks for token in (block, *(block.children or ()))]
+    links = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]
+    links += [reference["href"] for reference in found.get("references", {}).values()]
+    is_active = any(token.type in ("html_block", "html_inline", "image") for token in tokens)
+    return not is_active and all(map(_LINK.match, links))
+
+
+def _defused(line: str) -> str:
     """In a formula, a space after `<` changes nothing, where an entity would break it."""
 
     def escape(found: re.Match[str]) -> str:
         if found["code"]:
             return found[0]
-        return re.sub(r"<(?=[A-Za-z/!?])", "< ", found[0]) if len(found[0]) > 1 else "&lt;"
+        if len(found[0]) > 1:
+            return re.sub(_OPENER, r"\g<0> ", found[0])
+        return "&lt;" if found[0] == "<" else f"{found[0]} "
 
-    tag = r"<(?=[A-Za-z/!?])(?!https?://[^\s<>]*>)"
+    line = re.sub(rf"^( *\[[^\]]+\])(?=:\s*+(?!<?{_LINK.pattern})\S+\s*$)", r"\1 ", line)
     return re.sub(
-        rf"(?<![`\\])(?P<code>`++).{{1,999}}?(?<!`)(?P=code)(?!`)|{_MATHS}|{tag}", escape, line
+        rf"(?<![`\\])(?P<code>`++).{{1,999}}?(?<!`)(?P=code)(?!`)|{_MATHS}|{_OPENER}", escape, line
     )
+
+
+@cache
+def _lax_parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark").enable("table")
+    parser.validateLink = lambda url: True  # type: ignore[method-assign]
+    return parser
 
 
 @cache
