@@ -1,13 +1,19 @@
 """The ways in which things go wrong: bad input, a broken store, a turn that cannot go on."""
 
+import traceback
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
+
+from ponder.agents.text import printable, without_keys
 
 
 class BadInput(Exception):
     """A flag, file or message that the user has to correct. The text says how."""
+
+    def __str__(self) -> str:
+        return _harmless(super().__str__())
 
 
 class StoreError(Exception):
@@ -21,6 +27,11 @@ class Problem(BaseModel, frozen=True):
     cure: str = ""
     effects: tuple[str, ...] = ()
     """The places in the journal that a retry must forget."""
+
+    @field_validator("cause", "cure")
+    @classmethod
+    def _make_harmless(cls, text: str) -> str:
+        return _harmless(text)
 
     def __str__(self) -> str:
         return f"{self.cause} {self.cure}".strip()
@@ -52,3 +63,13 @@ def suggest(wrong: str, choices: Iterable[str]) -> str:
     if nearest := get_close_matches(wrong, choices, n=1, cutoff=0.5):
         return f'Did you mean "{nearest[0]}"?'
     return f"The choices are: {', '.join(choices)}."
+
+
+def crash_report(error: BaseException) -> str:
+    """A traceback that is safe to show and to pass on: it has no local variables and no keys."""
+    return _harmless("".join(traceback.format_exception(error))).rstrip()
+
+
+def _harmless(text: str) -> str:
+    """An error often quotes what caused it, which may be anything."""
+    return without_keys(printable(text))

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import JsonValue
 
 from ponder.agents.errors import BadInput
+from ponder.agents.json_text import well_formed_value
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.patterns.reasoning.agent import Reasoning
@@ -76,6 +77,7 @@ class Session:
 
     def edit(self, edit: Edit) -> None:
         """Change a variable or a belief. A turn that is under way keeps those it started with."""
+        edit = Edit(**well_formed_value(dict(edit)))
         if self.last is None:
             self._opening_context = self._opening_context.edited([edit])
         else:

@@ -16,6 +16,7 @@ from ponder.agents.models.settings import Model
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.session import Session
 from ponder.agents.store.database import Store
+from ponder.agents.text import well_formed
 
 
 class Workspace:
@@ -35,7 +36,7 @@ class Workspace:
             more_models=models,
         )
         self.preferences = Preferences.read()
-        self._config_name = str(Path(config or config_file()).absolute())
+        self._config_name = well_formed(str(Path(config or config_file()).absolute()))
         self.picked = (
             {} if model or models else dict(self.preferences.roles.get(self._config_name, {}))
         )

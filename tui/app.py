@@ -4,11 +4,13 @@ import os
 import sys
 from collections.abc import Sequence
 
+from rich.text import Text
+from textual import events
 from textual.app import App
 from textual.filter import LineFilter
 from textual.screen import Screen
 
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, crash_report
 from ponder.agents.session import Session
 from ponder.agents.text import printable
 from ponder.agents.workspace import Workspace
@@ -61,6 +63,16 @@ class PonderApp(App[None], inherit_bindings=False):
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii]
 
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Paste):  # Here, so that it holds for every field.
+            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        await super().on_event(event)
+
+    def _fatal_error(self) -> None:
+        """Textual's own report prints local variables, and keys are among them."""
+        assert self._exception is not None
+        self.panic(Text(crash_report(self._exception)))
+
     def _first_theme(self) -> Theme:
         config = self._workspace.config
         if self.no_color:
@@ -70,5 +82,5 @@ class PonderApp(App[None], inherit_bindings=False):
         except BadInput as error:
             if config.ui.theme:
                 raise BadInput(f"{config.path}: ui.theme: {error}") from None
-            self.notify(printable(str(error)), severity="warning", markup=False)
+            self.notify(str(error), severity="warning", markup=False)
             return load_themes()["dark"]

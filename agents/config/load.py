@@ -20,6 +20,7 @@ from ponder.agents.patterns.chat import Chat
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
+from ponder.agents.text import KEY_VARIABLES
 from ponder.agents.tools.mcp_server import McpServer
 from ponder.agents.validation import validate, wrong
 
@@ -56,6 +57,7 @@ def load_config(
     models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
     for name, table in (more_models or {}).items():
         models[name] = _anchored(validate(Model, dict(table), "", f"models.{name}"), Path())
+    _note_key_variables([*models.values(), *(picked or {}).values()], file)
     for plugin in file.plugins:
         load_plugin(path.parent / Path(plugin).expanduser())
     built_in = read_config(_BUILT_IN_AGENTS).agents
@@ -88,6 +90,11 @@ def load_config(
     fits = read_calibrations(name for name in agents if isinstance(agents[name], Escalation))
     team = Team(models, agents | chats, file.default_agent, servers, file.budget, fits)
     return Config(team, lineup, file.ui, file.keys, path)
+
+
+def _note_key_variables(models: list[Model], file: ConfigFile) -> None:
+    KEY_VARIABLES.update(model.api_key_env for model in models if model.api_key_env)
+    KEY_VARIABLES.update(server.api_key_env for server in file.mcp.values() if server.api_key_env)
 
 
 def _lineup(models: dict[str, Model], flag: str | None, built_in_count: int | None) -> Lineup:

@@ -10,7 +10,7 @@ from ponder.agents.json_text import parse_json
 from ponder.agents.models.calls import Message, ToolCall, ToolSpec
 from ponder.agents.runtime.context import as_text, changes
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.text import one_line, well_formed
+from ponder.agents.text import one_line, well_formed, without_keys
 from ponder.agents.tools.functions import REGISTERED_TOOLS, function_tool
 from ponder.agents.tools.sandbox import SANDBOX
 from ponder.agents.tools.tool import Tool, Values
@@ -125,5 +125,6 @@ def _arguments_of(call: ToolCall) -> Values:
 
 
 def _fitted(text: str) -> str:
+    text = without_keys(text)  # A tool that reads files may come across one.
     cut = f"\n(cut at {_LONGEST_RESULT:,} characters)" * (len(text) > _LONGEST_RESULT)
     return well_formed(text[:_LONGEST_RESULT]) + cut

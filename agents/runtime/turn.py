@@ -11,6 +11,7 @@ from typing import Self, TypeVar, cast
 from pydantic import JsonValue
 
 from ponder.agents.errors import Declined, Failure
+from ponder.agents.json_text import well_formed_value
 from ponder.agents.models import structured
 from ponder.agents.models.calls import (
     Completion,
@@ -244,11 +245,13 @@ class Turn:
         self._emit(events.Notice(text=text))
 
     def set(self, name: str, value: JsonValue) -> None:
+        name, value = well_formed_value(name), well_formed_value(value)
         self._scope.variables[name] = value
         self._emit(events.VariableSet(name=name, value=value, scope=self._scope.owner))
 
     def believe(self, key: str, value: JsonValue) -> None:
         """Hold a fact for the rest of the session, whichever agent then answers."""
+        key, value = well_formed_value(key), well_formed_value(value)
         self._scope.beliefs[key] = value
         self._emit(events.BeliefSet(key=key, value=value))
 
@@ -322,7 +325,7 @@ class Turn:
                 self._note_beginning(once, place, mark)
             entry = Entry(place=place, fingerprint=mark)
             try:
-                entry.result = await run()
+                entry.result = well_formed_value(await run())
             except Failure as failure:
                 entry.problem = failure.problem
             self._run.journal.record(entry)

@@ -1,12 +1,12 @@
 """ponder's own JSON, which holds all of a session: every turn of every branch, with its journal."""
 
-import json
 import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from ponder.agents.errors import BadInput
+from ponder.agents.json_text import readable_json
 from ponder.agents.runtime.events import parent_of
 from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.replies import Record
@@ -50,7 +50,7 @@ def to_json(
             for turn in turns
         ],
     }
-    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+    return readable_json(document) + "\n"
 
 
 def from_json(data: dict[str, Any]) -> WholeSession:

@@ -17,7 +17,7 @@ from ponder.agents.folders import read_text, write_whole
 from ponder.agents.runtime.attachments import read_attachment
 from ponder.agents.runtime.context import SYSTEM_MESSAGE, Edit, as_text
 from ponder.agents.store.rows import Draft
-from ponder.agents.text import one_line
+from ponder.agents.text import one_line, well_formed
 from ponder.tui.actions import ACTIONS
 from ponder.tui.completion import Suggestion, suggestions
 from ponder.tui.handlers.base import Handlers, typed_path
@@ -151,7 +151,7 @@ class WritingHandlers(Handlers):
         unsent = [*self.queue, Typed(self.prompt.text, tuple(self._files))]
         draft = Draft(
             text="\n\n".join(each.text for each in unsent if each.text),
-            files=[str(path) for each in unsent for path in each.files],
+            files=[well_formed(str(path)) for each in unsent for path in each.files],
         )
         (old_key, old), key = self._saved, self._draft_key
         with self.chat.guarded():

@@ -113,7 +113,7 @@ class Browser(ModalScreen[str]):
         try:
             change()
         except StoreError as error:
-            self.notify(str(error), severity="warning", markup=False)
+            self.notify(one_line(str(error), 1000), severity="warning", markup=False)
         self._load(self._list.highlighted or 0)
 
     def _load(self, marked: int) -> None:

@@ -21,7 +21,7 @@ class Entry(ModalScreen[str]):
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = self._heading, "enter · esc cancel"
+            dialog.border_title, dialog.border_subtitle = plain(self._heading), "enter · esc cancel"
             yield Static(plain(self._intro))
             yield Input(self._value, compact=True)
 

@@ -46,7 +46,6 @@ class Prompt(TextArea):
         self.move_cursor(self.document.end)
 
     def paste(self, text: str) -> None:
-        text = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
         self.replace(text, *self.selection, maintain_selection_offset=False)
 
     def recall(self, text: str) -> None:
