@@ -5,10 +5,9 @@ from pathlib import Path
 
 import platformdirs
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.text import decode
-
-_LARGEST_FILE = 100_000_000
 
 
 def config_file() -> Path:
@@ -23,23 +22,26 @@ def models_folder() -> Path:
     return platformdirs.user_cache_path("ponder", appauthor=False) / "models"
 
 
-def read_bytes(path: Path, limit: int = _LARGEST_FILE) -> bytes:
+def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         raise BadInput(f"{path}: cannot be read ({getattr(error, 'strerror', error)}).") from None
     if len(data) > limit:
-        raise BadInput(f"{path}: is larger than {limit // 10**6} MB.")
+        raise BadInput(f"{path}: is larger than {limit // limits.MB} MB, which is the limit.")
     return data
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = limits.DATA_BYTES) -> str:
     """A file that the user wrote, in any of the encodings in which editors save one."""
     try:
-        return decode(read_bytes(path))
+        text = decode(read_bytes(path, limit))
     except UnicodeDecodeError:
-        raise BadInput(f"{path}: is not UTF-8 text. Save it as UTF-8.") from None
+        text = "\0"
+    if "\0" in text:  # As in UTF-16 with no byte order mark.
+        raise BadInput(f"{path}: is not UTF-8 text. Save it as UTF-8.")
+    return text
 
 
 def write_whole(path: Path, data: bytes) -> None:

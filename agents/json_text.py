@@ -4,28 +4,47 @@ import json
 import re
 from typing import Any, TypeVar, cast
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.text import printable, well_formed
 
 ValueT = TypeVar("ValueT")
 
+TOO_DEEP = f"is nested more than {limits.NESTING} levels deep."
+
 _VALUE = re.compile(r"\S")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]|[\ud800-\udfff]")
 
 
 def parse_json(text: str) -> Any:
     """One JSON value, or a list of those on the lines of JSON Lines."""
+    # Each value takes some fifty bytes of memory, though it may take only two of the text.
+    if sum(map(text.count, ",[{\n")) > limits.JSON_VALUES:
+        raise BadInput(f"has more than {limits.JSON_VALUES:,} values and lines. Split it.")
     decoder, values, end = json.JSONDecoder(strict=False), [], 0
     try:
         while start := _VALUE.search(text, end):
             value, end = decoder.raw_decode(text, start.start())
             values.append(value)
-        # Once more through the encoder, since an escape can spell a lone surrogate.
-        values = json.loads(well_formed(json.dumps(values, ensure_ascii=False)))
     except json.JSONDecodeError as error:
         raise BadInput(f"is not valid JSON: {error}.") from None
-    except (RecursionError, ValueError):
-        raise BadInput("is nested too deeply, or holds a number too long to read.") from None
-    return values[0] if len(values) == 1 else values
+    except ValueError:
+        raise BadInput("holds a number too long to read.") from None
+    except RecursionError:
+        raise BadInput(TOO_DEEP) from None
+    if is_too_deep(value := values[0] if len(values) == 1 else values):
+        raise BadInput(TOO_DEEP)
+    return well_formed_value(value) if _SURROGATE.search(text) else value
+
+
+def is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(limits.NESTING + 1):
+        holders = [each for each in level if isinstance(each, dict | list)]
+        level = [
+            item for each in holders for item in (each.values() if isinstance(each, dict) else each)
+        ]
+    return bool(holders)
 
 
 def well_formed_value(value: ValueT) -> ValueT:

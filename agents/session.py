@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.json_text import well_formed_value
 from ponder.agents.models.calls import Usage
@@ -282,12 +283,16 @@ class Session:
 
 
 def _write(turn: TurnState, prompt: str, attach: Sequence[Path | str]) -> None:
+    limits.check_length(prompt)
+    if len(turn.attachments) + len(attach) > limits.ATTACHMENTS:
+        raise BadInput(f"A message can have at most {limits.ATTACHMENTS} attachments.")
     prompt, _, truth = prompt.partition(GROUND_TRUTH)
     turn.prompt, turn.ground_truth = _words(prompt), well_formed(truth).strip() or None
     turn.attachments = [*turn.attachments, *(read_attachment(Path(path)) for path in attach)]
 
 
 def _words(text: str) -> str:
+    limits.check_length(text)
     if not text.strip():
         raise BadInput("The message is empty.")
     return well_formed(text).strip("\n").rstrip()

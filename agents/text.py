@@ -25,6 +25,10 @@ def decode(data: bytes, errors: str = "strict") -> str:
     return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors)
 
 
+def with_plain_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def well_formed(text: str) -> str:
     """Replace lone surrogates, which no encoder accepts."""
     if not _SURROGATE.search(text):

@@ -9,6 +9,7 @@ from argparse import Namespace
 from contextlib import AsyncExitStack, redirect_stdout
 from pathlib import Path
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
@@ -22,6 +23,7 @@ from ponder.cli.progress import Progress
 from ponder.cli.signals import on_termination
 
 _STATUS = {ANSWERED: "answered", NEEDS_HUMAN: "needs_human", FAILED: "failed"}
+_ENOUGH_BYTES = 4 * (limits.MESSAGE_CHARACTERS + 2)  # To be too long in any encoding.
 
 
 def run(options: Namespace) -> int:
@@ -33,6 +35,7 @@ def _prompt(words: list[str]) -> str:
     text = decode(piped, "replace")
     if "\0" in text:
         raise BadInput("The piped input is not text.")
+    limits.check_length(text, "The piped input")
     return "\n\n".join(part for part in (" ".join(words), text) if part.strip())
 
 
@@ -40,7 +43,7 @@ def _read_to_the_end() -> bytes:
     hint = threading.Timer(2, say, ["Waiting for piped input to end. If there is none: </dev/null"])
     hint.start()
     try:
-        return sys.stdin.buffer.read()
+        return sys.stdin.buffer.read(_ENOUGH_BYTES)
     finally:
         hint.cancel()
 

@@ -10,9 +10,10 @@ from textual.app import App
 from textual.filter import LineFilter
 from textual.screen import Screen
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput, crash_report
 from ponder.agents.session import Session
-from ponder.agents.text import printable
+from ponder.agents.text import printable, with_plain_newlines
 from ponder.agents.workspace import Workspace
 from ponder.themes import Theme, load_themes
 from ponder.tui.keys import bind, remap
@@ -65,7 +66,12 @@ class PonderApp(App[None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Paste):  # Here, so that it holds for every field.
-            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+            try:
+                limits.check_length(event.text, "What you pasted")
+            except BadInput as error:
+                self.notify(str(error), severity="warning", markup=False)
+                return
+            event.text = printable(with_plain_newlines(event.text))
         await super().on_event(event)
 
     def _fatal_error(self) -> None:

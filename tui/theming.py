@@ -1,13 +1,13 @@
 """The built-in themes and the user's own, and each as Textual needs it."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 from textual.theme import Theme as TextualTheme
 
 from ponder.agents.errors import BadInput, suggest
-from ponder.agents.folders import config_file, read_text
+from ponder.agents.folders import config_file
+from ponder.agents.toml_text import read_toml
 from ponder.agents.validation import validate, wrong
 from ponder.themes import Theme, load_themes
 
@@ -37,10 +37,7 @@ class Themes:
 
 
 def _read(path: Path, built_in: Mapping[str, Theme]) -> Theme:
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{path}: is not valid TOML: {error}.") from None
+    table = read_toml(path)
     base = str(table.pop("extends", "light" if table.get("dark") is False else "dark"))
     if base not in built_in:
         raise wrong(path, "extends", f'"{base}" is no built-in theme. {suggest(base, built_in)}')

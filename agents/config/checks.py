@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from ponder.agents import limits
 from ponder.agents.config.lineup import ROLES
 from ponder.agents.errors import suggest
 from ponder.agents.models.settings import Model
@@ -46,17 +47,23 @@ def check_tools(agents: Mapping[str, Pattern], servers: Iterable[str], path: Pat
 
 
 def check_cycles(agents: Mapping[str, Pattern], path: Path) -> None:
-    cleared: set[str] = set()
+    heights: dict[str, int] = {}
 
     def walk(trail: list[str]) -> None:
+        below = 0
         for key, name in agents[trail[-1]].slots().items():
             if name in trail:
                 cycle = " → ".join([*trail[trail.index(name) :], name])
                 explanation = f"makes a cycle of agents: {cycle}. Name a model or another agent."
                 raise wrong(path, f"agents.{trail[-1]}.{key}", explanation)
-            if name in agents and name not in cleared:
-                walk([*trail, name])
-        cleared.add(trail[-1])
+            if name in agents:
+                if len(trail) + heights.get(name, 1) > limits.AGENT_DEPTH:
+                    explanation = f"has agents within agents more than {limits.AGENT_DEPTH} deep."
+                    raise wrong(path, f"agents.{trail[0]}", explanation)
+                if name not in heights:
+                    walk([*trail, name])
+                below = max(below, heights[name])
+        heights[trail[-1]] = below + 1
 
     for name in agents:
         walk([name])

@@ -1,15 +1,13 @@
 """Reads a config file."""
 
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from ponder.agents.errors import BadInput
-from ponder.agents.folders import read_text
 from ponder.agents.models.settings import Model, Names, Settings
 from ponder.agents.runtime.budget import Limits
+from ponder.agents.toml_text import read_toml
 from ponder.agents.tools.mcp_connection import McpSettings
 from ponder.agents.validation import validate
 
@@ -32,8 +30,4 @@ class ConfigFile(Settings):
 
 
 def read_config(path: Path) -> ConfigFile:
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"{path}: is not valid TOML: {error}.") from None
-    return validate(ConfigFile, table, path)
+    return validate(ConfigFile, read_toml(path), path)

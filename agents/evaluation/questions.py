@@ -7,9 +7,11 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import read_text
 from ponder.agents.json_text import parse_json
@@ -42,9 +44,11 @@ def read_questions(path: Path) -> list[Question]:
             ".tsv",
         )
         rows = _json_rows(parse_json(text)) if is_json else _csv_rows(text)
-        questions = [_question(row, place) for place, row in rows]
+        questions = [_question(row, place) for place, row in islice(rows, limits.QUESTIONS + 1)]
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
+    if len(questions) > limits.QUESTIONS:
+        raise BadInput(f"{path}: holds more than {limits.QUESTIONS:,} questions.")
     if not questions:
         raise BadInput(f"{path}: holds no questions.")
     return questions

@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import read_bytes
 from ponder.agents.models.calls import Message
 from ponder.agents.runtime.replies import Record
-from ponder.agents.text import decode, well_formed
+from ponder.agents.text import decode, well_formed, with_plain_newlines
 
-_LARGEST_TEXT, _LARGEST_IMAGE = 1_000_000, 5_000_000
 _IMAGES = {
     "png": rb"\x89PNG",
     "jpeg": rb"\xff\xd8\xff",
@@ -28,7 +28,7 @@ class Attachment(Record):
 
 
 def read_attachment(path: Path) -> Attachment:
-    data, name = read_bytes(path, _LARGEST_IMAGE), well_formed(path.name)
+    data, name = read_bytes(path, limits.IMAGE_BYTES), well_formed(path.name)
     for kind, start in _IMAGES.items():
         if re.match(start, data, re.DOTALL):
             encoded = base64.b64encode(data).decode()
@@ -39,9 +39,9 @@ def read_attachment(path: Path) -> Attachment:
         text = "\0"
     if "\0" in text:
         raise BadInput(f"{path}: is neither UTF-8 text nor a PNG, JPEG, GIF or WebP image.")
-    if len(data) > _LARGEST_TEXT:
-        raise BadInput(f"{path}: is larger than {_LARGEST_TEXT // 10**6} MB, the limit for text.")
-    return Attachment(name=name, text=text.replace("\r\n", "\n"))
+    if len(data) > (limit := limits.TEXT_ATTACHMENT_BYTES):
+        raise BadInput(f"{path}: is larger than {limit // limits.MB} MB, the limit for text.")
+    return Attachment(name=name, text=with_plain_newlines(text))
 
 
 def with_attachments(prompt: str, attachments: Sequence[Attachment]) -> Message:

@@ -30,6 +30,7 @@ class Run:
     inherited: Sequence[Step]
     ground_truth: str | None
     allow_downloads: bool
+    step_count: int = 1
 
     def emit(self, step: str, event: Event) -> None:
         event.step, event.parent = step, parent_of(step)

@@ -10,6 +10,7 @@ from typing import Self, TypeVar, cast
 
 from pydantic import JsonValue
 
+from ponder.agents import limits
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.json_text import well_formed_value
 from ponder.agents.models import structured
@@ -420,6 +421,12 @@ class Turn:
         thought: Thought | None = None,
     ) -> "Turn":
         path = self._next_path
+        if self._run.step_count >= limits.STEPS:
+            raise Failure(f"This turn has reached {limits.STEPS:,} steps.", "Ask for less at once.")
+        if path.count(".") >= limits.STEP_DEPTH:
+            cause = f"This turn's steps are nested {limits.STEP_DEPTH} deep."
+            raise Failure(cause, f"Check whether {self.author} calls on itself.")
+        self._run.step_count += 1
         self._children += 1
         started = events.StepStarted(
             kind=kind,

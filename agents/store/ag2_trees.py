@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.patterns.reasoning.nodes import Node, trees_in
 from ponder.agents.patterns.reasoning.options import MAX_DEPTH
@@ -15,7 +16,6 @@ from ponder.agents.runtime.thoughts import Thought
 from ponder.agents.text import one_line
 
 _OPTIONAL = ("reflection", "rating_details", "output")
-_MOST_NODES = 50_000
 
 
 class _Written(BaseModel, defer_build=True):
@@ -51,10 +51,10 @@ def to_ag2(node: Node) -> dict[str, Any]:
 
 def from_ag2(document: object) -> TurnState:
     """A finished turn that holds the tree, or the list of trees, and can be steered."""
+    roots = document if isinstance(document, list) else [document]
+    _check_size(roots)
     try:
-        trees = TypeAdapter(list[_Written]).validate_python(
-            document if isinstance(document, list) else [document]
-        )
+        trees = TypeAdapter(list[_Written]).validate_python(roots)
     except ValidationError as error:
         fault = error.errors()[0]
         where = ".".join(map(str, fault["loc"][1:][-7:])) or "the top level"
@@ -91,12 +91,19 @@ def from_ag2(document: object) -> TurnState:
     return turn
 
 
+def _check_size(roots: list[object]) -> None:
+    nodes = list(roots)
+    for node in nodes:  # The list grows as it is read.
+        if len(nodes) > limits.STEPS:
+            raise BadInput(f"has more than {limits.STEPS:,} thoughts.")
+        if isinstance(node, dict) and isinstance(node.get("children"), list):
+            nodes += node["children"]
+
+
 def _add_children(
     turn: TurnState, parent: _Written, path: str, simulated: bool, levels_below: int
 ) -> None:
     for number, child in enumerate(parent.children, 1):
-        if len(turn.steps) > _MOST_NODES:
-            raise BadInput(f"has more than {_MOST_NODES:,} thoughts.")
         step = Step(
             path=f"{path}.{number}", kind="thought", label=one_line(child.content), status="idle"
         )

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.folders import read_text
 from ponder.agents.json_text import parse_json
@@ -34,15 +35,22 @@ def _sessions_in(data: Any) -> list[WholeSession]:
         case [{"role": _}, *_]:
             return [from_messages(data)]
         case [{"messages": _} | {"format": _} | [*_], *_]:
-            return [session for item in enumerate(data, 1) for session in _item(*item)]
+            return _conversations(data)
         case {"content": _} | [{"content": _}, *_]:
             turn = from_ag2(data)
             return [WholeSession(title_for(turn.prompt), turn.agent, [turn])]
     raise BadInput("is none of ponder's JSON, {role, content} messages and a tree in AG2's JSON.")
 
 
-def _item(number: int, data: Any) -> list[WholeSession]:
-    try:
-        return _sessions_in(data)
-    except BadInput as error:
-        raise BadInput(f"conversation {number}: {error}") from None
+def _conversations(items: list[Any]) -> list[WholeSession]:
+    sessions: list[WholeSession] = []
+    turn_count = 0
+    for number, item in enumerate(items, 1):
+        try:
+            sessions += (found := _sessions_in(item))
+        except BadInput as error:
+            raise BadInput(f"conversation {number}: {error}") from None
+        turn_count += sum(len(session.turns) for session in found)
+        if turn_count > limits.IMPORTED_TURNS:
+            raise BadInput(f"has more than {limits.IMPORTED_TURNS:,} turns. Split it.")
+    return sessions

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.context import SYSTEM_MESSAGE
@@ -29,7 +30,8 @@ def from_messages(
     instructions: list[str] = []
 
     def start(prompt: str) -> TurnState:
-        number = len(turns) + 1
+        if (number := len(turns) + 1) > limits.IMPORTED_TURNS:
+            raise BadInput(f"has more than {limits.IMPORTED_TURNS:,} turns.")
         turn = TurnState(
             id=number, parent=number - 1 or None, number=number, agent="chat", prompt=prompt
         )
@@ -40,6 +42,7 @@ def from_messages(
 
     for number, message in enumerate(messages, 1):
         role, text, images = _read(message, number)
+        limits.check_length(text, f"message {number}")
         if role == "system":
             instructions.append(text)
         elif role == "user":
@@ -54,8 +57,11 @@ def from_messages(
                 _add_reply(turn, text, message, message.get("model") or model)
     if not turns:
         raise BadInput("holds no message from a user or an assistant.")
+    told = "\n\n".join(instructions)
+    if len(told) * len(turns) > limits.DATA_BYTES:  # Each turn keeps its own copy.
+        raise BadInput(f"has a system message that is too long for {len(turns):,} turns.")
     for turn in turns if instructions else ():
-        turn.variables = turn.initial.variables = {SYSTEM_MESSAGE: "\n\n".join(instructions)}
+        turn.variables = turn.initial.variables = {SYSTEM_MESSAGE: told}
     return WholeSession(title_for(str(title or turns[0].prompt)), "chat", turns)
 
 
@@ -86,6 +92,7 @@ def _read(message: Any, number: int) -> tuple[str, str, list[Attachment]]:
 def _add_reply(turn: TurnState, text: str, message: dict[str, Any], model: object) -> None:
     root = turn.steps[ROOT]
     root.text = f"{root.text}\n\n{text}" if root.text else text
+    limits.check_length(root.text, f"reply {turn.number}")
     root.thinking += str(message.get("reasoning_content") or "")
     root.model = one_line(str(model)) if model else None
     speaker = one_line(str(message.get("name") or "assistant"))
@@ -96,6 +103,8 @@ def _add_reply(turn: TurnState, text: str, message: dict[str, Any], model: objec
 
 
 def _add_aside(turn: TurnState, label: str, text: str) -> None:
+    if len(turn.steps) == limits.STEPS:
+        raise BadInput(f"has a turn of more than {limits.STEPS:,} steps.")
     path = f"{ROOT}.{len(turn.steps)}"
     turn.steps[path] = Step(
         path=path,

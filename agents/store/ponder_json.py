@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.json_text import readable_json
 from ponder.agents.runtime.events import parent_of
@@ -56,6 +57,7 @@ def to_json(
 def from_json(data: dict[str, Any]) -> WholeSession:
     if data.get("version") != VERSION:
         raise BadInput(f"is of version {data.get('version')}. Upgrade ponder to open it.")
+    _check_size(data)
     document = validate(_Document, data, "")
     if not document.turns:
         raise BadInput("holds no turns.")
@@ -76,6 +78,18 @@ def from_json(data: dict[str, Any]) -> WholeSession:
     return WholeSession(
         one_line(document.title), document.agent, turns, document.head, created, journals
     )
+
+
+def _check_size(data: dict[str, Any]) -> None:
+    turns = data["turns"] if isinstance(data.get("turns"), list) else []
+    if len(turns) > limits.IMPORTED_TURNS:
+        raise BadInput(f"has more than {limits.IMPORTED_TURNS:,} turns.")
+    for turn in turns:
+        match turn:
+            case {"steps": dict(steps)} if len(steps) > limits.STEPS:
+                raise BadInput(f"has a turn of more than {limits.STEPS:,} steps.")
+            case {"steps": dict(steps)} if any(p.count(".") > limits.STEP_DEPTH for p in steps):
+                raise BadInput(f"has steps nested more than {limits.STEP_DEPTH} deep.")
 
 
 def _check_steps(turn: TurnState) -> None:

@@ -5,6 +5,7 @@ import json
 from pydantic import JsonValue
 
 from ponder.agents.errors import BadInput, suggest
+from ponder.agents.json_text import is_too_deep
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.patterns.state_machine.agent import STATE
 from ponder.agents.runtime.context import Edit, belief_key
@@ -103,4 +104,4 @@ def _as_value(text: str) -> JsonValue:
         value: JsonValue = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         return text
-    return value
+    return text if is_too_deep(value) else value

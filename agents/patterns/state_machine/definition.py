@@ -1,7 +1,5 @@
 """A machine's file, in Sherpa's shape, read into states and transitions and checked."""
 
-import json
-import tomllib
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +7,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.folders import read_text
+from ponder.agents.json_text import parse_json
 from ponder.agents.models.settings import Names, OrName, Settings
 from ponder.agents.runtime.conditions import Condition
+from ponder.agents.toml_text import read_toml
 from ponder.agents.validation import validate, wrong
 
 REST_ACTION = "start_question"
@@ -81,11 +82,11 @@ class Definition:
         self.states: dict[str, State] = {}
         self._add_states(file.states, None)
         self.initial = self._state_named(file.initial, "initial")
-        self.transitions = [
-            transition
-            for index, table in enumerate(file.transitions)
-            for transition in self._transitions(table, f"transitions[{index}] ({table.trigger})")
-        ]
+        self.transitions: list[Transition] = []
+        for index, table in enumerate(file.transitions):
+            self.transitions += self._transitions(table, f"transitions[{index}] ({table.trigger})")
+            if len(self.transitions) > limits.TRANSITIONS:
+                raise wrong(path, "transitions", f"there are more than {limits.TRANSITIONS:,}.")
         self.rest_states = [s.name for s in self.states.values() if REST_ACTION in s.on_enter]
         self.first_rest = self._first_rest()
         self._check_paths()
@@ -111,6 +112,10 @@ class Definition:
             where, children = f'state "{name}"', [child.name for child in table.children]
             if name in self.states:
                 raise wrong(self._path, where, "is defined twice.")
+            if len(self.states) == limits.STATES:
+                raise wrong(self._path, "states", f"there are more than {limits.STATES}.")
+            if parent and len(self.lineage(parent)) == limits.STATE_DEPTH:
+                raise wrong(self._path, where, f"is more than {limits.STATE_DEPTH} states deep.")
             if table.initial is not None and table.initial not in children:
                 advice = suggest(table.initial, children) if children else "It has no children."
                 raise wrong(self._path, where, f'has no child "{table.initial}". {advice}')
@@ -206,8 +211,10 @@ class Definition:
 
 
 def _parse(path: Path) -> object:
-    text, is_toml = read_text(path), path.suffix.lower() == ".toml"
+    if path.suffix.lower() == ".toml":
+        return read_toml(path)
+    text = read_text(path, limits.SETTINGS_BYTES)
     try:
-        return tomllib.loads(text) if is_toml else json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: is not valid {'TOML' if is_toml else 'JSON'}: {error}.") from None
+        return parse_json(text)
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
