@@ -1,6 +1,7 @@
 """The ways in which things go wrong: bad input, a broken store, a turn that cannot go on."""
 
 import traceback
+import unicodedata
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -60,9 +61,23 @@ class Declined(Failure):
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """A sentence that names the nearest valid choice, or all of them when none is near."""
     choices = list(choices)
-    if nearest := get_close_matches(wrong, choices, n=1, cutoff=0.5):
-        return f'Did you mean "{nearest[0]}"?'
+    folded = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(wrong.casefold(), folded, n=1, cutoff=0.5):
+        return f'Did you mean "{folded[nearest[0]]}"?'
     return f"The choices are: {', '.join(choices)}."
+
+
+def syntax_hint(rest: str) -> str:
+    """What is wrong at the start of `rest`, where a parser's own words would not tell."""
+    if rest.startswith("```"):
+        return " Remove the lines of ``` around it."
+    if rest.startswith(("#", "//", "/*")):
+        return " A comment cannot be written like this here."
+    if rest.startswith(("}", "]")):
+        return " Look for a comma after the last item."
+    if not rest[:1].isascii():
+        return f" There is a {unicodedata.name(rest[0], 'strange character').lower()} there."
+    return ""
 
 
 def crash_report(error: BaseException) -> str:

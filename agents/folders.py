@@ -7,7 +7,7 @@ import platformdirs
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.text import decode
+from ponder.agents.text import decode, with_plain_newlines
 
 
 def config_file() -> Path:
@@ -41,7 +41,7 @@ def read_text(path: Path, limit: int = limits.DATA_BYTES) -> str:
         text = "\0"
     if "\0" in text:  # As in UTF-16 with no byte order mark.
         raise BadInput(f"{path}: is not UTF-8 text. Save it as UTF-8.")
-    return text
+    return with_plain_newlines(text)
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -5,7 +5,7 @@ import re
 from typing import Any, TypeVar, cast
 
 from ponder.agents import limits
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, syntax_hint
 from ponder.agents.text import printable, well_formed
 
 ValueT = TypeVar("ValueT")
@@ -27,11 +27,15 @@ def parse_json(text: str) -> Any:
             value, end = decoder.raw_decode(text, start.start())
             values.append(value)
     except json.JSONDecodeError as error:
-        raise BadInput(f"is not valid JSON: {error}.") from None
+        raise BadInput(
+            f"is not valid JSON: {error}.{syntax_hint(text[error.pos : error.pos + 3])}"
+        ) from None
     except ValueError:
         raise BadInput("holds a number too long to read.") from None
     except RecursionError:
         raise BadInput(TOO_DEEP) from None
+    if not values:
+        raise BadInput("is empty.")
     if is_too_deep(value := values[0] if len(values) == 1 else values):
         raise BadInput(TOO_DEEP)
     return well_formed_value(value) if _SURROGATE.search(text) else value

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ponder.agents import limits
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, syntax_hint
 from ponder.agents.folders import read_text
 from ponder.agents.json_text import TOO_DEEP, is_too_deep
 
@@ -22,7 +22,12 @@ def read_toml(path: Path) -> dict[str, Any]:
         if not (_LONG_KEY.search(text) or is_too_deep(table := tomllib.loads(text))):
             return table
     except ValueError as error:
-        raise BadInput(f"{path}: is not valid TOML: {error}.") from None
+        raise BadInput(f"{path}: is not valid TOML: {error}.{_hint(text, error)}") from None
     except RecursionError:
         pass
     raise BadInput(f"{path}: {TOO_DEEP}")
+
+
+def _hint(text: str, error: ValueError) -> str:
+    place = re.search(r"line (\d+), column (\d+)", str(error))
+    return syntax_hint(text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]) if place else ""

@@ -66,7 +66,9 @@ def from_messages(
 
 
 def _read(message: Any, number: int) -> tuple[str, str, list[Attachment]]:
-    role = _ROLES.get(str(message.get("role")).lower()) if isinstance(message, dict) else None
+    role = (
+        _ROLES.get(str(message.get("role")).strip().lower()) if isinstance(message, dict) else None
+    )
     if role is None or not message.keys() & {"content", "tool_calls"}:
         raise BadInput(
             f'message {number} needs a "content", and a "role" such as user or assistant.'

@@ -18,7 +18,7 @@ from ponder.agents.folders import read_text, write_whole
 from ponder.agents.runtime.attachments import read_attachment
 from ponder.agents.runtime.context import SYSTEM_MESSAGE, Edit, as_text
 from ponder.agents.store.rows import Draft
-from ponder.agents.text import one_line, well_formed, with_plain_newlines
+from ponder.agents.text import one_line, well_formed
 from ponder.tui.actions import ACTIONS
 from ponder.tui.completion import Suggestion, suggestions
 from ponder.tui.handlers.base import Handlers, typed_path
@@ -186,7 +186,7 @@ class WritingHandlers(Handlers):
             write_whole(path, self.prompt.text.encode())
             if await self._run_outside(command, path) != 0:
                 raise BadInput(f"{command} gave up, so the message is as it was.")
-            limits.check_length(text := with_plain_newlines(read_text(path)))
+            limits.check_length(text := read_text(path))
             self.prompt.put(text.removesuffix("\n"))
 
     async def _run_outside(self, command: str, path: Path) -> int:
