@@ -3,6 +3,7 @@
 import ast
 import csv
 import io
+import math
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from ponder.agents import limits
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, syntax_hint
 from ponder.agents.folders import read_text
 from ponder.agents.json_text import parse_json
 
@@ -26,7 +27,9 @@ _VAGUE = "needsclarification"
 _BOOLEANS = dict.fromkeys(["true", "yes", "y", "1"], True) | dict.fromkeys(
     ["false", "no", "n", "0"], False
 )
+_IS_JSON = {".json": True, ".jsonl": True, ".ndjson": True, ".csv": False, ".tsv": False}
 _TITLE_ROWS = 10
+_LONGEST_LIST = 10_000
 
 
 @dataclass(frozen=True)
@@ -39,10 +42,11 @@ class Question:
 def read_questions(path: Path) -> list[Question]:
     text = read_text(path)
     try:
-        is_json = text.lstrip().startswith(("{", "[")) and path.suffix.lower() not in (
-            ".csv",
-            ".tsv",
-        )
+        if not text.strip():
+            raise BadInput("is empty.")
+        if text.lstrip().startswith("```"):
+            raise BadInput(f"starts with a code fence.{syntax_hint(text.lstrip())}")
+        is_json = _IS_JSON.get(path.suffix.lower(), text.lstrip().startswith(("{", "[")))
         rows = _json_rows(parse_json(text)) if is_json else _csv_rows(text)
         questions = [_question(row, place) for place, row in islice(rows, limits.QUESTIONS + 1)]
     except BadInput as error:
@@ -67,7 +71,9 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
     """The header is the first row that names a question and what to expect of it."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     for delimiter in ",;\t|":
-        reader, header = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), None
+        # Unless it is strict, a quote that is never closed swallows all the rows after it.
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
+        header, last_line = None, 0
         try:
             for cells in reader:
                 if header is None:
@@ -87,8 +93,13 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
                         for name, cell in zip(header, cells, strict=False)
                     }
                     yield f"line {reader.line_num}", row
-        except csv.Error as error:
-            raise BadInput(f"line {reader.line_num} is not valid CSV: {error}.") from None
+                last_line = reader.line_num
+        except csv.Error:
+            if header is not None:
+                raise BadInput(
+                    f"line {last_line + 1} has a quote that does not enclose a whole cell. "
+                    'Put the cell in quotes, and write each quote within it as "".'
+                ) from None
         if header is not None:
             return
     raise BadInput('has no header with columns such as "question" and "answer".')
@@ -97,7 +108,7 @@ def _csv_rows(text: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
 def _cell(text: str, delimiter: str) -> str:
     """Where semicolons part the cells, commas are decimal points."""
     is_decimal = delimiter == ";" and re.fullmatch(r"\s*-?\d+,(\d{1,2}|\d{4,})\s*", text)
-    return text.replace(",", ".") if is_decimal else text.replace("\r\n", "\n")
+    return text.replace(",", ".") if is_decimal else text
 
 
 def _question(row: Mapping[str, Any], place: str) -> Question:
@@ -127,10 +138,11 @@ def _accepted(value: Any) -> list[str]:
             return [answer for item in value for answer in _accepted(item)]
         case dict():
             return _accepted([value.get(key) for key in ("text", "value", "aliases")])
-        case str() if re.fullmatch(r"""\s*\[\s*["'].*\]\s*""", value[:10_000], re.DOTALL):
-            with suppress(
-                ValueError, SyntaxError, RecursionError, MemoryError
-            ):  # A list in a cell.
+        case float() if math.isnan(value):  # How pandas writes an empty cell.
+            return []
+        case str() if len(value) < _LONGEST_LIST and re.match(r"""\s*\[\s*["']""", value):
+            # A list in a cell.
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 return _accepted(ast.literal_eval(value.strip()))
     return list(filter(None, [str(value).rpartition("####")[2].strip()]))
 
