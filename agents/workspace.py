@@ -55,7 +55,7 @@ class Workspace:
 
     def session(self, id: str | None = None) -> Session:
         """The stored session with this id, or a new one, which is stored with its first turn."""
-        stored = None if id is None else self.store.session(id)
+        stored = None if id is None else self.store.session(well_formed(id))
         return Session(self.store, self.gateway, self.config.team, stored)
 
     def latest_session(self) -> Session:

@@ -7,6 +7,7 @@ from contextlib import closing
 from ponder.agents.errors import BadInput
 from ponder.agents.store.database import Store
 from ponder.agents.store.export import Export, save
+from ponder.agents.text import well_formed
 from ponder.cli.output import say
 
 
@@ -24,7 +25,7 @@ def run(options: Namespace) -> int:
 
     export = Export(options.format, options.turn, options.style, options.contrastive_threshold)
     with closing(Store()) as store:
-        data = export.of(store, store.session(options.id))
+        data = export.of(store, store.session(well_formed(options.id)))
     if not data:
         say("The tree has no graded thoughts that make a record.")
     if options.output is None:

@@ -20,7 +20,7 @@ from ponder.agents.patterns.chat import Chat
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
-from ponder.agents.text import KEY_VARIABLES
+from ponder.agents.text import KEY_VARIABLES, well_formed
 from ponder.agents.tools.mcp_server import McpServer
 from ponder.agents.validation import validate, wrong
 
@@ -125,6 +125,8 @@ def _check_model_flag(flag: str, models: dict[str, Model]) -> None:
     """Catch the slips that can be told from a litellm name without loading litellm."""
     if not flag.strip():
         raise BadInput("--model needs a name.")
+    if flag != well_formed(flag):
+        raise BadInput(f'--model: "{flag}" is not valid text.')
     names = [*ROLES, *models]
     if flag not in names and flag.isalpha() and get_close_matches(flag, names, cutoff=0.75):
         raise BadInput(f"--model: {unknown('model', flag, names)}")
