@@ -38,7 +38,7 @@ class Condition:
         try:
             tree = ast.parse(_TOKEN.sub(self._as_python, text).strip(), mode="eval")
             self._value = self._compile(tree.body)
-        except (SyntaxError, RecursionError, MemoryError):
+        except (SyntaxError, UnicodeError, RecursionError, MemoryError):
             raise ValueError("is not a condition such as ${count} > 1") from None
 
     def holds(self, lookup: Lookup) -> bool:

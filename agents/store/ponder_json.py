@@ -1,5 +1,6 @@
 """ponder's own JSON, which holds all of a session: every turn of every branch, with its journal."""
 
+import math
 import re
 from collections.abc import Iterable
 from datetime import datetime
@@ -18,6 +19,7 @@ from ponder.agents.text import one_line
 from ponder.agents.validation import validate
 
 FORMAT, VERSION = "ponder-session", 1
+_ABSURD, _YEARS = 10**9, range(1970, 3000)
 _PATH = re.compile(r"1(?:\.[0-9]{1,9})*")
 
 
@@ -70,6 +72,7 @@ def from_json(data: dict[str, Any]) -> WholeSession:
         # An export of one turn lacks those before it.
         turn.number = numbers[turn.id] = numbers.get(turn.parent, 0) + 1
         _check_steps(turn)
+        _check_numbers(turn)
         _void_consents(turn)
         turn.mark_interrupted()
         turns.append(turn)
@@ -100,6 +103,20 @@ def _check_steps(turn: TurnState) -> None:
         seen.add(path)
     if not all(_PATH.fullmatch(each.question.step) for each in turn.exchanges):
         raise BadInput("has a question that fits nowhere in its turn.")
+
+
+def _check_numbers(turn: TurnState) -> None:
+    """Those that could be stored but not read back, added up or shown."""
+    amounts = [turn.seconds]
+    for charge in turn.charges.values():
+        amounts += [charge.seconds, *filter(None, charge.usage.model_dump().values())]
+    evidence = (step.evidence for step in (*turn.steps.values(), *turn.inherited))
+    signals = [value for each in evidence if each for value in each.values.values()]
+    if not (all(0 <= n < _ABSURD for n in amounts) and all(map(math.isfinite, signals))):
+        raise BadInput(f"has an impossible number in turn {turn.number}.")
+    times = [turn.created, *(each.at for each in turn.exchanges if each.at)]
+    if not all(time.year in _YEARS for time in times):
+        raise BadInput(f"has an impossible date in turn {turn.number}.")
 
 
 def _void_consents(turn: TurnState) -> None:
