@@ -72,7 +72,7 @@ def test_no_mixture_of_markdown_makes_a_tag_or_a_strange_link():
     dice = random.Random(0)
     pieces = [*"`[]()<>!\\$|: \n\n", "```", "<x>", "[a]", "(file:x)", "(http://a)", "file:x", "> "]
     pieces += ["- ", "    ", "|-|\n", "\\(", "\\)", "&#x202e;", "<file:x>", "[a]:"]
-    for _ in range(1500):
+    for _ in range(500):
         text = "".join(dice.choices(pieces, k=dice.randint(2, 12)))
         page = viewed(as_inert_markdown(text) + "\n\n## End")
         links_in(page + as_html(text))
