@@ -92,8 +92,8 @@ def deep(levels):
         ("[]", "is none of"),
         ('{"content": "q"}', "value: field required"),
         (json.dumps(node("q", 0, 0, [node("a", "high", 1)])), "children.0.value"),
-        (json.dumps(deep(80)), "80 thoughts deep"),
-        ("[" * 100_000, "nested too deeply"),
+        (json.dumps(deep(55)), "55 thoughts deep"),
+        ("[" * 100_000, "nested more than 120 levels"),
     ],
     ids=range(6),
 )
