@@ -4,8 +4,17 @@ import argparse
 import contextlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import NoReturn
 
 _FORMATS = ["md", "html", "json", "tree", "dot", "svg", "png", "sft", "dpo"]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """It quotes the arguments, which may be the names of anyone's files."""
+        from ponder.agents.text import printable
+
+        super().error(printable(message))
 
 
 class _Version(argparse.Action):
@@ -17,7 +26,7 @@ class _Version(argparse.Action):
 
 
 def parser() -> argparse.ArgumentParser:
-    root = argparse.ArgumentParser(
+    root = _Parser(
         prog="ponder",
         description="A terminal chat in which a team of agents thinks in the open. "
         "With no command, it opens the app.",

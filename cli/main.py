@@ -33,25 +33,26 @@ def main() -> NoReturn:
 def run(argv: Sequence[str]) -> int:
     options = parser().parse_args(argv)
     try:
-        code = _dispatch(options)
-        sys.stdout.flush()
-        return code
+        return _dispatch(options)
     except KeyboardInterrupt:
         return STOPPED
-    except BrokenPipeError:
+    except OSError:  # Nothing can be said, since the output is closed.
         return _CLOSED_PIPE
-    except OSError as error:  # Such as a full disk behind standard output.
-        with contextlib.suppress(OSError):
-            print(f"ponder: {error}", file=sys.stderr)
-        return FAILED
 
 
 def _dispatch(options: argparse.Namespace) -> int:
-    from ponder.agents.errors import BadInput, StoreError
+    from ponder.agents.errors import BadInput, StoreError, crash_report
     from ponder.cli.output import say
 
     try:
-        return int(importlib.import_module(f"ponder.cli.{options.command or 'chat'}").run(options))
-    except (BadInput, StoreError) as error:
+        code = importlib.import_module(f"ponder.cli.{options.command or 'chat'}").run(options)
+        sys.stdout.flush()
+        return int(code)
+    except BrokenPipeError:
+        raise
+    except (BadInput, StoreError, OSError) as error:
         say(f"ponder: {error}")
         return BAD_INPUT if isinstance(error, BadInput) else FAILED
+    except Exception as error:
+        say(crash_report(error))
+        return FAILED

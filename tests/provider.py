@@ -66,7 +66,7 @@ def shape_of(request):
 
 
 def told(request):
-    return "\n".join(str(message["content"] or "") for message in request["messages"])
+    return "\n".join(str(message.get("content") or "") for message in request["messages"])
 
 
 def fault_in(messages):

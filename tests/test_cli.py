@@ -31,6 +31,7 @@ def test_json_has_the_contracts_keys(provider, ponder):
         "answer": "Paris",
         "confidence": 9,
         "confidence_method": "stated",
+        "calibrated": False,
         "question": None,
         "error": None,
         "beliefs": {},

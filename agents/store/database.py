@@ -19,8 +19,8 @@ from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.store.rows import Account, Draft, SessionInfo, WholeSession, new_session_id
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded, turns_holding, words_of
-from ponder.agents.store.writes import DELETED, insert_turn, now, write_entry, write_turn
-from ponder.agents.text import well_formed
+from ponder.agents.store.writes import DELETED, as_json, insert_turn, now, write_entry, write_turn
+from ponder.agents.text import well_formed, without_keys
 
 _BRANCH = """
     WITH RECURSIVE branch (id, parent) AS (
@@ -164,7 +164,7 @@ class Store:
                 raise StoreError(DELETED)
             db.execute(
                 "INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, NULL, ?, ?)",
-                (session, title, agent, now(), now()),
+                (session, without_keys(title), agent, now(), now()),
             )
             insert_turn(db, session, turn)
             db.execute("UPDATE sessions SET head = ? WHERE id = ?", (turn.id, session))
@@ -175,7 +175,8 @@ class Store:
         with self._writing() as db:
             for whole in sessions:
                 added.append(session := new_session_id())
-                row = (session, whole.title, whole.agent, whole.created or now(), now())
+                title = without_keys(whole.title)
+                row = (session, title, whole.agent, whole.created or now(), now())
                 db.execute("INSERT INTO sessions VALUES (?, ?, ?, NULL, ?, ?)", row)
                 ids: dict[int | None, int] = {}
                 for turn in whole.turns:
@@ -195,7 +196,7 @@ class Store:
 
     def rename(self, session: str, title: str) -> None:
         with self._writing() as db:
-            db.execute("UPDATE sessions SET title = ? WHERE id = ?", (title, session))
+            db.execute("UPDATE sessions SET title = ? WHERE id = ?", (without_keys(title), session))
 
     def delete(self, session: str) -> None:
         with self._writing() as db:
@@ -211,7 +212,7 @@ class Store:
         with self._writing() as db:
             db.execute("DELETE FROM drafts WHERE session = ?", (session,))
             if draft != Draft():
-                db.execute("INSERT INTO drafts VALUES (?, ?)", (session, draft.model_dump_json()))
+                db.execute("INSERT INTO drafts VALUES (?, ?)", (session, as_json(draft)))
 
     def set_head(self, session: str, head: int) -> None:
         with self._writing() as db:

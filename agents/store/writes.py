@@ -4,10 +4,13 @@ import json
 import sqlite3
 from datetime import UTC, datetime
 
+from pydantic import BaseModel
+
 from ponder.agents.errors import StoreError
 from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.store.search import folded
+from ponder.agents.text import well_formed, without_keys
 
 DELETED = "This session has been deleted. Start a new one."
 _OVERTAKEN = "Another ponder has changed or deleted this turn. Open the session again."
@@ -21,14 +24,14 @@ def insert_turn(db: sqlite3.Connection, session: str, turn: TurnState) -> None:
     assert added.lastrowid is not None
     turn.id, turn.revision = added.lastrowid, 0
     if turn.attachments:
-        files = json.dumps([each.model_dump() for each in turn.attachments])
+        files = _kept(json.dumps([each.model_dump() for each in turn.attachments]))
         db.execute("INSERT INTO attachments VALUES (?, ?)", (turn.id, files))
     write_turn(db, session, turn, index=True)
     turn.revision = 1
 
 
 def write_turn(db: sqlite3.Connection, session: str, turn: TurnState, index: bool) -> None:
-    messages = [{"role": each.role, "content": each.content} for each in turn.messages]
+    messages = [{"role": each.role, "content": _kept(each.content)} for each in turn.messages]
     written = db.execute(
         """UPDATE turns SET calls = :calls, input_tokens = :input_tokens, cost_usd = :cost_usd,
         output_tokens = :output_tokens, known_usd = :known_usd, top_tier_usd = :top_tier_usd,
@@ -39,7 +42,7 @@ def write_turn(db: sqlite3.Connection, session: str, turn: TurnState, index: boo
             "known_usd": turn.spending[1],
             "top_tier_usd": turn.top_tier_usd,
             "messages": json.dumps(messages, ensure_ascii=False),
-            "state": turn.model_dump_json(exclude={"attachments"}),
+            "state": as_json(turn, exclude={"attachments"}),
             "id": turn.id,
             "revision": turn.revision,
         },
@@ -55,9 +58,21 @@ def write_turn(db: sqlite3.Connection, session: str, turn: TurnState, index: boo
 
 
 def write_entry(db: sqlite3.Connection, turn: int, entry: Entry) -> None:
-    row = (turn, entry.place, entry.fingerprint, entry.model_dump_json())
+    row = (turn, entry.place, entry.fingerprint, as_json(entry))
     db.execute("INSERT OR REPLACE INTO journal VALUES (?, ?, ?, ?)", row)
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def as_json(record: BaseModel, exclude: set[str] | None = None) -> str:
+    try:
+        return without_keys(record.model_dump_json(exclude=exclude))
+    except ValueError:  # A lone surrogate, from an agent of the user's own.
+        fields = record.model_dump(mode="json", exclude=exclude)
+        return _kept(json.dumps(fields, ensure_ascii=False))
+
+
+def _kept(text: str) -> str:
+    return without_keys(well_formed(text))

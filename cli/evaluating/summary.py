@@ -72,7 +72,7 @@ class Summary:
         parts = [report_text(self.agent, self._report(*e)) for e in self.sets.items() if e[1]]
         if self.calibration:
             parts.append(calibration_text(self.calibration))
-        notes = [f"This run paid for {usage_text(self.paid)}. All else was recorded before."]
+        notes = [f"New in this run: {usage_text(self.paid)}. Replies are recorded, and then free."]
         if self._seen and not self.calibration:
             notes.append(f"The calibration was fitted on {self._seen} of these, which flatters it.")
         if self._session:

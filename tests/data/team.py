@@ -18,7 +18,8 @@ max_depth = 2
 branching = 2
 [agents.panel]
 kind = "group"
-members = ["basic", "advanced"]
+agents = [{ name = "basic" }, { name = "advanced" }]
+after_work = "end"
 max_rounds = 3
 """
 

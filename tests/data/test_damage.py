@@ -1,3 +1,4 @@
+import json
 import resource
 import sqlite3
 import subprocess
@@ -19,10 +20,7 @@ async def test_a_full_disk_is_named_and_the_turn_resumes_once_there_is_room(prov
     with suppress(StoreError):
         await session.send("Two", "chat")
     assert "disk is full" in session.last.problem.cause
-    assert [(t.prompt, t.answer[:6]) for t in start().latest_session().turns][0] == (
-        "One",
-        "Before",
-    )
+    assert [turn.prompt for turn in start().latest_session().turns] == ["One", "Two"]
 
     db.execute("PRAGMA max_page_count = 1000000")
     await session.resume()
@@ -46,9 +44,9 @@ def test_a_damaged_turn_is_named_and_the_other_sessions_open(provider, configure
     assert "Two" in ponder("export", good).out
 
 
-def test_an_export_that_does_not_fit_leaves_the_old_file(provider, configure, ponder, tmp_path):
-    provider.script(middle=LONG * 3)
-    id = ponder("ask", "--agent", "chat", "--json", "Hi").json["session"]
+def test_an_export_that_does_not_fit_leaves_the_old_file(ponder, tmp_path):
+    (tmp_path / "talk.json").write_text(json.dumps([{"role": "user", "content": LONG * 3}]))
+    id = ponder("import", "talk.json").out.strip()
     (tmp_path / "out.md").write_text("mine")
     done = subprocess.run(
         [PONDER, "export", id, "-o", "out.md", "--force"],

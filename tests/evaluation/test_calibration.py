@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 
+from ponder.agents import Workspace
 from ponder.agents.evaluation.climbs import Answers, pick_stops
 from ponder.agents.evaluation.fitting import fit_tier
 from ponder.agents.evaluation.scoring import is_right
@@ -15,7 +16,7 @@ KNOWN, UNKNOWN = (
 )
 
 
-def test_a_calibration_is_picked_up_until_the_model_changes(quiz, ponder, home):
+def test_a_calibration_is_picked_up_until_the_ladder_changes(quiz, ponder, home):
     files = quiz(40), quiz(20, start=40, name="more.jsonl")
     assert "8/10 stated, uncalibrated" in ponder("ask", UNKNOWN).err
     made = ponder("eval", *files, "--calibrate", "--json").json
@@ -34,8 +35,6 @@ def test_a_calibration_is_picked_up_until_the_model_changes(quiz, ponder, home):
     )
     assert hard["context"]["basic_agent_confidence"] <= 2
     assert "fitted on 40 of these" in ponder("eval", files[0]).out
-    other = ponder("ask", "--json", "--model", "advanced", KNOWN).json
-    assert other["calibrated"] and other["confidence"] in (9, 10)
     config = home / "config.toml"
     config.write_text(config.read_text().replace("share_", 'system_message = "Rhyme."\nshare_'))
     assert not ponder("ask", "--json", KNOWN).json["calibrated"]
@@ -48,19 +47,23 @@ def test_a_target_out_of_reach_is_said_to_be(quiz, ponder):
     )
 
 
-async def test_the_humans_marks_count(quiz, ponder, start, home):
+def test_the_humans_marks_count(quiz, ponder, home):
     def chance_of_a_ten():
         made = ponder("eval", quiz(20), "--calibrate", "--target", "off", "--json").json
         fit = json.loads((home / "calibrations/escalate.json").read_text())["tiers"][0]
         return made["calibration"]["marks"], fit["intercept"] + sum(fit["weights"].values())
 
-    session = start().session()
-    marks, before = await asyncio.to_thread(chance_of_a_ten)
-    for right in (False, False, None):
-        session.mark(await session.send(KNOWN), right)
-    await session.send(KNOWN)
-    session.settle("No, it is this.")
-    more_marks, after = await asyncio.to_thread(chance_of_a_ten)
+    async def mark_some():
+        async with Workspace() as workspace:
+            session = workspace.session()
+            for right in (False, False, None):
+                session.mark(await session.send(KNOWN), right)
+            await session.send(KNOWN)
+            session.settle("No, it is this.")
+
+    marks, before = chance_of_a_ten()
+    asyncio.run(mark_some())
+    more_marks, after = chance_of_a_ten()
     assert (marks, more_marks) == (0, 3) and after < before
 
 

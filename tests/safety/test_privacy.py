@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from ponder.agents import BadInput, Chat, Failure, Pattern
+from ponder.agents import BadInput, Chat, Failure, Pattern, Reply
 from ponder.agents.config.starter import write_config
 from ponder.agents.store.export import Export
+from ponder.agents.store.rows import Draft
 from ponder.agents.text import KEY_VARIABLES, one_line, without_keys
 from tests.provider import Provider, Refuse, Say, calling
 from tests.teams.script import obliging
@@ -52,6 +53,28 @@ async def test_a_key_in_an_error_or_a_tools_result_goes_no_further(keyed, start,
     sent = str(provider.requests[-1]["messages"])
     for text in (stored(home), exported, sent, *map(repr, turns), str(BadInput(KEY))):
         assert KEY[:12] not in text and "[key]" in text
+
+
+async def test_a_key_that_is_pasted_attached_or_echoed_is_not_stored(keyed, start, provider, home):
+    provider.script(middle=Say(f"You sent {KEY}", reasoning=KEY))
+    (home / "env").write_text(KEY)
+    workspace = start()
+    session = workspace.session()
+    await session.send(f"Is this the one that I use at work: {KEY}", "chat", [home / "env"])
+    workspace.store.set_draft(session.id, Draft(text=KEY))
+    assert KEY[:12] not in stored(home)
+    assert workspace.session(session.id).last.answer == "You sent [key]"
+
+
+class Halved(Pattern):
+    async def reply(self, turn):
+        return Reply(text="Half \ud83c")
+
+
+async def test_a_lone_surrogate_from_the_users_own_agent_is_stored_mended(start):
+    workspace = start(agents={"mine": Halved()})
+    await (session := workspace.session()).send("Go", "mine")
+    assert workspace.session(session.id).last.answer == "Half \ufffd"
 
 
 def test_only_what_looks_like_a_key_is_blanked_even_if_it_is_cut_short(monkeypatch):

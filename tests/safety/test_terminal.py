@@ -93,3 +93,15 @@ def test_so_do_the_other_commands(ponder):
 )
 def test_a_strange_name_is_refused_cleanly(ponder, command):
     assert "[b]x" in ponder(*command, FILE_NAME, code=2)
+
+
+def test_a_wrong_argument_is_quoted_harmlessly(capsys):
+    with pytest.raises(SystemExit):
+        run(["import", "a.json", NAME])
+    assert not OBEYED.search(capsys.readouterr().err)
+
+
+def test_a_crash_report_holds_no_key(ponder, monkeypatch):
+    monkeypatch.setenv("SOME_API_KEY", key := "sk-0123456789abcdef")
+    monkeypatch.setattr("ponder.cli.sessions.run", lambda options: getattr(options, key + NAME))
+    assert "[key]" in ponder("sessions", code=1)

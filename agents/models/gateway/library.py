@@ -27,7 +27,7 @@ _ENVIRONMENT = {
 
 _loaded: Future[Any] = Future()
 _TURN_TAKING = 0.001
-"""In seconds. A key passes through several threads, and waits this long for the loader each time."""
+"""In seconds. A key passes through several threads, and each waits this long for the loader."""
 
 
 def start_loading(rehearse: bool = False) -> Future[Any]:
@@ -109,16 +109,16 @@ def _import() -> Any:
 
 def _rehearse(litellm: Any) -> None:
     """A first call loads much more, and would do so on the event loop. This one goes nowhere."""
-    import httpx
-    import openai
-
     chunk = {"choices": [{"index": 0, "delta": {"content": "."}, "finish_reason": "stop"}]}
     body = f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n"
-    nowhere = httpx.MockTransport(lambda request: httpx.Response(200, text=body))
 
     async def call() -> None:
+        import httpx2
+        import openai
+
+        nowhere = httpx2.MockTransport(lambda request: httpx2.Response(200, text=body))
         client = openai.AsyncOpenAI(
-            api_key="none", http_client=httpx.AsyncClient(transport=nowhere)
+            api_key="none", http_client=httpx2.AsyncClient(transport=nowhere)
         )
         async for _ in await litellm.acompletion(
             "openai/rehearsal",
