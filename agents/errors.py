@@ -21,7 +21,7 @@ class StoreError(Exception):
     """The database cannot be used. Nothing in it has been changed."""
 
 
-class Problem(BaseModel, frozen=True):
+class Problem(BaseModel, frozen=True, defer_build=True):
     """What went wrong and what to do about it, in the user's words."""
 
     cause: str

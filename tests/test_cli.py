@@ -197,3 +197,10 @@ def test_light_commands_load_neither_litellm_nor_textual(arguments):
     imported = subprocess.run(command, capture_output=True, text=True).stderr
     assert "ponder.cli.main" in imported
     assert " litellm" not in imported and " textual" not in imported
+
+
+def test_the_app_starts_without_what_only_a_reply_needs():
+    code = "import sys, ponder.cli.chat; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-Pc", code], text=True).split()
+    assert "ponder.tui.app" in loaded
+    assert not {"litellm", "markdown_it", "mcp", "numpy", "transitions", "graphviz"} & set(loaded)

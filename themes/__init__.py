@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from importlib.resources import files
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel
@@ -21,7 +21,7 @@ def _a_colour(colour: str) -> str:
 Colour = Annotated[str, AfterValidator(_a_colour)]
 
 
-class Colours(BaseModel, extra="forbid", frozen=True):
+class Colours(BaseModel, extra="forbid", frozen=True, defer_build=True):
     background: Colour
     surface: Colour
     border: Colour
@@ -34,7 +34,7 @@ class Colours(BaseModel, extra="forbid", frozen=True):
     error: Colour
 
 
-class Syntax(BaseModel, extra="forbid", frozen=True):
+class Syntax(BaseModel, extra="forbid", frozen=True, defer_build=True):
     keyword: Colour
     name: Colour
     string: Colour
@@ -61,8 +61,7 @@ class Theme(BaseModel, extra="forbid", frozen=True):
 
 def load_themes() -> dict[str, Theme]:
     themes = [
-        Theme(name=file.name.removesuffix(".toml"), **tomllib.loads(file.read_text("utf-8")))
-        for file in files(__name__).iterdir()
-        if file.name.endswith(".toml")
+        Theme(name=file.stem, **tomllib.loads(file.read_text("utf-8")))
+        for file in Path(__file__).parent.glob("*.toml")
     ]
     return {theme.name: theme for theme in sorted(themes, key=lambda theme: theme.name)}

@@ -21,6 +21,7 @@ from ponder.tui.rendering.ascii import AsciiFilter
 from ponder.tui.rendering.look import Look
 from ponder.tui.screens.chat import ChatScreen
 from ponder.tui.theming import Themes, for_textual
+from ponder.tui.warming import warm_up
 
 
 class PonderApp(App[None], inherit_bindings=False):
@@ -59,7 +60,7 @@ class PonderApp(App[None], inherit_bindings=False):
         return self._chat
 
     def on_ready(self) -> None:
-        self._workspace.gateway.warm_up()
+        self.run_worker(warm_up(self._workspace.gateway), group="warming")
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._ascii]

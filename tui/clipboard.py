@@ -7,7 +7,6 @@ import subprocess
 import sys
 import threading
 
-from markdown_it import MarkdownIt
 from textual.app import App
 
 from ponder.agents.text import printable
@@ -21,6 +20,8 @@ def copy(app: App[None], text: str) -> None:
 
 
 def code_blocks(text: str) -> list[str]:
+    from markdown_it import MarkdownIt  # See `warming`.
+
     tokens = MarkdownIt("commonmark", {"html": False}).parse(text)
     return [t.content.removesuffix("\n") for t in tokens if t.type in ("fence", "code_block")]
 

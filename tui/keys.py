@@ -29,8 +29,8 @@ def remap(table: Mapping[str, Sequence[str]], path: Path) -> None:
         except ValueError as error:
             raise wrong(path, f"keys.{action.id}", str(error)) from None
     for pair in combinations(ACTIONS.values(), 2):
-        own, other = sorted(pair, key=lambda action: action.id not in table)
-        for key in set(own.keys) & set(other.keys) if _can_meet(own, other) else ():
+        if (shared := set(pair[0].keys).intersection(pair[1].keys)) and _can_meet(*pair):
+            key, (own, other) = min(shared), sorted(pair, key=lambda action: action.id not in table)
             cure = f"Give that another key, or none with {other.id} = []."
             raise wrong(path, f"keys.{own.id}", f"{key} is also the key of {other.id}. {cure}")
 

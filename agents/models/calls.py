@@ -7,20 +7,20 @@ from typing import Any, Literal, Protocol
 from pydantic import BaseModel
 
 
-class ToolSpec(BaseModel, frozen=True):
+class ToolSpec(BaseModel, frozen=True, defer_build=True):
     name: str
     description: str
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
 
 
-class ToolCall(BaseModel, frozen=True):
+class ToolCall(BaseModel, frozen=True, defer_build=True):
     id: str
     name: str
     arguments: str
     """As the model wrote them, which may not be JSON."""
 
 
-class Message(BaseModel, frozen=True):
+class Message(BaseModel, frozen=True, defer_build=True):
     """Tool calls and their results never outlast the step that made them.
 
     Other agents and later turns get text, so no trimming can part a result from its call.
@@ -47,7 +47,7 @@ def assistant(content: str) -> Message:
     return Message(role="assistant", content=content)
 
 
-class Request(BaseModel, frozen=True):
+class Request(BaseModel, frozen=True, defer_build=True):
     messages: list[Message]
     history: int = 0
     """How many of the messages after the system's are from earlier turns, and may be trimmed."""
@@ -59,7 +59,7 @@ class Request(BaseModel, frozen=True):
     max_tokens: int | None = None
 
 
-class Usage(BaseModel, frozen=True):
+class Usage(BaseModel, frozen=True, defer_build=True):
     calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -78,7 +78,7 @@ class Usage(BaseModel, frozen=True):
         )
 
 
-class Completion(BaseModel, frozen=True):
+class Completion(BaseModel, frozen=True, defer_build=True):
     text: str
     model: str
     """The label of the model that wrote it, which may be a fallback."""

@@ -9,7 +9,6 @@ from ponder.agents.runtime.steering import search_for
 from ponder.agents.runtime.thoughts import Steer
 from ponder.tui.handlers.base import RUNNING, Handlers
 from ponder.tui.screens.entry import Entry
-from ponder.tui.screens.tuner import Tuner
 
 
 class SearchHandlers(Handlers):
@@ -67,6 +66,8 @@ class SearchHandlers(Handlers):
                 options[name] = changes
                 self.session.switch_agent(name)
                 self.desk.paint()
+
+        from ponder.tui.screens.tuner import Tuner  # See `warming`.
 
         self.chat.app.push_screen(Tuner(name, agent, team, options.get(name, {})), use)
 

@@ -1,17 +1,14 @@
-"""Actions on the session as a whole, and on the others."""
+"""Actions on the session as a whole, and on the others. `warming` loads what they import."""
 
 import itertools
 import os
 import re
 
 from ponder.agents.errors import BadInput
-from ponder.agents.store import export
-from ponder.agents.store.importing import import_file
 from ponder.agents.text import plural
 from ponder.tui.handlers.base import NOTHING_SAID, RUNNING, Handlers, typed_path
-from ponder.tui.screens.browser import DELETE, Browser, delete_dialog
 from ponder.tui.screens.entry import Entry
-from ponder.tui.screens.usage import usage_page
+from ponder.tui.screens.picker import DELETE, delete_dialog
 
 _LONGEST_STEM = 50
 _FORMATS = {".html": "html", ".htm": "html", ".json": "json"}
@@ -31,6 +28,8 @@ class SessionHandlers(Handlers):
         self.chat.open(session)
 
     def sessions(self, query: str = "") -> None:
+        from ponder.tui.screens.browser import Browser
+
         def leave_browser(chosen: str | None) -> None:
             with self.chat.guarded():
                 self._catch_up()
@@ -57,6 +56,8 @@ class SessionHandlers(Handlers):
 
     def save(self, name: str = "") -> None:
         """A name that is only an ending, such as `.html`, gets the title before it."""
+        from ponder.agents.store import export
+
         store, session = self.workspace.store, self.session
         if name in ("", ".md", *_FORMATS):
             words = re.findall(r"\w+", session.title.lower())[:6]
@@ -70,6 +71,8 @@ class SessionHandlers(Handlers):
         self.chat.tell(f"Saved to {path}")
 
     def load(self, name: str = "") -> None:
+        from ponder.agents.store.importing import import_file
+
         def load(name: str) -> None:
             added = import_file(self.workspace.store, typed_path(name))
             self.chat.open(self.workspace.session(added[-1]))
@@ -78,6 +81,8 @@ class SessionHandlers(Handlers):
         self.chat.writing.ask_for_path("import", load, name)
 
     def usage(self) -> None:
+        from ponder.tui.screens.usage import usage_page
+
         accounts = self.workspace.store.accounts(self.session.id)
         page = usage_page(self.session, self.desk.shown_turn, accounts, self.desk.look)
         self.chat.app.push_screen(page)

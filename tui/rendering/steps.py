@@ -1,4 +1,4 @@
-"""A turn's steps as the rows of a tree, and one step in full."""
+"""A turn's steps as the rows of a tree."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -8,17 +8,10 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.events import ROOT, parent_of
 from ponder.agents.runtime.state import Step, TurnState
-from ponder.agents.runtime.thoughts import Thought
-from ponder.agents.text import one_line, plural, printable
-from ponder.agents.wording import seconds_text, usage_text
-from ponder.tui.rendering.code import render_code
-from ponder.tui.rendering.diff import render_diff
-from ponder.tui.rendering.look import BOLD, DIM, Line, Look, line_of, meter, paragraphs, plain, wrap
-from ponder.tui.rendering.markdown import MarkdownLines
-from ponder.tui.rendering.variables import render_variables
+from ponder.agents.text import one_line
+from ponder.tui.rendering.look import DIM, Line, Look, line_of, meter
 
 # Each status has a mark of its own, so that none is told by colour alone.
 _MARKS = {
@@ -31,7 +24,6 @@ _MARKS = {
     "failed": ("✗", "error"),
     "stopped": ("■", "muted"),
 }
-_PRUNED = {"search": "pruned", "human": "pruned by you", "aside": "set aside"}
 
 
 @dataclass(frozen=True)
@@ -75,7 +67,7 @@ def render_row(row: Row, width: int, look: Look) -> Line:
     if row.continues:
         text = row.guides + (" " if width < 34 else "  ") + one_line(row.label)
         return Segment.adjust_line_length(line_of(Text(text, look.muted), width), width)
-    step, (mark, tone) = row.step, _mark(row.step, look)
+    step, (mark, tone) = row.step, mark_of(row.step, look)
     thought = step.thought if step.kind == "thought" else None
     style = (
         look.muted + DIM if row.dimmed else look.strong if thought and thought.best else look.text
@@ -114,82 +106,7 @@ def _narrowed(guides: str) -> str:
     return "".join(guides[start : start + 2] for start in range(0, len(guides), 3))
 
 
-def render_details(
-    step: Step, turn: TurnState, width: int, look: Look, *, full: bool
-) -> list[Line]:
-    """All that is known of a step. Unless `full`, without its text, which the chat shows."""
-    mark, tone = _mark(step, look)
-    thought = step.thought
-    name, state = step.label, str(step.status)
-    if thought and step.kind == "thought":
-        name, state = _describe(step, thought)
-    title = Text.assemble(plain(name, look.accent + BOLD), (f" {mark} {state}", tone))
-    if step.score is not None:
-        title.append(f" · {step.score}/10", tone)
-    facts = [plural(thought.visits, "visit")] if thought and thought.visits else []
-    facts += [step.model] if step.model else []
-    if charges := turn.charges_within(step.path):
-        usage = Usage.total(charge.usage for charge in charges)
-        facts += [
-            usage_text(usage),
-            seconds_text(sum(charge.seconds for charge in charges))
-            + " in all" * (len(charges) > 1),
-        ]
-        facts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
-    head = wrap(title, width) + (wrap(plain(" · ".join(facts), look.muted), width) if facts else [])
-
-    def section(name: str, lines: list[Line]) -> list[Line]:
-        return [line_of(plain(name, look.strong), width), *lines] if lines else []
-
-    note = str(step.problem) if step.problem else step.remark
-    blocks = [head, wrap(plain(note, look.text), width) if note else []]
-    texts = {"Task": step.task if full and step.task else ""} | step.details
-    texts["Thinking"] = step.thinking if full else ""
-    if thought is not None:
-        if step.kind == "thought":
-            blocks.append(MarkdownLines(width, look).render(thought.content))
-        texts = {
-            "Rating": thought.rating_details.removeprefix("Rating: ").replace("\n", " · ", 1),
-            "Reflection": thought.reflection,
-        } | texts
-        if thought.code is not None and thought.code not in thought.content:
-            blocks.append(
-                section("Code", render_code(printable(thought.code), "python", width, look))
-            )
-        texts = {"Output": thought.output or ""} | texts
-    for heading, text in texts.items():
-        blocks.append(section(heading, wrap(plain(text, look.text), width) if text else []))
-    blocks.append(
-        section("Variables", render_variables(step.variables, (), width, look, full=full))
-    )
-    if step.kind != "thought" and (full or (step.remark != step.note and step is not turn.writer)):
-        blocks.append(section("Text", render_text(step, width, look)))
-    if earlier := turn.steps.get(step.revises or ""):
-        changes = render_diff(earlier.text, step.text, width, look)
-        blocks.append(section(f"Changes from {earlier.label}", changes))
-    return paragraphs(blocks)
-
-
-def render_text(step: Step, width: int, look: Look) -> list[Line]:
-    if step.kind == "tool":  # Its result is data, in which an asterisk is an asterisk.
-        return wrap(plain(step.text, look.text), width) if step.text else []
-    return MarkdownLines(width, look).render(step.text)
-
-
-def _describe(step: Step, thought: Thought) -> tuple[str, str]:
-    name = "answer" if thought.is_answer else "your thought" if thought.by_human else "thought"
-    if thought.pruned:
-        state = _PRUNED[thought.pruned]
-    elif step.status == "running":
-        state = "in work"
-    elif thought.best:
-        state = "on the best line"
-    else:
-        state = "followed" if thought.expanded else "ends here" if thought.ends else "open"
-    return name, state if thought.value is not None else f"{state} · ungraded"
-
-
-def _mark(step: Step, look: Look) -> tuple[str, Style]:
+def mark_of(step: Step, look: Look) -> tuple[str, Style]:
     if step.status == "idle" and step.thought is not None:
         if step.thought.pruned:
             return "⊘", look.muted

@@ -11,6 +11,7 @@ from ponder.agents.runtime.state import Step, TurnState
 from ponder.agents.text import one_line, plural
 from ponder.agents.wording import confidence_of, facts_of, signature_of
 from ponder.tui.actions import ACTIONS
+from ponder.tui.rendering.details import render_text
 from ponder.tui.rendering.diff import render_diff
 from ponder.tui.rendering.look import (
     BOLD,
@@ -25,7 +26,6 @@ from ponder.tui.rendering.look import (
 )
 from ponder.tui.rendering.markdown import MarkdownLines
 from ponder.tui.rendering.spans import MARGIN
-from ponder.tui.rendering.steps import render_text
 
 _PROMPT_LINES = 12
 

@@ -23,16 +23,11 @@ from ponder.tui.rendering import spans
 from ponder.tui.rendering.look import Line, Look, paragraphs, plain, wrap
 from ponder.tui.rendering.turn import TurnLines
 from ponder.tui.screens.entry import Entry
-from ponder.tui.screens.picker import Picker, confirmation
+from ponder.tui.screens.picker import DELETE, delete_dialog
 from ponder.tui.widgets.lines import Lines
 
 _PAGE = 60
 _LINES_ABOVE_A_MATCH = 4
-DELETE = "Delete"
-
-
-def delete_dialog(title: str) -> Picker:
-    return confirmation("Delete this session?", f"“{title}” cannot be brought back.", DELETE)
 
 
 class Browser(ModalScreen[str]):

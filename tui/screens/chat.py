@@ -233,11 +233,11 @@ class ChatScreen(Screen[None], inherit_bindings=False):
             self.writing.give_back(*queue)
 
     def _on_event(self, event: events.Event) -> None:
-        self.desk.has_news = True
+        self.desk.note(event)
         if isinstance(event, events.TurnStarted):
             self.desk.selected = None
             self.desk.version_of.cache_clear()
-            self.call_next(self._show_end)
+            self.call_next(self.desk.show_new_turn)
         elif isinstance(event, events.TurnEnded | events.Settled):
             self.call_next(self.desk.paint)
         if isinstance(event, events.TurnEnded) and event.status != "stopped":

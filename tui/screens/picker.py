@@ -109,3 +109,10 @@ class Picker(ModalScreen[str]):
 def confirmation(title: str, intro: str, verb: str) -> Picker:
     """Its result is `verb` only if the user moves to that, so a stray Enter does no harm."""
     return Picker(title, {"Cancel": "", verb: ""}, intro=intro)
+
+
+DELETE = "Delete"
+
+
+def delete_dialog(title: str) -> Picker:
+    return confirmation("Delete this session?", f"“{title}” cannot be brought back.", DELETE)

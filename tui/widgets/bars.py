@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from rich.segment import Segment
 from rich.text import Text
 from textual.strip import Strip
-from textual.widget import Widget
 
 from ponder.agents.models.local.downloads import Progress
 from ponder.agents.session import Session
 from ponder.agents.wording import usage_text
 from ponder.tui.rendering.look import BOLD, Look, line_of, meter, plain
-from ponder.tui.widgets.lines import strip_of
+from ponder.tui.widgets.lines import Stripped
 
 
-class Bar(Widget):
+class Bar(Stripped):
     """Text at both ends of a line. The right end is kept when they do not both fit."""
 
     ALLOW_SELECT = False
@@ -29,7 +28,7 @@ class Bar(Widget):
         (left, right), width = self._ends, self.size.width
         room = max(width - right.cell_len, 0)
         line = Segment.adjust_line_length(line_of(left, room - 2), room) + line_of(right)
-        return strip_of(line, width, self.rich_style)
+        return self.strip_of(line, width)
 
 
 class TitleBar(Bar):

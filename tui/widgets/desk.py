@@ -7,6 +7,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 
+from ponder.agents.runtime.events import Delta, Event, Thinking
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.session import Session
 from ponder.agents.workspace import Workspace
@@ -24,8 +25,8 @@ from ponder.tui.widgets.reasoning_panel import ReasoningPanel
 from ponder.tui.widgets.suggestions import Suggestions
 from ponder.tui.widgets.transcript import ChatView, Transcript
 
-_FRAME_SECONDS = 1 / 15
-_FRAMES_A_SPIN = 3
+_FRAME_SECONDS = 1 / 10
+_FRAMES_A_SPIN = 2
 _SHARE_FOR_PAINTING = 1 / 3
 """Of the time, at most. A paint that is slow is done less often, and the keys stay quick."""
 _NARROWEST_CHAT, _NARROWEST_SIDE = 36, 22
@@ -38,7 +39,7 @@ class Desk(Vertical):
         self._workspace = workspace
         self._frame_count = 0
         self._rests_until = 0.0
-        self.has_news = False
+        self._has_news = self._has_text = False
         self._card: Card | None = None
         self._marked: int | None = None
         self.session = session
@@ -141,7 +142,7 @@ class Desk(Vertical):
 
     def paint(self) -> None:
         """Show the session as it is now, and keep doing so for as long as something moves."""
-        self.has_news = False
+        self._has_news = self._has_text = False
         session, look, turn = self.session, self.look, self.shown_turn
         last, downloads = session.last, self._workspace.gateway.downloads.under_way
         card = self._card_now()
@@ -163,6 +164,15 @@ class Desk(Vertical):
         self._hints.show(key_hints(self), (ACTIONS["help"].key, "help"), look)
         self._frames.resume() if session.is_running or downloads else self._frames.pause()
 
+    def note(self, event: Event) -> None:
+        """The next frame shows it. More text changes only the chat, unless a panel is zoomed."""
+        if isinstance(event, Delta | Thinking) and not self.is_zoomed:
+            self._has_text, last = True, self.session.last
+            if last and last.speaker == event.step and last.written == event.text:
+                self.call_next(self._show_text)  # The first words do not wait for a frame.
+        else:
+            self._has_news = True
+
     def _card_now(self) -> Card | None:
         session, last = self.session, self.session.last
         card = card_for(last) if last else None
@@ -178,14 +188,26 @@ class Desk(Vertical):
         if (began := time.monotonic()) < self._rests_until:
             return
         if (
-            self.has_news
+            self._has_news
             or self._workspace.gateway.downloads.under_way
             or not self.session.is_running
         ):
             self.paint()
-        elif self._frame_count % _FRAMES_A_SPIN == 0:
-            self.transcript.show(self._chat_view())
+        elif self._has_text or self._frame_count % _FRAMES_A_SPIN == 0:
+            self._show_text()
         self._rests_until = began + (time.monotonic() - began) / _SHARE_FOR_PAINTING
+
+    def show_new_turn(self) -> None:
+        """The panels wait for the next frame, so that the request goes out first."""
+        self._card = self._marked = None
+        self._show_text()
+        self.transcript.clear_marks()
+        self.transcript.follow()
+        self._frames.reset()
+
+    def _show_text(self) -> None:
+        self._has_text = False
+        self.transcript.show(self._chat_view())
 
     def mark_choice(self, step: int) -> None:
         assert self._card is not None

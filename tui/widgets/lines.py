@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rich.style import Style
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.widget import Widget
@@ -11,8 +11,17 @@ from textual.widget import Widget
 from ponder.tui.rendering.look import Line
 
 
-def strip_of(line: Line, width: int, background: Style) -> Strip:
-    return Strip(line).apply_style(background).adjust_cell_length(width, background)
+class Stripped(Widget):
+    """Looks its background up once a paint, which Textual would do for every line."""
+
+    _background = Style()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._background = self.rich_style
+        return super().render_lines(crop)
+
+    def strip_of(self, line: Line, width: int) -> Strip:
+        return Strip(line).apply_style(self._background).adjust_cell_length(width, self._background)
 
 
 def set_caption(widget: Widget, title: str | None = None, subtitle: str | None = None) -> None:
@@ -23,7 +32,7 @@ def set_caption(widget: Widget, title: str | None = None, subtitle: str | None =
         widget.border_subtitle = subtitle
 
 
-class Lines(ScrollView, can_focus=True):
+class Lines(Stripped, ScrollView, can_focus=True):
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:
@@ -50,4 +59,4 @@ class Lines(ScrollView, can_focus=True):
     def render_line(self, y: int) -> Strip:
         y += self.scroll_offset.y
         line = self._lines[y] if y < len(self._lines) else []
-        return strip_of(line, self.size.width, self.rich_style)
+        return self.strip_of(line, self.size.width)

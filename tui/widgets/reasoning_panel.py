@@ -1,12 +1,13 @@
 """The reasoning panel: the selected turn's tree, and the step under its cursor."""
 
+from collections.abc import Callable
+
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from ponder.agents.runtime.state import TurnState
+from ponder.agents.runtime.state import Step, TurnState
 from ponder.tui.rendering.look import Line, Look, wrap
-from ponder.tui.rendering.steps import render_details
 from ponder.tui.screens.page import Page
 from ponder.tui.widgets.lines import Lines
 from ponder.tui.widgets.step_tree import StepTree
@@ -38,12 +39,12 @@ class ReasoningPanel(Vertical):
             hint = Text("The steps behind each answer grow here.", look.muted)
             self._details.show(lambda width: wrap(hint, width))
         else:
-            self._details.show(
-                lambda width: render_details(step, turn, width, look, full=self._full)
-            )
+            self._details.show(self._details_of(step, turn, self._full))
 
     def on_step_tree_opened(self, opened: StepTree.Opened) -> None:
-        def details(width: int) -> list[Line]:
-            return render_details(opened.step, opened.turn, width, self._look, full=True)
+        self.app.push_screen(Page("Step", self._details_of(opened.step, opened.turn, True)))
 
-        self.app.push_screen(Page("Step", details))
+    def _details_of(self, step: Step, turn: TurnState, full: bool) -> Callable[[int], list[Line]]:
+        from ponder.tui.rendering.details import render_details  # See `warming`.
+
+        return lambda width: render_details(step, turn, width, self._look, full=full)

@@ -14,12 +14,12 @@ from ponder.agents.runtime.state import Step, TurnState
 from ponder.tui.keys import bind
 from ponder.tui.rendering.look import Look
 from ponder.tui.rendering.steps import Row, render_row, rows_of
-from ponder.tui.widgets.lines import strip_of
+from ponder.tui.widgets.lines import Stripped
 
 _UNDER_WAY = ("running", "waiting")
 
 
-class StepTree(ScrollView, can_focus=True):
+class StepTree(Stripped, ScrollView, can_focus=True):
     ALLOW_SELECT = False
 
     class Moved(Message):
@@ -106,7 +106,7 @@ class StepTree(ScrollView, can_focus=True):
             line = render_row(self._rows[y], width, self._look)
             if self.has_focus and self._rows[y].step is self._under_cursor:
                 line = [Segment(segment.text, self._look.cursor) for segment in line]
-        return strip_of(line, self.size.width, self.rich_style)
+        return self.strip_of(line, self.size.width)
 
     def _index(self) -> int:
         step = self.step
@@ -126,7 +126,7 @@ class StepTree(ScrollView, can_focus=True):
         self._rows = rows_of(self._turn, self._folded, self.size.width) if self._turn else []
         self._under_cursor = self.step
         self.virtual_size = Size(0, len(self._rows))
-        in_view = [self.render_line(y) for y in range(self.size.height)]
+        in_view = [self.render_line(y) for y in range(min(self.size.height, len(self._rows)))]
         if in_view != self._in_view or len(self._rows) != before:
             self._in_view = in_view
             self.refresh(layout=len(self._rows) != before)

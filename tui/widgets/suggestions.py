@@ -3,17 +3,16 @@
 from rich.segment import Segment
 from rich.text import Text
 from textual.strip import Strip
-from textual.widget import Widget
 
 from ponder.agents.text import one_line
 from ponder.tui.completion import Suggestion
 from ponder.tui.rendering.look import Look, line_of, plain
-from ponder.tui.widgets.lines import strip_of
+from ponder.tui.widgets.lines import Stripped
 
 _ROWS = 6
 
 
-class Suggestions(Widget):
+class Suggestions(Stripped):
     ALLOW_SELECT = False
 
     def __init__(self, look: Look) -> None:
@@ -49,4 +48,4 @@ class Suggestions(Widget):
             )
             if index == self._index:
                 line = [Segment(part.text, self.look.cursor) for part in line]
-        return strip_of(line, width, self.rich_style)
+        return self.strip_of(line, width)

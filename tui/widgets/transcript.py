@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from ponder.agents.runtime.state import TurnState
 from ponder.tui.actions import ACTIONS
@@ -22,11 +22,14 @@ from ponder.tui.keys import bind
 from ponder.tui.rendering import spans
 from ponder.tui.rendering.card import render_card
 from ponder.tui.rendering.look import Line, Look, paragraphs
-from ponder.tui.rendering.turn import TurnLines
-from ponder.tui.widgets.lines import set_caption, strip_of
+from ponder.tui.widgets.lines import Stripped, set_caption
 from ponder.tui.widgets.marks import Marks, Place, Point
 
+if TYPE_CHECKING:
+    from ponder.tui.rendering.turn import TurnLines
+
 _RENDERED_TURNS = 128
+_STYLED_ROWS = 500
 _WHEEL_LINES = 3
 _MARGINS = 3  # The selection bar; a gap and the scroll bar.
 
@@ -46,7 +49,7 @@ class ChatView:
     version_of: Callable[[TurnState], str] = lambda turn: ""
 
 
-class Transcript(Widget, can_focus=True):
+class Transcript(Stripped, can_focus=True):
     ALLOW_SELECT = False
     FOCUS_ON_CLICK = False
 
@@ -71,6 +74,8 @@ class Transcript(Widget, can_focus=True):
         self._unfolded: set[int] = set()
         self._window: list[tuple[Place, Line]] = []
         self._rows: list[Line] = []
+        self._strips: dict[tuple[Segment, ...] | None, Strip] = {}
+        self._strips_look: object = None
         self._last: list[Line] | None = None
         self._earlier = lru_cache(_RENDERED_TURNS)(self._render_earlier)
         self._live = lru_cache(1)(self._renderer)
@@ -190,10 +195,21 @@ class Transcript(Widget, can_focus=True):
         self._last = self.marks.selection = None
         self._lay_out()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """A stream moves every row up. One that was on screen need not be styled again."""
+        look = (self.styles.border_left, self.rich_style, self.outer_size, crop.column_span)
+        if look != self._strips_look or len(self._strips) > _STYLED_ROWS:
+            self._strips_look, self._strips = look, {}
+        strips, top = [], self.gutter.top
+        for y in crop.line_range:
+            row = tuple(self._rows[y - top]) if 0 <= y - top < len(self._rows) else None
+            if row is None or row not in self._strips:
+                [self._strips[row]] = super().render_lines(Region(crop.x, y, crop.width, 1))
+            strips.append(self._strips[row])
+        return strips
+
     def render_line(self, y: int) -> Strip:
-        return strip_of(
-            self._rows[y] if y < len(self._rows) else [], self.size.width, self.rich_style
-        )
+        return self.strip_of(self._rows[y] if y < len(self._rows) else [], self.size.width)
 
     @property
     def _count(self) -> int:
@@ -228,9 +244,9 @@ class Transcript(Widget, can_focus=True):
         self._repaint_changed_rows()
 
     def _repaint_changed_rows(self) -> None:
-        view, width, thumb = self._view, self.size.width, self._thumb()
+        view, (width, height), thumb = self._view, self.size, self._thumb()
         rows, window = [], self.marks.painted(self._window, view.look)
-        for y in range(self.size.height):
+        for y in range(height):
             (index, _), line = window[y] if y < len(window) else ((-1, 0), [])
             bar = Segment("▌", view.look.primary) if index == view.selected else Segment(" ")
             edge = Segment("┃", view.look.muted) if y == thumb else Segment(" ")
@@ -266,7 +282,7 @@ class Transcript(Widget, can_focus=True):
 
     def _render_earlier(self, index: int, id: int, width: int, unfolded: bool) -> list[Line]:
         """All four arguments are the cache's key."""
-        return [*self._render_turn(index, TurnLines(width, self._view.look)), []]
+        return [*self._render_turn(index, self._renderer(id, width, self._view.look)), []]
 
     def _render_last(self) -> list[Line]:
         view, width = self._view, self._width
@@ -276,10 +292,12 @@ class Transcript(Widget, can_focus=True):
         lines = self._render_turn(self._count - 1, self._live(view.turns[-1].id, width, view.look))
         return paragraphs([lines, card])
 
-    def _renderer(self, id: int, width: int, look: Look) -> TurnLines:
+    def _renderer(self, id: int, width: int, look: Look) -> "TurnLines":
+        from ponder.tui.rendering.turn import TurnLines  # See `warming`.
+
         return TurnLines(width, look)
 
-    def _render_turn(self, index: int, renderer: TurnLines) -> list[Line]:
+    def _render_turn(self, index: int, renderer: "TurnLines") -> list[Line]:
         turns = self._view.turns
         lines = renderer.render(
             turns[index],

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import aclosing
 from typing import Any
 
 from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
@@ -10,6 +11,7 @@ from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, diagnose
 from ponder.agents.models.gateway.keys import keys_sent
 from ponder.agents.models.gateway.library import idle_log
+from ponder.agents.models.gateway.pacing import paced
 from ponder.agents.models.gateway.reply import Reply
 from ponder.agents.models.gateway.wire import wire_message, wire_tool
 from ponder.agents.models.window import size_of
@@ -55,16 +57,13 @@ class Attempt:
         latest = loop.time() + max(_LONGEST_REPLY, _MOST_TIMEOUTS * patience)
         async with asyncio.timeout(patience) as deadline:
             stream = await self._litellm.acompletion(**self._arguments())
-            try:
-                async for chunk in stream:
+            async with aclosing(paced(stream)) as chunks:
+                async for chunk in chunks:
                     if reply.take(chunk):
                         deadline.reschedule(loop.time() + patience)
                     if reply.characters > MAX_REPLY_CHARACTERS or loop.time() > latest:
                         cure = "Set max_tokens for this model."
                         raise Fault(f"The reply from {self._label} did not end.", cure)
-                    await asyncio.sleep(0)  # A burst of buffered chunks must not starve the keys.
-            finally:
-                await stream.aclose()  # Cancelling alone would leave the connection open.
         if not reply.characters and _is_a_page(stream):
             cure = "Check its api_base in the config."
             raise Fault(f"{self._label} sent a page, and not a reply.", cure, Remedy.RELOCATE)
@@ -105,11 +104,13 @@ class Attempt:
             self._watcher.wrote(text)
 
     def _count(self) -> Usage:
+        """A reply that stopped early, or whose server counts nothing, is billed all the same."""
         usage = self._reply.usage
-        if usage is not None:
+        if usage is not None and usage.prompt_tokens and usage.completion_tokens:
             read, written = usage.prompt_tokens, usage.completion_tokens
-        else:  # A reply that stopped early is still billed, though no count of it arrives.
-            read, written = size_of(self._request.messages), self._reply.estimate_tokens()
+        else:
+            read = (usage and usage.prompt_tokens) or size_of(self._request.messages)
+            written, usage = self._reply.estimate_tokens(), None
         cost = self._endpoint.cost(self._litellm, read, written, usage)
         return Usage(calls=1, input_tokens=read, output_tokens=written, cost_usd=cost)
 

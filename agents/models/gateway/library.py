@@ -97,6 +97,7 @@ def _import() -> Any:
     import litellm
 
     litellm.suppress_debug_info = True
+    litellm.disable_token_counter = True  # It would tokenise the whole talk on the event loop.
     litellm.disable_hf_tokenizer_download = True
     for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
         logger = logging.getLogger(name)
