@@ -7,19 +7,23 @@ INSTALL := $(UV) pip install --quiet --python $(BIN)/python --constraints constr
 # The install links each source file, so it is redone when a folder gains or loses one.
 FOLDERS := $(shell find agents cli themes tui -type d ! -name __pycache__)
 
-.PHONY: run test bench lint format install constraints
+.PHONY: run test wheel-test bench lint format install constraints
 
 run: .venv/installed
 	@$(BIN)/ponder $(ARGS)
 
 test: .venv/installed .venv/dev-installed
-	$(BIN)/pytest $(or $(ARGS),--numprocesses auto --maxprocesses 4 --dist worksteal)
+	$(BIN)/pytest $(or $(ARGS),--numprocesses 3 --dist worksteal)
 
 lint: .venv/installed .venv/dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Builds a wheel, installs it elsewhere, and tries it. WITH_PYTHON names another interpreter.
+wheel-test: .venv/installed .venv/dev-installed
+	$(BIN)/python -m tests.installed $(WITH_PYTHON)
 
 bench: .venv/installed .venv/dev-installed
 	$(BIN)/python benchmarks/speed $(ARGS)

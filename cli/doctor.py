@@ -24,6 +24,8 @@ from ponder.agents.text import plural, without_keys
 from ponder.cli.main import FAILED, STOPPED
 from ponder.cli.output import write
 from ponder.cli.signals import on_termination
+from ponder.tui.keys import remap
+from ponder.tui.theming import Themes
 
 # Variables are written in capitals, so this in api_key_env is a key pasted by mistake.
 _LIKE_A_KEY = re.compile(r"(?=.*[a-z])(?=.*\d).{20,}")
@@ -56,6 +58,7 @@ async def _examine(config: Config, gateway: Gateway) -> int:
 
     show(_config_finding(config))
     show(_check_store())
+    show(_check_app(config))
     checks = [check_model(gateway, names, model) for names, model in distinct(models).items()]
     checks += map(check_server, config.team.servers.values())
     tasks = list(map(asyncio.create_task, checks))
@@ -89,6 +92,17 @@ def _check_store() -> Finding:
         cure = "Check its permissions, or set PONDER_HOME to another folder."
         return Finding("FAIL", "store", f"{store.path} cannot be written.", cure)
     return Finding("ok", "store", f"{sessions} in {store.path}")
+
+
+def _check_app(config: Config) -> Finding:
+    try:
+        remap(config.keys, config.path)
+        theme = Themes().named(config.ui.theme or Preferences.read().theme or "dark")
+    except BadInput as error:
+        return Finding("FAIL", "app", str(error))
+    return Finding(
+        "ok", "app", f"theme {theme.name}, {plural(len(config.keys), 'action')} remapped"
+    )
 
 
 def _secrets(models: Iterable[Model]) -> list[str | None]:

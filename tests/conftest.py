@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import io
 import json
 import os
@@ -11,6 +12,7 @@ from unittest.mock import patch
 import pytest
 
 from ponder.agents.config.lineup import PROVIDERS
+from ponder.agents.models.gateway import library
 from ponder.agents.patterns import KINDS
 from ponder.agents.patterns.situation import REGISTERED_ACTIONS
 from ponder.agents.tools.functions import REGISTERED_TOOLS
@@ -20,6 +22,13 @@ from tests.provider import Provider
 
 PONDER = str(Path(sys.executable).with_name("ponder"))
 MODELS = {"basic": "small", "intermediate": "middle", "advanced": "large"}
+
+
+@pytest.fixture(autouse=True, scope="session")
+def loaded():
+    """Warm up once. Textual's pilot would wait on a busy loader at each key."""
+    gc.set_threshold(50_000)
+    library.start_loading(rehearse=True).result()
 
 
 @pytest.fixture(autouse=True)
@@ -32,6 +41,7 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", os.pathsep.join(without_ollama))
     monkeypatch.setenv("PONDER_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("OMP_WAIT_POLICY", "PASSIVE")  # llama.cpp shares the cores with tests.
     monkeypatch.chdir(tmp_path)
     (tmp_path / "home").mkdir()
     return tmp_path / "home"

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import PONDER
-from tests.test_cli import ponder as ponder
 
 _ASK_BASH = """
 eval "$(ponder completion bash)"

@@ -12,7 +12,6 @@ from ponder.agents.errors import Failure
 from ponder.agents.models.settings import Model
 from tests.conftest import until
 from tests.provider import Refuse, Say
-from tests.test_cli import ponder as ponder
 
 KEY = "gsk_0123456789abcdefghij"
 
@@ -184,3 +183,14 @@ async def test_a_silent_server_holds_up_nothing(provider, answer_with, monkeypat
     with pytest.raises(Failure, match="did not answer within"):
         await listing
     release.set()
+
+
+@pytest.mark.parametrize(
+    ("table", "said"),
+    [('[ui]\ntheme = "papr"', '"paper"'), ('[keys]\nhelp = "ctrl+q"', "also the key")],
+)
+def test_what_would_keep_the_app_from_opening_is_found(provider, configure, ponder, table, said):
+    configure(table)
+    provider.otherwise = lambda request: "Hi"
+    result = ponder("doctor")
+    assert result.code == 1 and said in result.out

@@ -8,7 +8,6 @@ import pytest
 from ponder.agents.config.load import load_config
 from ponder.agents.workspace import Workspace
 from tests.provider import Refuse
-from tests.test_cli import ponder as ponder
 
 KEY = "sk-first-0123456789abcdef"
 

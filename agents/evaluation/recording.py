@@ -1,7 +1,7 @@
 """Keeps every reply that an evaluation pays for, so that running it again costs nothing."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -78,6 +78,9 @@ class RecordedGateway(Gateway):
         watcher.began(completion.model)
         watcher.wrote(completion.text)
         for spent in all_spent:
+            if model.price is not None:  # It may have changed since.
+                cost = model.price.of(spent.usage.input_tokens, spent.usage.output_tokens)
+                spent = replace(spent, usage=spent.usage.model_copy(update={"cost_usd": cost}))
             watcher.spent(spent)
         return completion
 

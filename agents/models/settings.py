@@ -42,6 +42,9 @@ class Price(Settings):
     input: float = Field(ge=0)
     output: float = Field(ge=0)
 
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
 
 class Model(Settings):
     model: str = Field(min_length=1)

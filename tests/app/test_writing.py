@@ -1,6 +1,7 @@
 import sys
 
 import pytest
+from textual.events import Key
 
 from tests.provider import Say, asking
 
@@ -117,3 +118,10 @@ async def test_the_sessions_system_message_reaches_the_model(app, provider):
         await user.ask("Hi")
         await user.ask("Again")
         assert provider.requests[1]["messages"][0] == {"role": "system", "content": "Be terse"}
+
+
+async def test_keys_that_pile_up_act_in_the_order_typed(app):
+    async with app() as user:
+        for key in ("a", "x", "backspace", "c", "left", "b"):
+            user.app.post_message(Key(key, key if len(key) == 1 else None))
+        await user.see("abc")

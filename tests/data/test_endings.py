@@ -1,11 +1,7 @@
-import fcntl
 import os
-import pty
 import signal
 import subprocess
 import sys
-import termios
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
@@ -14,6 +10,7 @@ import pytest
 from tests.conftest import PONDER, until
 from tests.data.team import AGENTS
 from tests.provider import Say
+from tests.terminal import app_on_a_terminal
 
 ROOT = Path(__file__).parents[2]
 WITH_A_CHILD = f"""default_agent = "chat"
@@ -32,40 +29,11 @@ def test_every_kind_of_agent_resumes_after_a_kill():
     assert f"All {count} resumed" in done.stdout, done.stdout + done.stderr
 
 
-@contextmanager
-def app_on_a_terminal():
-    ours, its = pty.openpty()
-    termios.tcsetwinsize(ours, (24, 80))
-    process = subprocess.Popen(
-        [PONDER],
-        stdin=its,
-        stdout=its,
-        stderr=its,
-        start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
-    )
-    os.close(its)
-    os.set_blocking(ours, False)
-    shown = bytearray()
-
-    def shows(text):
-        with suppress(OSError):
-            shown.extend(os.read(ours, 1 << 16))
-        return text in shown
-
-    with os.fdopen(ours, "wb", buffering=0) as terminal:
-        try:
-            yield process, terminal, shows
-        finally:
-            process.kill()
-            process.wait()
-
-
 @pytest.mark.parametrize("ending", ["closed terminal", "SIGTERM"])
 async def test_the_app_ends_cleanly_and_leaves_no_child(provider, configure, start, ending):
     configure(WITH_A_CHILD)
     provider.script(middle=Say("Halfway there", hold_at=" there"))
-    with app_on_a_terminal() as (process, terminal, shows):
+    with app_on_a_terminal(PONDER) as (process, terminal, shows):
         await until(lambda: shows(b"anything"), patience=60)
         terminal.write(b"Hi\r")
         await until(lambda: shows(b"Halfway"), patience=60)

@@ -32,7 +32,7 @@ def set_caption(widget: Widget, title: str | None = None, subtitle: str | None =
         widget.border_subtitle = subtitle
 
 
-class Lines(Stripped, ScrollView, can_focus=True):
+class Lines(ScrollView, Stripped, can_focus=True):
     ALLOW_SELECT = False
 
     def __init__(self, id: str | None = None) -> None:

@@ -90,6 +90,9 @@ class Prompt(TextArea):
             not self.text or (self.shows_a_recalled_message and self.cursor_at_end_of_text)
         ):
             self.post_message(self.Arrowed(step))
+        elif edits := self._bindings.key_to_bindings.get(event.key):
+            # Left to Textual, a backspace could be overtaken by the letter typed after it.
+            await self.run_action(edits[0].action)
         else:
             return
         event.stop()

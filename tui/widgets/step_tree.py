@@ -19,7 +19,7 @@ from ponder.tui.widgets.lines import Stripped
 _UNDER_WAY = ("running", "waiting")
 
 
-class StepTree(Stripped, ScrollView, can_focus=True):
+class StepTree(ScrollView, Stripped, can_focus=True):
     ALLOW_SELECT = False
 
     class Moved(Message):

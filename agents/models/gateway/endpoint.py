@@ -47,7 +47,7 @@ class Endpoint:
     ) -> float | None:
         """Dollars for one call, or None when the price is unknown."""
         if self.price is not None:
-            return (input_tokens * self.price.input + output_tokens * self.price.output) / 1e6
+            return self.price.of(input_tokens, output_tokens)
         if not _listing(litellm, self.route).get("input_cost_per_token"):
             return None
         try:

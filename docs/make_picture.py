@@ -1,0 +1,43 @@
+"""Makes the README's picture: the real app, on the built-in models, which it fetches if need be.
+
+.venv/bin/python docs/make_picture.py
+"""
+
+import asyncio
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from ponder.agents import Workspace
+from ponder.agents.config.lineup import ROLES
+from ponder.agents.models.local.catalog import BUILT_IN
+from ponder.tui.app import PonderApp
+
+QUESTIONS = [
+    "What is the capital of Japan?",
+    "Who wrote One Hundred Years of Solitude?",
+    "A shop makes $60 from shirts that cost $10 each. How many did it sell?",
+]
+
+
+async def main():
+    models = {role: {"model": each.model.model} for role, each in zip(ROLES, BUILT_IN, strict=True)}
+    async with Workspace(models=models) as workspace:
+        session = workspace.session()
+        session.allow_downloads = True
+        for question in QUESTIONS:
+            await session.send(question)
+        app = PonderApp(workspace, session)
+        async with app.run_test(size=(118, 33)) as pilot:
+            await pilot.pause()
+            picture = app.export_screenshot()
+    # The picture loads nothing: the reader's own monospaced font does.
+    picture = re.sub(r"@font-face \{.*?\}\s*", "", picture, flags=re.DOTALL)
+    picture = picture.replace("Fira Code,", "DejaVu Sans Mono, Menlo, Consolas,")
+    Path(__file__).with_name("ponder.svg").write_text(picture, encoding="utf-8")
+
+
+with tempfile.TemporaryDirectory() as home:
+    os.environ["PONDER_HOME"] = home
+    asyncio.run(main())

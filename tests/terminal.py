@@ -1,0 +1,37 @@
+"""The real app, on a pseudo-terminal."""
+
+import fcntl
+import os
+import pty
+import subprocess
+import termios
+from contextlib import contextmanager, suppress
+
+
+@contextmanager
+def app_on_a_terminal(program):
+    ours, its = pty.openpty()
+    termios.tcsetwinsize(ours, (24, 80))
+    process = subprocess.Popen(
+        [program],
+        stdin=its,
+        stdout=its,
+        stderr=its,
+        start_new_session=True,
+        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+    )
+    os.close(its)
+    os.set_blocking(ours, False)
+    shown = bytearray()
+
+    def shows(text):
+        with suppress(OSError):
+            shown.extend(os.read(ours, 1 << 16))
+        return text in shown
+
+    with os.fdopen(ours, "wb", buffering=0) as terminal:
+        try:
+            yield process, terminal, shows
+        finally:
+            process.kill()
+            process.wait()
