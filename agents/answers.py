@@ -7,6 +7,15 @@ from fractions import Fraction
 _UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen twenty"""
 _NUMBER_WORDS = {word: str(number) for number, word in enumerate(_UNITS.split())}
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_ONES = "|".join(_UNITS.split()[1:10])
+_TENS_AND_ONES = re.compile(rf"\b({_TENS.replace(' ', '|')})(?:[- ]({_ONES}))?\b")
+_SPACELESS = r"\u3040-\u9fff\u0e00-\u0e7f"  # These scripts are compared letter by letter.
+_WORD = re.compile(
+    rf"(?:(?<![\w)])-)?\d+(?:\.\d+)?(?![^\W{_SPACELESS}])"
+    rf"|[{_SPACELESS}]|[^\W_{_SPACELESS}]+(?:\+\+|#)?"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
 _NUMBER = re.compile(
     r"(?<![\w.])(?:(?<![\w)\]])-)?"  # a minus that is no subtraction
     r"(?:\d{1,3}(?:,\d{3}){1,9}(?!\d)|\d{1,30}|(?=\.\d))(?:\.\d{1,30})?(?:/[1-9]\d{0,9})?"
@@ -21,9 +30,12 @@ def words_of(text: str) -> list[str]:
     """Without case, accents, articles or punctuation, and with numbers as digits."""
     letters = (c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
     plain = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)(?:st|nd|rd|th)\b", "", "".join(letters).casefold())
-    # Scripts without spaces are compared letter by letter.
-    words = re.findall(r"[\u3040-\u9fff\u0e00-\u0e7f]|[^\W_\u3040-\u9fff\u0e00-\u0e7f]+", plain)
+    words = _WORD.findall(_TENS_AND_ONES.sub(_in_digits, plain))
     return [_NUMBER_WORDS.get(word, word) for word in words if word not in ("a", "an", "the")]
+
+
+def _in_digits(words: re.Match[str]) -> str:
+    return f"{_TENS.split().index(words[1]) + 2}{_NUMBER_WORDS[words[2] or 'zero']}"
 
 
 def new_words(text: str, question: str) -> set[str]:
@@ -47,16 +59,20 @@ def as_number(text: str) -> Fraction | None:
 def final_number(reply: str, question: str) -> Fraction | None:
     """The one that is announced, or else the last that is not merely the question's."""
     if announced := list(_ANNOUNCED.finditer(reply)):
-        line = reply[announced[-1].end() :].strip().partition("\n")[0]
-        if numbers := numbers_in(line.rpartition("=")[2]):
+        rest = reply[announced[-1].end() :].strip()
+        is_a_list = re.match(r"1[.)] +\w", rest) and "\n2" in rest
+        numbers = numbers_in(_SENTENCE_END.split(rest)[0].rpartition("=")[2])
+        if numbers and not is_a_list:
             return numbers[0]
-    sentences = re.split(r"(?<=[.!?])\s+|\n", reply)
+    sentences = _SENTENCE_END.split(reply)
     given = numbers_in(question)
     for sentence in filter(_NUMBER.search, reversed(sentences)):
         if "=" in sentence and (results := numbers_in(sentence.rpartition("=")[2])):
             return results[0]
         if numbers := numbers_in(sentence):
-            return ([number for number in numbers if number not in given] or numbers)[-1]
+            is_a_choice = re.search(r"\bwhich\b|\bor\b", question, re.IGNORECASE)
+            new = [number for number in numbers if number not in given]
+            return new[-1] if new else numbers[0 if is_a_choice else -1]
     return next(reversed(numbers_in(reply)), None)
 
 
@@ -84,6 +100,13 @@ def overlap(one: str, other: str, question: str) -> float:
         if None not in numbers:
             return float(are_equal(*numbers))
     first, second = new_words(one, question), new_words(other, question)
-    if not (first and second):  # As when the answer is one of the question's own choices.
+    if not (first and second):  # The answer is one of the question's choices: the first named.
+        choices = set(words_of(question)) - set(_SMALL_WORDS.split())
+        named = [[word for word in words_of(each) if word in choices] for each in (one, other)]
+        if all(named):
+            return float(named[0][0] == named[1][0])
         first, second = set(words_of(one)), set(words_of(other))
-    return len(first & second) / max(min(len(first), len(second)), 1)
+    fewer, more = sorted((first, second), key=len)
+    if any(map(str.isdecimal, more - fewer)) and any(map(str.isdecimal, fewer - more)):
+        return 0
+    return len(fewer & more) / max(len(fewer), 1)

@@ -59,8 +59,8 @@ class Workspace:
         return Session(self.store, self.gateway, self.config.team, stored)
 
     def latest_session(self) -> Session:
-        if newest := self.store.sessions(limit=1):
-            return self.session(newest[0].id)
+        if newest := self.store.latest_chat():
+            return self.session(newest)
         raise BadInput("There is no session to continue yet.")
 
     @property

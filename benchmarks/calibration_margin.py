@@ -57,7 +57,7 @@ class World:
                 )
                 for n in range(self.tiers)
             ]
-            yield Result(Question(str(number), []), None, False, False, tiers, tiers)
+            yield Result(Question(str(number), []), None, False, False, tiers=tiers, alone=tiers)
 
 
 def trial(seed, questions, fixed):

@@ -9,6 +9,7 @@ from contextlib import closing, redirect_stdout
 from tqdm import tqdm
 
 from ponder.agents.errors import BadInput, Failure, suggest
+from ponder.agents.evaluation.calibrating import check_enough
 from ponder.agents.evaluation.questions import Question, read_questions
 from ponder.agents.evaluation.recording import Recording
 from ponder.agents.evaluation.results import Result
@@ -33,6 +34,7 @@ def run(options: Namespace) -> int:
     sets = {str(file): read_questions(file)[rows] for file in options.files}
     if not all(sets.values()):
         raise BadInput(f"--skip {options.skip} leaves no questions.")
+    sets = _without_repeats(sets)
     out = sys.stdout
     try:
         with redirect_stdout(sys.stderr):  # Plugins and tools may print.
@@ -44,12 +46,24 @@ def run(options: Namespace) -> int:
     return code
 
 
+def _without_repeats(sets: Mapping[str, list[Question]]) -> dict[str, list[Question]]:
+    """A repeat would get the recorded reply, and would narrow the intervals for nothing."""
+    first = {
+        each.text: each for questions in reversed(list(sets.values())) for each in questions[::-1]
+    }
+    if repeats := sum(map(len, sets.values())) - len(first):
+        say(f"Left out: {plural(repeats, 'repeated question')}.")
+    return {name: [q for q in questions if first[q.text] is q] for name, questions in sets.items()}
+
+
 async def _evaluate(options: Namespace, sets: Mapping[str, list[Question]]) -> tuple[int, str]:
     async with Workspace(options.config, options.model) as workspace:
         team = workspace.config.team
         name = options.agent or team.default_agent
         if not isinstance(team.agent(name), Escalation) and options.calibrate:
             raise BadInput(f"--calibrate needs a ladder, and {name} is none.")
+        if options.calibrate:
+            check_enough(sum(map(len, sets.values())))
         if options.judge and options.judge not in team.models:
             raise BadInput(f"--judge: {suggest(options.judge, team.models)}")
         calls = options.max_calls or team.limits.session_calls
@@ -63,12 +77,18 @@ async def _evaluate(options: Namespace, sets: Mapping[str, list[Question]]) -> t
         taken = iter(answered)
         results = {file: [r for _ in each if (r := next(taken))] for file, each in sets.items()}
         summary = Summary(workspace, name, results, Usage.total(recording.paid))
+        code = 0
         if left := answered.count(None):
+            code = NEEDS_HUMAN
             say(f"The budget ran out with {plural(left, 'question')} to go. {_GO_ON}")
         elif options.calibrate:
-            summary.calibrate(options.target or "top")
+            try:
+                summary.calibrate(options.target or "top")
+            except BadInput as error:  # The report is still worth having.
+                say(f"ponder: {error}")
+                code = FAILED
         text = summary.as_json(left) if options.json else summary.as_text()
-        return NEEDS_HUMAN if left else 0, text
+        return code, text
 
 
 async def _with_progress(

@@ -40,8 +40,7 @@ class Calibrator:
     target: Target
 
     def __post_init__(self) -> None:
-        if len(self.results) < FEWEST_QUESTIONS:
-            raise BadInput(f"A calibration needs at least {FEWEST_QUESTIONS} answered questions.")
+        check_enough(len(self.results))
 
     def calibration(self) -> tuple[Calibration, bool]:
         """Fitted on all the questions, and whether it can vouch for the target."""
@@ -54,7 +53,7 @@ class Calibrator:
 
     def held_out(self) -> list[HeldOut]:
         """For each result. Both the fit and the stops are made afresh without its fold."""
-        texts = list(dict.fromkeys(result.question.text for result in self.results))
+        texts = [result.question.text for result in self.results]
         random.Random(0).shuffle(texts)
         fold_of = {text: number % FOLDS for number, text in enumerate(texts)}
         made = []
@@ -110,6 +109,13 @@ class Calibrator:
         top_alone = np.array([result.alone[-1].right for result in results])
         return pick_stops(
             answers, sure[-1], None if self.target == "top" else self.target, top_alone
+        )
+
+
+def check_enough(questions: int) -> None:
+    if questions < FEWEST_QUESTIONS:
+        raise BadInput(
+            f"A calibration needs at least {FEWEST_QUESTIONS} questions that every tier answers."
         )
 
 

@@ -17,7 +17,7 @@ from ponder.agents.errors import BadInput, syntax_hint
 from ponder.agents.folders import read_text
 from ponder.agents.json_text import parse_json
 
-_QUESTION = ("question", "prompt", "problem", "query", "input", "instruction", "task", "q", "text")
+_QUESTION = ("question", "prompt", "problem", "query", "instruction", "input", "task", "q", "text")
 _ANSWER = (
     *("answer", "answers", "acceptedanswers", "correctanswer", "finalanswer", "expectedanswer"),
     *("expected", "expectedoutput", "target", "gold", "groundtruth", "reference", "ideal"),
@@ -117,15 +117,31 @@ def _question(row: Mapping[str, Any], place: str) -> Question:
         raise BadInput(f'{place} has no question. Its column can be named "question" or "prompt".')
     # SVAMP and SQuAD keep what the question is about in a column of its own.
     before = [row[name] for name in ("context", "body") if isinstance(row.get(name), str)]
-    accepted = _accepted(row.get(_column(row, _ANSWER) or ""))
+    # Alpaca's rows have an instruction and, it may be, an input to it.
+    after = [row["input"]] if "instruction" in row and isinstance(row.get("input"), str) else []
+    answer = row.get(_column(row, _ANSWER) or "")
+    accepted = _accepted(answer)
+    if choices := dict(zip("ABCDEFGHIJ", _accepted(row.get("choices")), strict=False)):
+        after.append("\n".join(f"{letter}. {choice}" for letter, choice in choices.items()))
+        accepted = _with_their_choices(accepted, choices, place)
     flag = str("" if row.get(_VAGUE) is None else row[_VAGUE]).strip().lower()
     if flag and flag not in _BOOLEANS:
         raise BadInput(f'{place} has "{flag}" for needs_clarification. Write true or false.')
     if not (accepted or flag):
         raise BadInput(f'{place} has no answer. Its column can be named "answer" or "expected".')
     return Question(
-        "\n\n".join(filter(None, map(str.strip, [*before, text]))), accepted, _BOOLEANS.get(flag)
+        "\n\n".join(filter(None, map(str.strip, [*before, text, *after]))),
+        accepted,
+        _BOOLEANS.get(flag),
     )
+
+
+def _with_their_choices(accepted: list[str], choices: Mapping[str, str], place: str) -> list[str]:
+    """A reply may give the letter or the text. An index might count from 0 or from 1."""
+    right = [pair for pair in choices.items() if set(pair) & set(accepted)]
+    if accepted and not right:
+        raise BadInput(f"{place} has choices. Write its answer as one of them, or as its letter.")
+    return [each for pair in right for each in pair]
 
 
 def _accepted(value: Any) -> list[str]:
@@ -140,7 +156,7 @@ def _accepted(value: Any) -> list[str]:
             return _accepted([value.get(key) for key in ("text", "value", "aliases")])
         case float() if math.isnan(value):  # How pandas writes an empty cell.
             return []
-        case str() if len(value) < _LONGEST_LIST and re.match(r"""\s*\[\s*["']""", value):
+        case str() if len(value) < _LONGEST_LIST and re.match(r"""\s*\[\s*[-\d"']""", value):
             # A list in a cell.
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
                 return _accepted(ast.literal_eval(value.strip()))

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from ponder.agents.errors import Failure, Problem
 from ponder.agents.folders import data_folder
 from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
 from ponder.agents.models.gateway import Gateway
@@ -26,6 +27,7 @@ class Recording:
         self.paid: list[Usage] = []
         self._max_calls, self._max_usd = max_calls, max_usd
         self._sent = 0
+        self._failed: dict[str, Problem] = {}
         self.path = data_folder() / "recordings.db"
         with store_errors(self.path):
             self._db = connect(self.path)
@@ -44,7 +46,18 @@ class Recording:
         with store_errors(self.path), self._db:
             self._db.execute("INSERT OR REPLACE INTO replies VALUES (?, ?)", [key, reply])
 
-    def reserve(self) -> None:
+    async def send(self, key: str, model: Model, request: Request, tap: "_Tap") -> Completion:
+        """A failure stands for this run, and the next tries again."""
+        if key not in self._failed:
+            self._reserve()
+            try:
+                return await self.gateway.complete(model, request, tap)
+            except Failure as failure:
+                self._failed[key] = failure.problem
+                self._sent -= not tap.all
+        raise Failure(self._failed[key].cause, self._failed[key].cure)
+
+    def _reserve(self) -> None:
         usd = sum(each.cost_usd or 0 for each in self.paid)
         # A call in flight is taken to cost what those before it did.
         if (
@@ -69,9 +82,8 @@ class RecordedGateway(Gateway):
         self._seen[mark] += 1
         key = f"{mark} {self._seen[mark]}"
         if (stored := self._recording.get(key)) is None:
-            self._recording.reserve()
             tap = _Tap(watcher, self._recording.paid)
-            completion = await self._recording.gateway.complete(model, request, tap)
+            completion = await self._recording.send(key, model, request, tap)
             self._recording.put(key, _RECORD.dump_json((completion, tap.all)).decode())
             return completion
         completion, all_spent = _RECORD.validate_json(stored)

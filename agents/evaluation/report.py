@@ -14,6 +14,9 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.calibration import out_of_ten
 from ponder.agents.runtime.replies import Record
 
+_FEWEST = 5
+"""Right answers, and wrong ones, for a tier's AUROC to be shown."""
+
 
 class Point(Record):
     name: str
@@ -28,6 +31,8 @@ class TierFigures(Point):
 
     auroc: Estimate | None
     calibration_error: float | None
+    failed: int
+    problem: str | None
     answered: float
     """The share of the ladder's answers that are its own."""
 
@@ -60,7 +65,7 @@ class Clarification(Record):
 class Report(Record):
     name: str
     questions: int
-    accuracy: float
+    accuracy: float | None
     interval: tuple[float, float]
     failed: int
     usage: Usage
@@ -79,14 +84,16 @@ def report_on(
     right, turns = Share.among(each.right for each in results), [each.turn for each in results]
     climbed = [each for each in results if each.tiers]
     rated = [
-        (reply.confidence or 0, reply.outcome == "done", each.right)
+        (reply.confidence or 0, reply.outcome == "done", each.has_the_answer)
         for each in results
-        if (reply := each.turn.reply) and each.question.accepted
+        if (reply := each.turn.reply)
+        and each.question.accepted
+        and not each.question.needs_clarification
     ]
     return Report(
         name=name,
         questions=right.of,
-        accuracy=right.share,
+        accuracy=right.share if results else None,
         interval=right.interval,
         failed=sum(turn.problem is not None for turn in turns),
         usage=Usage.total(turn.usage for turn in turns),
@@ -94,7 +101,9 @@ def report_on(
         confidence=_confidence(rated),
         clarification=_clarification(results),
         ladder=_as_it_ran(climbed, _confidence(rated)) if climbed else None,
-        held_out=_as_calibrated(climbed, held_out, thresholds) if held_out else None,
+        held_out=_as_calibrated([r for r in results if r.is_whole], held_out, thresholds)
+        if held_out
+        else None,
     )
 
 
@@ -127,7 +136,7 @@ def _as_it_ran(results: Sequence[Result], confidence: ConfidenceFigures | None) 
     reached = np.array([len(steps) - 1 for steps in tried])
     by = [each.turn.reply.by if each.turn.reply else None for each in results]
     answerer = np.array([names.index(name) if name in names else -1 for name in by])
-    right = np.array([each.right for each in results])
+    right = np.array([each.has_the_answer for each in results])
     answers = replace(answers_of(results, chances), rank=best)
     return _figures(results, answers, reached, answerer, right, confidence)
 
@@ -159,12 +168,18 @@ def _figures(
     for n, tier in enumerate(results[0].tiers):
         pairs = zip(answers.chance[:, n], answers.right[:, n].tolist(), strict=True)
         rated: Rated = [(out_of_ten(chance), is_right) for chance, is_right in pairs if chance]
+        problems = list(filter(None, (r.alone[n].problem or r.tiers[n].problem for r in results)))
+        is_telling = (
+            min(sum(right is each for _, right in rated) for each in (True, False)) >= _FEWEST
+        )
         alone = np.array([each.alone[n].right for each in results])
         tiers.append(
             TierFigures(
                 **dict(_point(tier.name, alone, np.array(alone_cost)[:, n])),
-                auroc=statistics.auroc(rated),
+                auroc=statistics.auroc(rated) if is_telling else None,
                 calibration_error=statistics.calibration_error(rated),
+                failed=len(problems),
+                problem=str(problems[0]) if problems else None,
                 answered=(answerer == n).mean(),
             )
         )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ponder.agents.errors import Problem
 from ponder.agents.evaluation.questions import Question
 from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.calibration import Evidence
@@ -23,6 +24,7 @@ class TierResult:
     seconds: float
     is_best: bool = False
     """Whether its answer is the one shown when no tier is sure."""
+    problem: Problem | None = None
 
 
 @dataclass
@@ -31,10 +33,17 @@ class Result:
     turn: TurnState
     asked: bool
     right: bool
+    has_the_answer: bool = False
+    """Even if it asked when it had no need to."""
     tiers: list[TierResult] = field(default_factory=list)
     """For a ladder: each tier's answer, had the question come to it."""
     alone: list[TierResult] = field(default_factory=list)
     """The same, with no sight of the attempts before it."""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every tier answered. A calibration would take a failure for a wrong answer."""
+        return bool(self.tiers) and not any(each.problem for each in self.tiers + self.alone)
 
 
 def costs_of(rows: Sequence[Sequence[TierResult]]) -> tuple[Unit, list[list[float]]]:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from ponder.agents.evaluation.results import Result
+from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.store.database import Store
-from ponder.agents.store.rows import WholeSession, title_for
+from ponder.agents.store.rows import EVALUATION, WholeSession, title_for
 
 
 def save_wrong_answers(
@@ -21,10 +22,10 @@ def save_wrong_answers(
     if not turns:
         return None
     title = title_for(f"Wrong answers of {agent} on {name}")
-    for earlier in store.sessions(title, limit=1):
-        if list(map(_gist, map(store.turn, store.branch(earlier.head)))) == list(map(_gist, turns)):
-            return earlier.id
-    return store.add_sessions([WholeSession(title, agent, turns)])[0]
+    id = EVALUATION + fingerprint(title, list(map(_gist, turns)))[:8]
+    if not any(earlier.id == id for earlier in store.sessions(title)):
+        store.add_sessions([WholeSession(title, agent, turns, id=id)])
+    return id
 
 
 def _expected(result: Result) -> str:

@@ -29,12 +29,14 @@ def _gives(reply: str, answer: str, question: str) -> bool:
         )
         return any(are_equal(each, number) for each in said)
     if letter := re.fullmatch(r"\(?([A-J])\)?", answer):
-        choices = re.findall(r"(?:\A\W*|\(|\bis:? \W*|: \W*)([A-J])\b(?! [a-z])", reply)
+        choices = re.findall(r"(?:\A\W*|\(|\bis:? \W*|: \W*)(?![AI] (?!is)[a-z])([A-J])\b", reply)
         return choices[-1:] == [letter[1]]
     wanted, said_words = words_of(answer), words_of(reply)
     for pair in _OPPOSITES:
         if len(wanted) == 1 and wanted[0] in pair:
-            return [word for word in said_words if word in pair][:1] == wanted
+            pairs = zip(["", *said_words], said_words, strict=False)
+            verdicts = (pair - {w} if before == "not" else {w} for before, w in pairs if w in pair)
+            return next(verdicts, None) == set(wanted)
     if not wanted:
         return answer.casefold() in reply.casefold().split()
     return f" {' '.join(wanted)} " in f" {' '.join(said_words)} "

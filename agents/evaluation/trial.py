@@ -78,11 +78,14 @@ class Trial:
         turn = await self._ask(store, agent, question.text, to_the_end=bool(question.accepted))
         asked = any(not each.is_approval for each in _questions_in(turn))
         right = question.needs_clarification in (None, asked) and not turn.problem
-        if question.accepted and not question.needs_clarification:
-            right = right and await self._is_right(store, turn.answer, question)
+        is_scored, has_the_answer = question.accepted and not question.needs_clarification, False
+        if is_scored and not turn.problem:
+            has_the_answer = await self._is_right(store, turn.answer, question)
         self._has_worked |= turn.problem is None
-        result = Result(question, turn, asked, right)
-        if isinstance(agent, Escalation) and question.accepted and not question.needs_clarification:
+        result = Result(
+            question, turn, asked, right and (has_the_answer or not is_scored), has_the_answer
+        )
+        if isinstance(agent, Escalation) and is_scored:
             every_tier = _EveryTier.model_construct(**dict(agent))
             result.tiers = await self._tiers(store, every_tier, question)
             apart = every_tier.model_copy(update={"share_attempts": False})
@@ -102,7 +105,14 @@ class Trial:
                 is_best = step is turn.writer
                 results.append(
                     TierResult(
-                        step.label, right, step.score or 0, step.evidence, usage, seconds, is_best
+                        step.label,
+                        right,
+                        step.score or 0,
+                        step.evidence,
+                        usage,
+                        seconds,
+                        is_best,
+                        step.problem,
                     )
                 )
         return results

@@ -16,7 +16,14 @@ from ponder.agents.runtime.journal import Entry
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.store.claims import check_unclaimed, claimed
 from ponder.agents.store.connection import connect, share, store_errors
-from ponder.agents.store.rows import Account, Draft, SessionInfo, WholeSession, new_session_id
+from ponder.agents.store.rows import (
+    EVALUATION,
+    Account,
+    Draft,
+    SessionInfo,
+    WholeSession,
+    new_session_id,
+)
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded, turns_holding, words_of
 from ponder.agents.store.writes import DELETED, as_json, insert_turn, now, write_entry, write_turn
@@ -57,6 +64,10 @@ class Store:
         rows = self._read(f"{query} ORDER BY updated DESC LIMIT ?", *values, limit)
         return [SessionInfo(*row) for row in rows]
 
+    def latest_chat(self) -> str | None:
+        query = "SELECT id FROM sessions WHERE id NOT LIKE ? ORDER BY updated DESC LIMIT 1"
+        return next((id for (id,) in self._read(query, f"{EVALUATION}%")), None)
+
     def find(self, session: str, phrase: str) -> list[int]:
         """The session's turns, on any branch, whose messages hold the phrase."""
         turns, value = turns_holding(folded(well_formed(phrase)))
@@ -71,7 +82,8 @@ class Store:
 
     def recent_prompts(self, limit: int) -> list[str]:
         """From all sessions, newest first."""
-        query = "SELECT json_extract(messages, '$[0].content') FROM turns ORDER BY id DESC LIMIT ?"
+        query = f"""SELECT json_extract(messages, '$[0].content') FROM turns
+            WHERE session NOT LIKE '{EVALUATION}%' ORDER BY id DESC LIMIT ?"""
         return list(dict.fromkeys(prompt for (prompt,) in self._read(query, limit)))
 
     def session(self, id_or_start: str) -> SessionInfo:
@@ -174,7 +186,7 @@ class Store:
         added = []
         with self._writing() as db:
             for whole in sessions:
-                added.append(session := new_session_id())
+                added.append(session := whole.id or new_session_id())
                 title = without_keys(whole.title)
                 row = (session, title, whole.agent, whole.created or now(), now())
                 db.execute("INSERT INTO sessions VALUES (?, ?, ?, NULL, ?, ?)", row)

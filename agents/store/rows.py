@@ -10,6 +10,9 @@ from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.state import TurnState
 from ponder.agents.text import one_line
 
+EVALUATION = "eval-"
+"""Starts the id of a session that `ponder eval` made, which `--continue` and recall pass over."""
+
 
 @dataclass(frozen=True)
 class SessionInfo:
@@ -32,6 +35,7 @@ class WholeSession:
     head: int | None = None
     created: str | None = None
     journals: Mapping[int, Sequence[Entry]] = field(default_factory=dict)
+    id: str | None = None
 
 
 @dataclass(frozen=True)

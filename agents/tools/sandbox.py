@@ -1,7 +1,10 @@
 """Runs model-written Python in pydantic-monty: another process, with no files or network."""
 
+import atexit
 import re
 import textwrap
+import time
+from functools import cache
 
 from pydantic import Field
 
@@ -36,6 +39,7 @@ async def run_code(code: str, limits: Limits) -> str:
     """What the code printed, then the value of its last line or its error."""
     import pydantic_monty as monty
 
+    _linger_at_exit()
     printed = ""
 
     def collect(stream: str, text: str) -> None:
@@ -59,6 +63,12 @@ async def run_code(code: str, limits: Limits) -> str:
         ending = f"Error: {kind}{error}"
     parts = (_cut(part, limits.output_chars) for part in (printed, ending))
     return well_formed("\n".join(filter(None, parts))) or NOTHING_PRINTED
+
+
+@cache
+def _linger_at_exit() -> None:
+    """Monty's threads abort the process if Python ends just as they deliver a result."""
+    atexit.register(time.sleep, 0.1)
 
 
 async def _run_as_tool(arguments: Values, variables: Values) -> ToolResult:

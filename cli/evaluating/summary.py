@@ -44,7 +44,7 @@ class Summary:
         )
 
     def calibrate(self, target: Target) -> None:
-        results = [each for each in self._all if each.tiers]
+        results = [each for each in self._all if each.is_whole]
         marks = list(marks_in(self.workspace.store.marked_turns(), results))
         calibrator = Calibrator(results, marks, self._thresholds, target)
         self.held_out = dict(zip(map(id, results), calibrator.held_out(), strict=True))

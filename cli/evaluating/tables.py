@@ -13,7 +13,7 @@ from ponder.cli.evaluating.plot import cost_label, plot
 
 
 def report_text(agent: str, report: Report) -> str:
-    facts = {"right": _percent(report.accuracy, report.interval)}
+    facts = {"right": _percent(report.accuracy or 0, report.interval)}
     if report.failed:
         facts["failed"] = f"{report.failed}, counted as wrong"
     facts["cost"] = f"{usage_text(report.usage)} · {seconds_text(report.seconds)} in calls"
@@ -51,7 +51,7 @@ def calibration_text(made: Mapping[str, Any]) -> str:
             lines.append(f"  {tier} ends the climb: {when}")
     for tier in made["idle_tiers"]:
         lines.append(f"{tier} does not pay for itself here: the ladder is cheaper without it.")
-    return "\n".join(lines)
+    return "\n".join([*lines, "To undo the calibration, delete that file."])
 
 
 def _ladder(figures: LadderFigures) -> str:
@@ -66,7 +66,12 @@ def _ladder(figures: LadderFigures) -> str:
         name = f"{one_line(tier.name, 13)} alone"
         lines.append(f"{row(tier, name)}{area:>7}{error:>12}{tier.answered:>10.0%}")
     lines.append(f"{row(figures.ladder)}  {figures.escalated:.0%} escalated")
-    return "\n".join([*lines, row(figures.random), row(figures.perfect)])
+    lines += [row(figures.random), row(figures.perfect)]
+    for tier in (tier for tier in figures.tiers if tier.failed):
+        lines.append(f"! {tier.name} failed on {tier.failed}, which count as wrong: {tier.problem}")
+    if figures.tiers[1:] and figures.ladder.cost > figures.tiers[-1].cost:
+        lines.append(f"! This ladder costs more than {figures.tiers[-1].name} alone.")
+    return "\n".join(lines)
 
 
 def _confidence(figures: ConfidenceFigures | None) -> dict[str, str]:

@@ -85,3 +85,13 @@ def test_the_parts_of_a_long_block_read_as_one():
     code = shown("code")
     assert rows(code).count(" python") == 1
     assert len({line[1].style for line in code if rows([line])[0].startswith(" in two")}) == 1
+
+
+def test_a_table_with_no_room_for_its_numbers_becomes_records():
+    table = "|" + "name|" * 9 + "\n|" + "-|" * 9 + "\n|" + "128,000|" * 9
+    assert rows(MarkdownLines(60, LOOK).render(table)) == ["name: 128,000"] * 9
+
+
+def test_no_blank_line_of_long_code_is_lost():
+    source = "```python\n" + "x = 1\n\n" * 2000 + "y\n```"
+    assert len(MarkdownLines(60, LOOK).render(source)) == 1 + 4001

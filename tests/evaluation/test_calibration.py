@@ -102,8 +102,16 @@ def test_picked_stops_hold_on_new_questions_and_save():
         ("Romeo", "Rome", False),
         ("No, though some say yes.", "yes", False),
         ("The answer is (B).", "B", True),
+        ("9 is larger than 2.", "2", False),
+        ("The answer is 18. Check: 18 / 2 = 9.", "18", True),
+        ("Answer:\n1. Add 3 and 4.\n2. The total is 7.", "7", True),
+        ("The answer is B because it is heavier.", "B", True),
+        ("3.5 kg", "5 kg", False),
+        ("twenty-one", "21", True),
+        ("It is not true.", "true", False),
+        ("C#", "C++", False),
         ("东京是首都", "东京", True),
     ],
 )
 def test_numbers_compare_as_numbers_and_text_after_normalising(reply, accepted, right):
-    assert is_right(reply, [accepted], "Given 2 of 9, what is it?") is right
+    assert is_right(reply, [accepted], "Given 2 of 9, which is it?") is right

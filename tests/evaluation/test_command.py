@@ -28,7 +28,7 @@ def test_a_ladder_is_set_beside_its_tiers_and_a_new_threshold_costs_nothing(
     assert [t["accuracy"] for t in figures["tiers"]] == [
         right(model, 20) for model in ("small", "middle", "large")
     ]
-    assert (small["auroc"]["value"], middle["auroc"]["value"]) == (1, 0.5)
+    assert (small["auroc"]["value"], middle["auroc"]) == (1, None)
     assert small["calibration_error"] == pytest.approx(0.8 * (1 - small["accuracy"]))
     assert (figures["escalated"], figures["ladder"]["cost"]) == (0, pytest.approx(small["cost"]))
     assert figures["perfect"]["accuracy"] == 1 and large["cost"] == pytest.approx(0.012)
@@ -51,6 +51,7 @@ def test_the_report_fits_a_terminal_and_leads_to_the_wrong_answers(quiz, ponder,
     wrong = [number for number in range(20) if not knows(number, "small")[0]]
     assert [turn.prompt for turn in turns] == [f"Riddle {number}?" for number in wrong]
     assert f"Accepted: word{wrong[0]}" in turns[0].notices[0]
+    assert "no session to continue" in ponder("ask", "--continue", "Hi").err
 
 
 def test_a_budget_stops_it_and_it_goes_on_from_there(provider, quiz, ponder):
@@ -73,6 +74,19 @@ def test_a_failure_counts_as_wrong_and_is_tried_again_next_time(provider, quiz, 
         (1, 2 / 3),
         (0, 1),
     ]
+
+
+def test_a_failing_tier_is_named_and_nothing_is_calibrated_on_it(provider, quiz, ponder, home):
+    provider.rule = lambda request: Refuse(401) if request["model"] == "large" else None
+    result = ponder("eval", quiz(20), "--calibrate", "--max-calls", "50")
+    assert "advanced failed on 20" in result.out and "API key" in result.out
+    assert result.code == 1 and not (home / "calibrations").exists()
+    assert provider.models_called.count("large") == 20
+
+
+def test_a_repeated_question_counts_once(quiz, ponder):
+    result = ponder("eval", quiz(3), quiz(4, name="more.jsonl"), "--agent", "chat", "--json")
+    assert result.json["questions"] == 4 and "3 repeated questions" in result.err
 
 
 def test_it_gives_up_when_nothing_works(provider, quiz, ponder):

@@ -123,3 +123,15 @@ def test_a_damaged_set_is_read_or_refused(read):
             continue
         opened += all(each.text.encode() and each.accepted for each in questions)
     assert opened > 30
+
+
+def test_an_instruction_keeps_its_input_and_a_question_its_choices(tmp_path):
+    rows = [
+        {"instruction": "Translate.", "input": "Cat", "output": "Chat"},
+        {"question": "Which?", "choices": ["Red", "Blue"], "answer": "B"},
+    ]
+    (tmp_path / "rows.json").write_text(json.dumps(rows))
+    assert [(q.text, q.accepted) for q in read_questions(tmp_path / "rows.json")] == [
+        ("Translate.\n\nCat", ["Chat"]),
+        ("Which?\n\nA. Red\nB. Blue", ["B", "Blue"]),
+    ]

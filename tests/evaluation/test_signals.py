@@ -57,3 +57,12 @@ async def test_a_missing_signal_is_named_with_what_stands_in(provider, ladder):
     turn = await ladder("verifier").send("Capital of France?")
     assert turn.reply.confidence_method == "stated"
     assert "no verifier signal" in turn.notices[0] and "rates its own answer" in turn.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("May 5, 1990", "May 5, 1991"), ("John Adams", "John Kennedy"), ("Paris beats Lyon.", "Lyon")],
+)
+async def test_answers_that_only_share_words_do_not_agree(provider, ladder, first, second):
+    provider.script(small=[first, second, second], large=Refuse(404))
+    assert (await ladder("agreement").send("Paris or Lyon, who and when?")).reply.confidence == 2

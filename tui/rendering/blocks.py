@@ -26,7 +26,13 @@ from ponder.tui.rendering.look import (
 )
 from ponder.tui.rendering.maths import maths_rules, render_display
 from ponder.tui.rendering.spans import copied_as
-from ponder.tui.rendering.table import column_widths, render_heading, render_rows
+from ponder.tui.rendering.table import (
+    column_widths,
+    is_cramped,
+    render_heading,
+    render_records,
+    render_rows,
+)
 
 _ASTERISKS = re.compile(r"(?<=[\w)])\*(?=[\w(])|(?<=\d)\*\*(?=\d)")  # 2*3*4 is not 234
 _EMPHASIS = {"strong": BOLD, "em": Style(italic=True), "s": Style(strike=True)}
@@ -105,6 +111,9 @@ class Painter:
         alignment = [_ALIGNMENT.get(cell.attrs.get("style"), "left") for cell in header]
         before = self._columns if node.level == 0 else ()
         widths = self._columns = column_widths([names, *rows], before, width)
+        if rows and is_cramped([names, *rows], widths, width):
+            self._columns = ()
+            return render_records(names, rows, width, self._is_resumed)
         lines = render_rows(rows, widths, alignment)
         if widths == before:
             return lines

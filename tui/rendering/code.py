@@ -17,9 +17,9 @@ from ponder.tui.rendering.spans import GOES_ON, MARGIN
 def render_code(
     code: str, language: str, width: int, look: Look, is_labelled: bool = True
 ) -> list[Line]:
-    code = code.removesuffix("\n").expandtabs(4)
+    code = code.removesuffix("\n").expandtabs(4) + "\n"
     lexer = _lexer(language)
-    tokens = lexer.get_tokens(code) if lexer else [(Token.Text, code + "\n")]
+    tokens = lexer.get_tokens(code) if lexer else [(Token.Text, code)]
     segments = (Segment(text, _style(kind, look)) for kind, text in tokens)
     lines = [[Segment(" " + language, look.muted)]] if language and is_labelled else []
     for line in Segment.split_lines(segments):

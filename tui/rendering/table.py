@@ -14,6 +14,7 @@ Row = Sequence[Text]
 
 _GAP = "   "
 _NARROWEST = 2
+_SHORT_WORD = 9
 
 
 def column_widths(rows: Sequence[Row], at_least: Sequence[int], room: int) -> list[int]:
@@ -27,6 +28,26 @@ def column_widths(rows: Sequence[Row], at_least: Sequence[int], room: int) -> li
     while cap > _NARROWEST and sum(min(width, cap) for width in widths) > room:
         cap -= 1
     return [min(width, cap) for width in widths]
+
+
+def is_cramped(rows: Sequence[Row], widths: Sequence[int], room: int) -> bool:
+    """Whether the columns overflow, or would break short words and numbers."""
+    return sum(widths) + len(_GAP) * (len(widths) - 1) > room or any(
+        width < cell_len(word) <= _SHORT_WORD
+        for row in rows
+        for cell, width in zip(row, widths, strict=True)
+        for word in cell.plain.split()
+    )
+
+
+def render_records(names: Row, rows: Sequence[Row], room: int, is_resumed: bool) -> list[Line]:
+    """Each row as lines of `name: value`."""
+    lines: list[Line] = []
+    for row in rows:
+        lines += [[]] if lines or is_resumed else []
+        for name, cell in zip(names, row, strict=True):
+            lines += wrap(Text.assemble(name, ": " if name else "", cell), room)
+    return lines
 
 
 def render_heading(

@@ -13,7 +13,7 @@ from ponder.agents.text import one_line
 from ponder.agents.tools.sandbox import ABILITIES, NOTHING_PRINTED, Limits, code_in, run_code
 
 _SAMPLES = 2
-_AGREES = 0.5
+_AGREES = 0.6
 # In tokens, for a local model. A hosted one may need any number to think in.
 _SHORT_SAMPLE, _SHORT_PROGRAM = 32, 160
 
