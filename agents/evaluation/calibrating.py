@@ -121,7 +121,10 @@ def check_enough(questions: int) -> None:
 
 def answers_of(results: Sequence[Result], chances: Array) -> Answers:
     right = np.array([[tier.right for tier in result.tiers] for result in results])
-    return Answers(right, chances, np.array(costs_of([r.tiers for r in results])[1]), chances)
+    cost = np.array(costs_of([result.tiers for result in results])[1])
+    # As in the ladder: where token probabilities decide and none is sure, the highest tier answers.
+    by_size = all(tier.evidence and "least" in tier.evidence.values for tier in results[0].tiers)
+    return Answers(right, chances, cost, chances > 0 if by_size else chances)
 
 
 def marks_in(turns: Iterable[TurnState], results: Sequence[Result]) -> Iterator[Mark]:

@@ -190,10 +190,10 @@ class Escalation(Pattern):
 def _best(attempts: list[Attempt]) -> Attempt:
     """The most confident that the human has not refused, and of equals the highest tier's."""
     standing = [attempt for attempt in attempts if not attempt.doubted] or attempts[-1:]
-    if all(each.chance is not None and not each.cut_off for each in standing):
-        return max(reversed(standing), key=lambda attempt: attempt.chance or 0)
     if all("logprobs" in attempt.method for attempt in standing):
         return standing[-1]  # Low probabilities do not compare across models; size does.
+    if all(each.chance is not None and not each.cut_off for each in standing):
+        return max(reversed(standing), key=lambda attempt: attempt.chance or 0)
     return max(reversed(standing), key=lambda attempt: attempt.confidence)
 
 
