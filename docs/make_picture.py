@@ -17,7 +17,6 @@ from ponder.tui.app import PonderApp
 QUESTIONS = [
     "What is the capital of Japan?",
     "Who wrote One Hundred Years of Solitude?",
-    "A shop makes $60 from shirts that cost $10 each. How many did it sell?",
 ]
 
 
@@ -29,7 +28,7 @@ async def main():
         for question in QUESTIONS:
             await session.send(question)
         app = PonderApp(workspace, session)
-        async with app.run_test(size=(118, 33)) as pilot:
+        async with app.run_test(size=(118, 30)) as pilot:
             await pilot.pause()
             picture = app.export_screenshot()
     # The picture loads nothing: the reader's own monospaced font does.

@@ -19,7 +19,7 @@ _IMPORTED_LATE = [
     "ponder.agents.store.importing",
     "filelock",
 ]
-_FIRST_KEYS = 0.1  # In seconds: keys that were typed during the launch go first.
+_FIRST_KEYS = 0.3  # In seconds: keys that were typed during the launch go first.
 
 
 async def warm_up(gateway: Gateway) -> None:

@@ -73,7 +73,9 @@ async def _program_answer(step: Turn, model: str) -> str:
     """The last line that its program printed, or nothing if that failed."""
     with step:
         if step.team.models[model].is_local:
-            messages = [*system(prompts.PROGRAM), *prompts.PROGRAM_EXAMPLES, *step.talk]
+            # Shown its earlier answers in prose, a small model would write prose again.
+            this_turn = step.talk[len(step.history) :]
+            messages = [*system(prompts.PROGRAM), *prompts.PROGRAM_EXAMPLES, *this_turn]
             said = await step.call(model, messages, max_tokens=_SHORT_PROGRAM)
         else:
             said = await step.call(model, step.conversation(prompts.PROGRAM, ABILITIES))
