@@ -1,7 +1,6 @@
 """`ponder`: the app."""
 
 import asyncio
-import gc
 import sys
 from argparse import Namespace
 
@@ -23,7 +22,6 @@ async def _chat(options: Namespace) -> int:
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise BadInput("The app needs a terminal. In a script or a pipe, use `ponder ask`.")
         on_termination(app.exit)
-        gc.freeze()  # What is loaded stays, so no collection need look at it.
         await app.run_async()
         if app.session.turns:
             say(f"Saved. To come back: ponder --session {app.session.id}")

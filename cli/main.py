@@ -13,7 +13,7 @@ from ponder.cli.flags import parser
 
 ANSWERED, FAILED, BAD_INPUT, NEEDS_HUMAN, STOPPED = 0, 1, 2, 3, 130
 _CLOSED_PIPE = 141
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's own 700, they take a tenth of the launch.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's own 700, they slow streams and launches.
 
 
 def main() -> NoReturn:
@@ -23,6 +23,7 @@ def main() -> NoReturn:
         complete(parser())
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them slows each launch.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.disable()  # Until the command is imported. That makes many objects, and no garbage.
     code = run(sys.argv[1:])
     with contextlib.suppress(OSError):
         sys.stderr.flush()
@@ -45,7 +46,11 @@ def _dispatch(options: argparse.Namespace) -> int:
     from ponder.cli.output import say
 
     try:
-        code = importlib.import_module(f"ponder.cli.{options.command or 'chat'}").run(options)
+        command = importlib.import_module(f"ponder.cli.{options.command or 'chat'}")
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
+        code = command.run(options)
         sys.stdout.flush()
         return int(code)
     except BrokenPipeError:

@@ -17,6 +17,7 @@ _IMPORTED_LATE = [
     "ponder.tui.screens.usage",
     "ponder.agents.store.export",
     "ponder.agents.store.importing",
+    "ponder.agents.models.gateway.persistence",
     "filelock",
 ]
 _FIRST_KEYS = 0.3  # In seconds: keys that were typed during the launch go first.

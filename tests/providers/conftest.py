@@ -29,7 +29,7 @@ def connect(home, provider, start, monkeypatch):
     """A session whose one model is at the provider. Keyword arguments are its settings."""
     monkeypatch.setenv("OWN", KEY)
     # Without the waits that ponder chooses itself. Those that a server asks for stay.
-    monkeypatch.setattr("ponder.agents.models.gateway.gateway._FIRST_BACK_OFF", 0.001)
+    monkeypatch.setattr("ponder.agents.models.gateway.persistence._FIRST_BACK_OFF", 0.001)
 
     def connect(more="", name="m", **settings):
         usual = {

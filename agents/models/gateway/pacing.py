@@ -7,7 +7,7 @@ from typing import Any
 
 _CHUNKS_KEPT = 16
 _LONG_STREAM = 200  # In chunks. The rest are in seconds.
-_DRAINED, _REST, _WORK = 0.002, 0.04, 0.005
+_DRAINED, _REST, _WORK = 0.002, 0.035, 0.005
 
 
 async def paced(stream: Any) -> AsyncGenerator[Any]:

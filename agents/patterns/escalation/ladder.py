@@ -151,7 +151,7 @@ class Escalation(Pattern):
         account = " ".join(reading.account for reading in attempt.readings)
         if fit is not None:
             attempt.chance = fit.chance(evidence.values)
-            account += f" Calibrated, that is a {attempt.chance:.0%} chance of being right."
+            account += f" Calibrated, its chance of being right is {attempt.chance:.0%}."
         attempt.step.report_evidence(evidence)
         details = {"Confidence": account, "Reasoning": attempt.reasoning}
         attempt.step.report(score=attempt.confidence, details=details)
