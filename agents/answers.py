@@ -1,8 +1,9 @@
 """Reads the answer out of a reply, so that it can be compared with another."""
 
 import re
-import unicodedata
 from fractions import Fraction
+
+from ponder.agents.text import without_accents
 
 _UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
     fifteen sixteen seventeen eighteen nineteen twenty"""
@@ -28,8 +29,9 @@ _SMALL_WORDS = """of in on at to for from by with as and or is are was were be b
 
 def words_of(text: str) -> list[str]:
     """Without case, accents, articles or punctuation, and with numbers as digits."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
-    plain = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d)(?:st|nd|rd|th)\b", "", "".join(letters).casefold())
+    plain = re.sub(
+        r"(?<=\d),(?=\d{3})|(?<=\d)(?:st|nd|rd|th)\b", "", without_accents(text).casefold()
+    )
     words = _WORD.findall(_TENS_AND_ONES.sub(_in_digits, plain))
     return [_NUMBER_WORDS.get(word, word) for word in words if word not in ("a", "an", "the")]
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -34,6 +35,11 @@ def well_formed(text: str) -> str:
     if not _SURROGATE.search(text):
         return text
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def without_accents(text: str) -> str:
+    """Decomposed, and less the marks that Latin letters take."""
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
 
 
 def printable(text: str) -> str:

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -44,8 +45,7 @@ class Calibrator:
 
     def calibration(self) -> tuple[Calibration, bool]:
         """Fitted on all the questions, and whether it can vouch for the target."""
-        fits = self._fits(self.results)
-        stops, is_met = self._stops(self._answers(self.results, fits), self.results)
+        fits, _, stops, is_met = self._on_all
         for fit, stop in zip(fits[:-1], stops, strict=False):
             fit.stop = None if self.target == "off" else stop
         fitted_on = " ".join(question_mark(result.question.text) for result in self.results)
@@ -69,9 +69,8 @@ class Calibrator:
 
     def idle_tiers(self) -> list[str]:
         """Those without which the ladder is cheaper, and still meets the target if it did."""
-        answers = self._answers(self.results, self._fits(self.results))
+        _, answers, stops, is_met = self._on_all
         names, idle = [tier.name for tier in self.results[0].tiers], []
-        stops, is_met = self._stops(answers, self.results)
         whole = answers.climb(stops)
         for index, name in enumerate(names if names[1:] else []):
             rest = [other for other in range(len(names)) if other != index]
@@ -82,6 +81,12 @@ class Calibrator:
             if is_as_good and without.cost.sum() < whole.cost.sum():
                 idle.append(name)
         return idle
+
+    @cached_property
+    def _on_all(self) -> tuple[list[TierFit], Answers, Stops, bool]:
+        fits = self._fits(self.results)
+        answers = self._answers(self.results, fits)
+        return fits, answers, *self._stops(answers, self.results)
 
     def _fits(self, results: Sequence[Result]) -> list[TierFit]:
         fits = []

@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from ponder.agents.text import without_accents
+
 _TRIGRAM = 3
 _MOST_WORDS = 20
 
@@ -9,8 +11,7 @@ _MOST_WORDS = 20
 def folded(text: str) -> str:
     """As it is indexed: without case, Latin accents, or differences in spacing."""
     if not text.isascii():
-        letters = (c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
-        text = unicodedata.normalize("NFC", "".join(letters))
+        text = unicodedata.normalize("NFC", without_accents(text))
     return " ".join(text.replace("\0", " ").casefold().split())
 
 
