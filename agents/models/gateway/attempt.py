@@ -90,6 +90,8 @@ class StreamedRequest:
                         self._on_accepted()
                         if reply.take(chunk):
                             silence.end()
+                        if reply.is_finished and self._raw.has_ended_plainly:
+                            break  # To give the usage, litellm would build the whole reply again.
                         if reply.characters > MAX_REPLY_CHARACTERS or silence.seconds > longest:
                             cure = "Set max_tokens for this model."
                             raise Fault(f"The reply from {self._label} did not end.", cure)

@@ -14,6 +14,8 @@ _FINISH = b'data: {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"
 _THINKING_FIELDS = ("reasoning_content", "reasoning")
 _USUAL_FIELDS = {"id", "object", "created", "model", "choices", "provider"}
 _USUAL_FIELDS |= {"system_fingerprint", "service_tier", "obfuscation"}
+_COUNTS = ("prompt_tokens", "completion_tokens", "total_tokens")
+_PLAIN_USAGE = {*_COUNTS, "prompt_tokens_details", "completion_tokens_details"}
 
 Event = dict[str, Any]
 
@@ -41,6 +43,8 @@ class RawReply:
         """The `extra_content` of each tool call, or None."""
         self._unfinished_line = bytearray()
         self._has_choices = False
+        self._is_done = False
+        self._went_on_after_its_finish = False
 
     @property
     def is_accepted(self) -> bool:
@@ -49,6 +53,16 @@ class RawReply:
     @property
     def is_web_page(self) -> bool:
         return self.content_type.startswith("text/html")
+
+    @property
+    def has_ended_plainly(self) -> bool:
+        """Whether all has come, and what follows the finish is only usage in OpenAI's own form."""
+        if not self._is_done or self.error or self._went_on_after_its_finish:
+            return False
+        match [self.usage.get(name) for name in _COUNTS]:
+            case [int(read), int(written), int(total)] if read and written:
+                return read + written == total and set(self.usage) <= _PLAIN_USAGE
+        return False
 
     @property
     def cost(self) -> float | None:
@@ -84,6 +98,7 @@ class RawReply:
         if line.startswith(b":"):  # A keep-alive, which litellm's reader for Gemini trips over.
             return b""
         text = line.removeprefix(b"data:").strip()
+        self._is_done |= text == b"[DONE]"
         if text == b"[DONE]" and self._has_choices and not (self.finish_reason or self.error):
             return _FINISH + line  # The reply is whole, though it never said why it ended.
         if text.startswith(b"{"):
@@ -122,8 +137,9 @@ class RawReply:
 
     def _read_choice(self, choice: dict[str, Any]) -> bool:
         self._has_choices = True
-        self.finish_reason = self.finish_reason or choice.get("finish_reason")
         delta = choice.get("delta") or {}
+        self._went_on_after_its_finish |= bool(self.finish_reason and any(delta.values()))
+        self.finish_reason = self.finish_reason or choice.get("finish_reason")
         self.refusal += delta.get("refusal") or ""
         self.thinking_field = self.thinking_field or next(filter(delta.get, _THINKING_FIELDS), None)
         self.reasoning_details += delta.get("reasoning_details") or ()

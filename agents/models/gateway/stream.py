@@ -54,6 +54,10 @@ class ReplyStream:
         return bool(self._pieces)
 
     @property
+    def is_finished(self) -> bool:
+        return self._finish_reason is not None
+
+    @property
     def is_cut_off(self) -> bool:
         return self._finish_reason == "length" or self._own_reason in _AT_THE_LIMIT
 
@@ -118,7 +122,7 @@ class ReplyStream:
 
     def _check(self, is_empty: bool) -> None:
         label, reason = self._endpoint.model.label, self._own_reason
-        if self._finish_reason is None and not self.is_cut_off:
+        if not (self.is_finished or self.is_cut_off):
             raise Fault(f"The reply from {label} broke off.", "Retry.", Remedy.WAIT)
         if is_empty and self.is_cut_off:
             cure = "Raise its max_tokens, or lower its reasoning_effort."

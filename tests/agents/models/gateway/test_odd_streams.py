@@ -76,3 +76,31 @@ async def test_an_unknown_finish_reason_gives_a_notice(provider, connect, reason
     provider.script(m=Say("At", finish=reason))
     turn = await chat(connect())
     assert turn.answer == "At" and reason.lower() in turn.notices[0]
+
+
+def ending(*events):
+    """All in one piece, as from a quick server."""
+    lines = [*(json.dumps({"id": "c", "model": "m"} | each) for each in events), "[DONE]"]
+    return Say("At", junk="".join(f"data: {line}\n\n" for line in lines), finish="unfinished")
+
+
+FINISH = {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
+SIX = {"choices": [{"index": 0, "delta": {"content": " six."}}]}
+COUNTS = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+
+
+@only(OpenAI)
+@pytest.mark.parametrize("order", [(SIX, FINISH), (FINISH, SIX)])
+async def test_an_ending_that_comes_at_once_is_read_whole(provider, connect, order):
+    usage = COUNTS | {"prompt_tokens_details": {"cached_tokens": 60}}
+    provider.script(m=ending(*order, {"choices": [], "usage": usage}))
+    turn = await chat(connect())
+    counted = (turn.usage.input_tokens, turn.usage.cached_tokens, turn.usage.output_tokens)
+    assert (turn.answer, counted) == ("At six.", (100, 60, 20))
+
+
+@only(OpenAI)
+async def test_thinking_that_is_counted_apart_is_billed(provider, connect):
+    usage = COUNTS | {"total_tokens": 150, "completion_tokens_details": {"reasoning_tokens": 30}}
+    provider.script(m=ending(SIX, FINISH, {"choices": [], "usage": usage}))
+    assert (await chat(connect(model="xai/m"))).usage.output_tokens == 50
