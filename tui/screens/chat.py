@@ -12,10 +12,11 @@ from ponder.tui.chat import Chat
 from ponder.tui.completion import Suggestion, suggestions
 from ponder.tui.file_names import FileNames
 from ponder.tui.textual_internals import HeldScreen
+from ponder.tui.widgets.lines import Backdrop
 from ponder.tui.widgets.transcript import Transcript
 
 
-class ChatScreen(HeldScreen, inherit_bindings=False):
+class ChatScreen(HeldScreen, Backdrop, inherit_bindings=False):
     HORIZONTAL_BREAKPOINTS = [(0, "tiny"), (72, "narrow"), (100, "usual"), (150, "wide")]
 
     def __init__(self, chat: Chat) -> None:

@@ -36,6 +36,13 @@ class LineWidget(Widget):
         return Strip(line).apply_style(self._background).adjust_cell_length(width, self._background)
 
 
+class Backdrop(Widget):
+    """A container with no border. Its lines are all alike, so only one of them is drawn."""
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        return super().render_lines(crop._replace(height=1)) * crop.height
+
+
 def set_caption(widget: Widget, title: str | None = None, subtitle: str | None = None) -> None:
     """Setting a border's text repaints the whole widget, so do that only when it changes."""
     if title is not None and title != (widget.border_title or ""):

@@ -4,7 +4,6 @@ import time
 
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Horizontal, Vertical
 
 from ponder.agents.runtime.events import Delta, Event, Thinking
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -16,7 +15,7 @@ from ponder.tui.state import ChatState, Editing
 from ponder.tui.widgets.bars import HintBar, ProgressBar, TitleBar
 from ponder.tui.widgets.context_panel import ContextPanel
 from ponder.tui.widgets.find_bar import FindBar
-from ponder.tui.widgets.lines import set_caption
+from ponder.tui.widgets.lines import Backdrop, set_caption
 from ponder.tui.widgets.prompt import Prompt
 from ponder.tui.widgets.reasoning_panel import ReasoningPanel
 from ponder.tui.widgets.suggestions import Suggestions
@@ -32,7 +31,7 @@ _SHARE_FOR_A_SEARCH = 0.65
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
 
 
-class MainLayout(Vertical):
+class MainLayout(Backdrop):
     def __init__(self, state: ChatState) -> None:
         super().__init__()
         self._state = state
@@ -50,14 +49,14 @@ class MainLayout(Vertical):
         self.context_panel = ContextPanel(state.styles)
         self.reasoning_panel = ReasoningPanel(state.styles)
         self.tree_view = self.reasoning_panel.steps
-        self.side = Vertical(self.context_panel, self.reasoning_panel, id="side")
+        self.side = Backdrop(self.context_panel, self.reasoning_panel, id="side")
         self._title, self._progress, self._hints = TitleBar(), ProgressBar(), HintBar()
 
     def compose(self) -> ComposeResult:
         self.transcript.border_title = "Chat"
         main = (self.transcript, self.prompt.suggestions, self.find_bar, self.prompt)
         yield self._title
-        yield Horizontal(Vertical(*main, id="main"), self.side)
+        yield Backdrop(Backdrop(*main, id="main"), self.side, id="panes")
         yield self._progress
         yield self._hints
 
