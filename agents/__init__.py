@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from ponder.agents.runtime.commands import Rerun as Rerun
     from ponder.agents.runtime.events import Steer as Steer
     from ponder.agents.runtime.parallel import side_by_side as side_by_side
-    from ponder.agents.runtime.registry import register_tool as register_tool
+    from ponder.agents.runtime.register_tool import register_tool as register_tool
     from ponder.agents.runtime.replies import Reply as Reply
     from ponder.agents.runtime.turn import Turn as Turn
     from ponder.agents.runtime.views import StepView as StepView
@@ -67,7 +67,7 @@ _HOMES = {
     "assistant": "models.messages",
     "register_action": "patterns.actions",
     "register_pattern": "config.kinds",
-    "register_tool": "runtime.registry",
+    "register_tool": "runtime.register_tool",
     "side_by_side": "runtime.parallel",
     "user": "models.messages",
 }

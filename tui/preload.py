@@ -12,7 +12,7 @@ from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.team import Team
 
 _IMPORTED_LATE = [
-    "ponder.agents.sessions.root_step",
+    "ponder.agents.sessions.runner",
     "ponder.tui.rendering.turn",
     "ponder.tui.screens.browser",
     "ponder.tui.screens.tuner",

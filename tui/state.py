@@ -16,19 +16,16 @@ from ponder.tui.cards import Card, Choice, agents_card, card_for, greeting_card,
 from ponder.tui.rendering.styles import Styles
 
 
-@dataclass(frozen=True)
 class Writing:
     """The prompt holds a new message, or the answer to a question that waits."""
 
 
-@dataclass(frozen=True)
-class Editing:
+class Editing(NamedTuple):
     """The prompt holds what is to replace this turn's message."""
 
     turn: TurnRecord
 
 
-@dataclass(frozen=True)
 class Correcting:
     """The prompt holds the right answer to the last turn."""
 

@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ponder.agents.config.lazy import LazyMapping
 from ponder.agents.errors import BadInput
-from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.patterns.reasoning.commands import COMMANDS as SEARCH_COMMANDS
 from ponder.agents.runtime.commands import Command
 from ponder.agents.runtime.registry import Registry, register
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.pattern import Pattern
 
 _CLASSES = {
     "chat": "chat:Chat",
@@ -20,14 +22,14 @@ _CLASSES = {
     "nested": "nested.agent:Nested",
     "group": "group.agent:Group",
 }
-BUILT_IN_KINDS: Mapping[str, type[Pattern]] = LazyMapping(
+BUILT_IN_KINDS: Mapping[str, type["Pattern"]] = LazyMapping(
     list(_CLASSES), lambda kind: resolve_name(f"ponder.agents.patterns.{_CLASSES[kind]}")
 )
 
-KindT = TypeVar("KindT", bound=type[Pattern])
+KindT = TypeVar("KindT", bound="type[Pattern]")
 
 
-def kinds_in(registry: Registry) -> Mapping[str, type[Pattern]]:
+def kinds_in(registry: Registry) -> Mapping[str, type["Pattern"]]:
     own = dict(registry.kinds)
     return LazyMapping([*BUILT_IN_KINDS, *own], lambda kind: own.get(kind) or BUILT_IN_KINDS[kind])
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ponder.agents.config.built_in_models import BuiltInChoice
 from ponder.agents.config.file import ConfigFile, Interface, read_config
@@ -19,12 +19,15 @@ from ponder.agents.files.validation import validate, wrong
 from ponder.agents.models.local.catalog import is_path, with_local_defaults
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import LOCAL_PREFIX, Model
-from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.registry import Registry
 from ponder.agents.runtime.team import Introduction, Team
 from ponder.agents.text.api_keys import KEY_VARIABLES
 from ponder.agents.text.clean import well_formed
-from ponder.agents.tools.mcp.server import McpServer
+from ponder.agents.tools.mcp.settings import McpSettings
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.pattern import Pattern
+    from ponder.agents.tools.mcp.server import McpServer
 
 _BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
 _FOR_SLOW_MODELS = Path(__file__).with_name("builtin_slow.toml")
@@ -45,7 +48,7 @@ def load_config(
     path: Path | None = None,
     model: str | None = None,
     built_in_choice: BuiltInChoice | None = None,
-    more_agents: Mapping[str, Pattern | dict[str, Any]] | None = None,
+    more_agents: Mapping[str, "Pattern | dict[str, Any]"] | None = None,
     more_models: Mapping[str, Mapping[str, Any]] | None = None,
     picked: Mapping[str, Model] | None = None,
     registry: Registry | None = None,
@@ -78,11 +81,11 @@ def load_config(
 
     kinds, tables = kinds_in(registry), {**_merged(built_in, file.agents), **(more_agents or {})}
 
-    def make_agent(name: str) -> Pattern:
+    def make_agent(name: str) -> "Pattern":
         chat = {"kind": "chat", "model": name}
         table = tables[name] if name in tables else chat | {"description": models[name].model}
         with registry.in_use():
-            return table if isinstance(table, Pattern) else _agent(name, table, kinds, path)
+            return _agent(name, table, kinds, path) if isinstance(table, Mapping) else table
 
     agents = LazyMapping([*tables, *models], make_agent)
     # A built-in agent that the user has left alone cannot be wrong, and waits until it is used.
@@ -102,7 +105,7 @@ def load_config(
         },
         default_agent=file.default_agent,
         chosen_model=None if picked else _as_remembered(model, models),
-        servers={name: McpServer(name, each, path.parent) for name, each in file.mcp.items()},
+        servers={name: _server(name, each, path) for name, each in file.mcp.items()},
         limits=file.budget,
         summarises=file.summarise,
         web=file.web,
@@ -203,11 +206,17 @@ def _merged(built_in: Tables, own: Tables) -> Tables:
 
 
 def _agent(
-    name: str, table: dict[str, Any], kinds: Mapping[str, type[Pattern]], path: Path
-) -> Pattern:
+    name: str, table: dict[str, Any], kinds: Mapping[str, type["Pattern"]], path: Path
+) -> "Pattern":
     table = dict(table)
     kind = table.pop("kind", None)
     if not isinstance(kind, str) or kind not in kinds:
         problem = "this key is required." if kind is None else f'"{kind}" is not a kind of agent.'
         raise wrong(path, f"agents.{name}.kind", f"{problem} {suggest(str(kind or ''), kinds)}")
     return validate(kinds[kind], table, path, f"agents.{name}")
+
+
+def _server(name: str, settings: McpSettings, path: Path) -> "McpServer":
+    from ponder.agents.tools.mcp.server import McpServer  # Most launches have no need of it.
+
+    return McpServer(name, settings, path.parent)

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ponder.agents.errors import BadInput, Failure, suggest
 from ponder.agents.files.validation import validate, wrong
 from ponder.agents.models.local.catalog import with_local_defaults
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
-from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
 
-PatternT = TypeVar("PatternT", bound=Pattern)
+if TYPE_CHECKING:
+    from ponder.agents.patterns.pattern import Pattern
+
+PatternT = TypeVar("PatternT", bound="Pattern")
 
 
 def tuned_agent(team: Team, agent: PatternT, changes: Mapping[str, object]) -> PatternT:

@@ -5,22 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
-
-from ponder.agents.tools.functions import OPTIONS, Approval, ToolOptions, function_tool
-from ponder.agents.tools.tool import Tool
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
-
-FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+    from ponder.agents.tools.tool import Tool
 
 
 @dataclass
 class Registry:
     """Each workspace has one, for its plugins. It also sees what the program itself registers."""
 
-    tools: ChainMap[str, Tool] = field(default_factory=ChainMap)
+    tools: ChainMap[str, "Tool"] = field(default_factory=ChainMap)
     actions: ChainMap[str, Callable[..., Any]] = field(default_factory=ChainMap)
     kinds: ChainMap[str, type["Pattern"]] = field(default_factory=ChainMap)
     plugins: dict[str, str] = field(default_factory=dict)
@@ -60,29 +56,3 @@ def register(
     getattr(registry, table)[name] = item
     if module not in registry.plugins.values():
         getattr(PROGRAM, table)[name] = item
-
-
-@overload
-def register_tool(function: FunctionT) -> FunctionT: ...
-@overload
-def register_tool(
-    *, reads_only: bool = False, approval: Approval = False
-) -> Callable[[FunctionT], FunctionT]: ...
-def register_tool(
-    function: FunctionT | None = None, *, reads_only: bool = False, approval: Approval = False
-) -> FunctionT | Callable[[FunctionT], FunctionT]:
-    """Let a config list this function, plain or async, among an agent's `tools`.
-
-    `approval` is True to ask before each call, or a function of the arguments that says whether to.
-    """
-
-    def add(function: FunctionT) -> FunctionT:
-        if reads_only or approval:  # A method takes no attribute, so its function gets this.
-            setattr(
-                getattr(function, "__func__", function), OPTIONS, ToolOptions(reads_only, approval)
-            )
-        tool = function_tool(function)
-        register("tools", tool.spec.name, tool, function.__module__)
-        return function
-
-    return add if function is None else add(function)

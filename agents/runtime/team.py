@@ -9,11 +9,11 @@ from ponder.agents.models.profile import Profile
 from ponder.agents.models.settings import Model, WebSettings
 from ponder.agents.runtime.budget import BudgetLimits
 from ponder.agents.runtime.registry import Registry
-from ponder.agents.tools.mcp.server import McpServer
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
     from ponder.agents.runtime.commands import Command
+    from ponder.agents.tools.mcp.server import McpServer
 
 
 class Introduction(NamedTuple):
@@ -34,7 +34,7 @@ class Team:
     default_agent: str
     chosen_model: str | None
     """The one that `--model` gave all three roles."""
-    servers: Mapping[str, McpServer]
+    servers: Mapping[str, "McpServer"]
     limits: BudgetLimits
     summarises: bool
     """Whether turns that no longer fit are summarised unasked."""

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from functools import partial
-from typing import TYPE_CHECKING
 
 from ponder.agents.errors import BadInput, Failure, Problem, StoreError, place_of
 from ponder.agents.models.calls import Usage
@@ -16,16 +15,15 @@ from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.replies import Reply, Suspended
 from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
+from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.sessions import root_step
 from ponder.agents.sessions.subscriptions import Subscriptions
 from ponder.agents.store.database import Store
 from ponder.agents.store.ledger import recent_tallies, spent_since
 from ponder.agents.store.turn_saver import TurnSaver
 from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import one_line
-
-if TYPE_CHECKING:
-    from ponder.agents.runtime.turn import Turn
 
 _SAVE_EVERY = 0.25
 
@@ -45,14 +43,12 @@ class Runner:
     async def run(
         self, turn: TurnRecord, team: Team, earlier: Spending, allow_downloads: bool
     ) -> TurnRecord:
-        from ponder.agents.sessions.root_step import answer  # A launch has no need of the runtime.
-
         ended = events.TurnEnded(status="stopped", seconds=0)
         started, self.is_running = time.monotonic(), True
         tallies = Tallies(partial(recent_tallies, self._store))
         try:
             with self._begin(turn, team, earlier, allow_downloads, tallies) as root:
-                reply = await answer(turn, root, self._store)
+                reply = await root_step.answer(turn, root, self._store)
             ended.status, ended.reply = "finished", reply
             ended.top_tier_usd = await self._top_tier_cost(turn, team, reply)
         except Suspended as suspended:
@@ -106,9 +102,7 @@ class Runner:
         earlier: Spending,
         allow_downloads: bool,
         tallies: Tallies,
-    ) -> "Turn":
-        from ponder.agents.sessions import root_step
-
+    ) -> Turn:
         initial = turn.initial
         started = events.TurnStarted(
             session=self._session,

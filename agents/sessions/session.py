@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import JsonValue
 
@@ -16,7 +17,6 @@ from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import EFFORTS
 from ponder.agents.patterns import ground_truth
 from ponder.agents.patterns.ground_truth import has_a_grader
-from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime import events
 from ponder.agents.runtime.commands import Rerun
 from ponder.agents.runtime.events import Event, Steer
@@ -25,12 +25,15 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import EFFORT, FOLDER, Context, Edit
 from ponder.agents.sessions import new_turn
 from ponder.agents.sessions.new_turn import Attachable, Options, checked_words
-from ponder.agents.sessions.runner import Runner
 from ponder.agents.sessions.subscriptions import Listener, OnError, Subscriptions
 from ponder.agents.store.branch import Branch
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import SessionInfo, new_session_id, title_for
 from ponder.agents.text.clean import one_line, well_formed
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.pattern import Pattern
+    from ponder.agents.sessions.runner import Runner
 
 
 class Session:
@@ -60,13 +63,18 @@ class Session:
         self.allow_downloads = False
         self.kept_facts: KeptFacts | None = None
         self._subscriptions = Subscriptions()
-        self._runner = Runner(store, gateway, self.id, self._subscriptions)
         self._is_starting = False
         self._count_earlier_usage()
 
+    @cached_property
+    def _runner(self) -> "Runner":
+        from ponder.agents.sessions.runner import Runner  # A launch has no need of the runtime.
+
+        return Runner(self._store, self._gateway, self.id, self._subscriptions)
+
     @property
     def is_running(self) -> bool:
-        return self._runner.is_running
+        return "_runner" in vars(self) and self._runner.is_running
 
     @property
     def waits_for_the_store(self) -> bool:
@@ -118,7 +126,7 @@ class Session:
         kept = {key: fact.value for key, fact in self.kept.items()}
         return kept | self.context.beliefs | self.context.variables
 
-    async def forecast_cost(self, agent: Pattern) -> float | None:
+    async def forecast_cost(self, agent: "Pattern") -> float | None:
         """About the most dollars that its next turn would take, if all its models have prices."""
         charge = self.last and self.last.answering_charge
         talk = charge.usage.input_tokens + charge.usage.output_tokens if charge else 0

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ponder.agents.config.built_in_models import NEWS, BuiltInChoice, keeps_smollm2
 from ponder.agents.config.kept_facts import KeptFacts
@@ -15,12 +15,14 @@ from ponder.agents.errors import BadInput
 from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
-from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.registry import Registry
 from ponder.agents.runtime.variables import MODEL
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
 from ponder.agents.text.clean import well_formed
+
+if TYPE_CHECKING:
+    from ponder.agents.patterns.pattern import Pattern
 
 
 class Workspace:
@@ -28,7 +30,7 @@ class Workspace:
         self,
         config: Path | str | None = None,
         model: str | None = None,
-        agents: Mapping[str, Pattern | dict[str, Any]] | None = None,
+        agents: Mapping[str, "Pattern | dict[str, Any]"] | None = None,
         models: Mapping[str, Mapping[str, Any]] | None = None,
         effort: str | None = None,
         folder: Path | str | None = None,

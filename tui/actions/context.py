@@ -10,7 +10,6 @@ from ponder.agents.files.json_text import is_too_deep
 from ponder.agents.runtime.variables import Edit, belief_key
 from ponder.tui.actions.declare import ActionGroup
 from ponder.tui.chat import Chat
-from ponder.tui.rendering.diagram import render_diagram
 from ponder.tui.rendering.styles import Line
 from ponder.tui.screens.page import Page
 from ponder.tui.screens.text_dialog import LongTextDialog, TextDialog
@@ -80,6 +79,8 @@ def forget(chat: Chat, name: str = "") -> None:
 
 @group.action("Show the agent's machine, or how it is built", "f6", "/machine")
 def diagram(chat: Chat) -> None:
+    from ponder.tui.rendering.diagram import render_diagram  # A launch has no need of it.
+
     state, turn, agents = chat.state, chat.state.shown_turn, chat.session.team.agents
     name = chat.session.agent
     if turn and turn.agent in agents and (state.selected is not None or turn.status != "finished"):

@@ -25,7 +25,9 @@ def send(chat: Chat) -> None:
                 chat.turns.say(chat.composer.with_files(call.filled(chat.session.known)))
             elif command := read_command(text, chat.keymap):
                 chat.perform(command.action, command.argument)
-            elif chat.state.mode == Writing() and (in_the_shell := read_shell_command(text)):
+            elif isinstance(chat.state.mode, Writing) and (
+                in_the_shell := read_shell_command(text)
+            ):
                 run_in_the_shell(chat, in_the_shell)
             else:
                 chat.turns.say(chat.composer.with_files(text))

@@ -9,7 +9,6 @@ from rich.text import Text
 from textual.message import Message
 from textual.strip import Strip
 
-from ponder.agents.formats.byline import usage_text
 from ponder.agents.models.local.downloads import DownloadProgress
 from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
@@ -52,6 +51,8 @@ class TitleBar(Bar):
         if counts := ", ".join(f"{count} {note}" for note, count in Counter(elsewhere).items()):
             right.append(f"  {styles.keys['sessions']}: {counts}", styles.warning)
         if (usage := session.usage).calls:
+            from ponder.agents.formats.byline import usage_text  # See `preload`.
+
             right.append(f"  {usage_text(usage)}", styles.muted)
         if (fill := session.window_fill) is not None:
             right.append(f" · window {fill:.0%}", styles.warning if fill > 0.7 else styles.muted)

@@ -16,7 +16,7 @@ from ponder.tui.widgets.step_tree import StepTree
 
 class ReasoningPanel(Vertical):
     def __init__(self, styles: Styles) -> None:
-        super().__init__()
+        super().__init__(classes="empty")
         self.steps = StepTree(styles)
         self._details = Lines(id="details")
         self._details.can_focus = False

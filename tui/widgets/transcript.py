@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.segment import Segment
 from textual import events
@@ -32,8 +32,7 @@ _WHEEL_LINES = 3
 _MARGINS = 3  # The selection bar; a gap and the scroll bar.
 
 
-@dataclass
-class ChatView:
+class ChatView(NamedTuple):
     """What the pane shows."""
 
     turns: Sequence[TurnRecord]

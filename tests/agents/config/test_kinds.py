@@ -31,4 +31,5 @@ def test_opening_a_session_imports_no_agent_and_no_runtime():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "ponder.tui.app" in loaded
-    assert not [name for name in loaded if name.endswith((".agent", ".ladder", ".runtime.turn"))]
+    late = (".agent", ".ladder", ".pattern", ".runner", ".runtime.turn", ".tools.tool")
+    assert not [name for name in loaded if name.startswith("ponder") and name.endswith(late)]
