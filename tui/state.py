@@ -55,7 +55,7 @@ class ChatState:
     downloads: Downloads
     preferences: Preferences
 
-    mode: Mode = Writing()
+    mode: Mode = field(default_factory=Writing)
     selected: int | None = None
     """The index of the turn that the panels show, or None for the last."""
     is_finding: bool = False

@@ -104,7 +104,7 @@ class Monkey:
 
     async def to_the_prompt(self):
         await self.leave_dialog()
-        if self.chat.layout.find_bar.display:
+        if self.chat.state.is_finding:
             await self.send("escape")
         self.chat.layout.zoom(False)
 

@@ -1,6 +1,7 @@
 """The three panes and the bars around them, and the painting of the state onto those."""
 
 import time
+from functools import cached_property
 
 from textual import events
 from textual.app import ComposeResult
@@ -44,7 +45,6 @@ class MainLayout(Backdrop):
             self.add_class("panels-shown" if shown else "panels-hidden")
 
         self.prompt = Prompt(Suggestions(state.styles))
-        self.find_bar = FindBar()
         self.transcript = Transcript(self._chat_view())
         self.context_panel = ContextPanel(state.styles)
         self.reasoning_panel = ReasoningPanel(state.styles)
@@ -54,7 +54,7 @@ class MainLayout(Backdrop):
 
     def compose(self) -> ComposeResult:
         self.transcript.border_title = "Chat"
-        main = (self.transcript, self.prompt.suggestions, self.find_bar, self.prompt)
+        main = (self.transcript, self.prompt.suggestions, self.prompt)
         yield self._title
         yield Backdrop(Backdrop(*main, id="main"), self.side, id="panes")
         yield self._progress
@@ -67,15 +67,21 @@ class MainLayout(Backdrop):
 
     # Arranging
 
+    @cached_property
+    def find_bar(self) -> FindBar:
+        """Mounted on first use, which makes a launch quicker."""
+        self.mount(bar := FindBar(), before=self.prompt)
+        return bar
+
     @property
     def focus_is_on(self) -> Focus:
         places: dict[object, Focus] = {
-            self.find_bar: "find",
             self.transcript: "chat",
             self.tree_view: "tree",
             self.context_panel: "context",
         }
-        return places.get(self.screen.focused, "prompt")
+        focused = self.screen.focused
+        return "find" if isinstance(focused, FindBar) else places.get(focused, "prompt")
 
     def zoom(self, zoomed: bool) -> None:
         """Give the whole screen to the context if it has the focus, else to the tree; or back."""
