@@ -1,8 +1,4 @@
-"""Mends a chat template that asks for tool calls but never shows the earlier ones.
-
-llama.cpp learns how a model writes a call by having its template show one. With a template such
-as SmolLM3's it learns nothing, and returns each call as plain text.
-"""
+"""Mends two faults of a chat template such as SmolLM3's, and leaves its own wording as it is."""
 
 import mmap
 import struct
@@ -11,7 +7,8 @@ from pathlib import Path
 _KEY = b"tokenizer.chat_template"
 _HEADER_BYTES = 50_000_000
 
-# It runs before the model's own template, whose wording the model was trained on.
+# llama.cpp learns how a model writes a tool call by having its template show one. With a template
+# that never shows earlier calls it learns nothing, and returns each call as plain text.
 _WRITE_CALLS_INTO_THE_TEXT = r"""
 {%- set xml_tools = tools -%}
 {%- set mended = namespace(messages=[]) -%}
@@ -27,13 +24,19 @@ _WRITE_CALLS_INTO_THE_TEXT = r"""
 {%- endfor -%}
 {%- set messages = mended.messages -%}
 """
+# The order to think is in the default system message, so with any other the model seldom does.
+_OPEN_THE_THINKING = r"""
+{%- if add_generation_prompt and reasoning_mode == "/think" -%}{{- "<think>\n" -}}{%- endif -%}
+"""
 
 
 def mended_template(model_file: Path) -> str:
     """Return the template to load the file with, or nothing if its own will do."""
     own = _template_in(model_file)
-    needs_mending = "<tool_call>" in own and "tool_calls" not in own
-    return _WRITE_CALLS_INTO_THE_TEXT + own if needs_mending else ""
+    hides_calls = "<tool_call>" in own and "tool_calls" not in own
+    before = _WRITE_CALLS_INTO_THE_TEXT if hides_calls else ""
+    after = _OPEN_THE_THINKING if 'reasoning_mode = "/think"' in own else ""
+    return before + own + after if before or after else ""
 
 
 def _template_in(model_file: Path) -> str:
