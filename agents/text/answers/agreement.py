@@ -56,6 +56,7 @@ def _short_answer(reply: str, question: str) -> str | None:
         return "yes" if verdict else "no"
     text = (main_clause(statement.text) if statement.is_announced else statement.text).rstrip(".。")
     text = re.sub(r"(?i)\A(?:so,? |therefore,? )?(?:it is |it's |it must be )?", "", text)
+    text = re.sub(r"\A.*[\d)] ?= ?(?=[-$]?\d[^=+*/×]*\Z)", "", text)  # A sum stands for its result.
     known = SMALL_WORDS | set(words_of(question))
     parts = text.split()
 

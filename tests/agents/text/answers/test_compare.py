@@ -303,6 +303,8 @@ def test_answers_that_are_known_to_be_wrong_settle_what_the_right_ones_cannot():
         ("Lima, on the coast", "It is Lima.", RIGHT),
         ("Yes, it is.", "Yes.", RIGHT),
         ("She has 42 pens.", "42.0", RIGHT),
+        ("She has 12 + 30 = 42 pens.", "42", RIGHT),
+        ("12 + 30 = 42", "30", WRONG),
         ("1/2", "0.5", RIGHT),
         ("A", "B", WRONG),
         ("It is safe", "It is not safe", WRONG),
