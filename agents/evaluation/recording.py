@@ -110,7 +110,7 @@ class RecordedGateway:
         watcher.wrote(completion.text)
         for spent in spending:
             if model.price is not None:  # The price may have changed since the recording.
-                cost = model.price.of(spent.usage.input_tokens, spent.usage.output_tokens)
+                cost = await self.estimate(model, spent.usage)
                 spent = replace(spent, usage=spent.usage.model_copy(update={"cost_usd": cost}))
             watcher.spent(spent)
         return completion

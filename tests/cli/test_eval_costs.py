@@ -83,3 +83,15 @@ def test_a_tier_that_passes_is_asked_again_for_its_answer_alone(
     assert [tier["accuracy"] for tier in figures["tiers"]] == [1, 1]
     assert {point["cost_share"] for point in figures["curve"]} == {figures["ladder"]["cost_share"]}
     assert ponder("eval", "set.json", "--calibrate").code == 0
+
+
+def test_a_recorded_reply_costs_what_it_did_with_its_cached_tokens(provider, home, ladder, ponder):
+    ladder(threshold=1)
+    config = home / "config.toml"
+    config.write_text(config.read_text().replace("input = 1,", "input = 1, cached_input = 0,"))
+    cached = {"prompt_tokens_details": {"cached_tokens": 100}}
+    provider.otherwise = lambda request: Say("red", {}, usage=cached)
+    new, recorded = (ponder("eval", "set.json", "--agent", "chat", "--json").json for _ in range(2))
+    assert (new["paid"]["calls"], recorded["paid"]["calls"]) == (QUESTIONS, 0)
+    costs = [each["usage"]["cost_usd"] / QUESTIONS for each in (new, recorded)]
+    assert costs == pytest.approx([0.0002, 0.0002])
