@@ -1,0 +1,46 @@
+import struct
+
+import jinja2
+import pytest
+
+from ponder.agents.models.local.template import mended_template
+
+# It has the faults of SmolLM3's: earlier calls are not shown, and thinking is left to the model.
+FAULTY = """\
+{%- if enable_thinking -%}{%- set reasoning_mode = "/think" -%}{%- endif -%}
+{%- if tools -%}Call within <tool_call>.{%- endif -%}
+{%- for message in messages -%}[{{ message.role }}]{{ message.content }}{%- endfor -%}
+{%- if add_generation_prompt -%}[assistant]{%- endif -%}"""
+
+
+@pytest.fixture
+def mend(tmp_path):
+    def mend(template):
+        key, text = b"tokenizer.chat_template", template.encode()
+        entry = struct.pack("<Q", len(key)) + key + struct.pack("<IQ", 8, len(text)) + text
+        (tmp_path / "model.gguf").write_bytes(b"GGUF" + entry)
+        return mended_template(tmp_path / "model.gguf")
+
+    return mend
+
+
+@pytest.mark.parametrize(("thinks", "ending"), [(True, "<think>\n"), (False, "")])
+def test_thinking_is_opened_for_the_model(mend, thinks, ending):
+    messages = [{"role": "user", "content": "Hi"}]
+    prompt = jinja2.Template(mend(FAULTY)).render(
+        messages=messages, enable_thinking=thinks, add_generation_prompt=True
+    )
+    assert prompt == f"[user]Hi[assistant]{ending}"
+
+
+def test_an_earlier_call_is_shown(mend):
+    call = {"function": {"name": "double", "arguments": {"n": 2}}}
+    prompt = jinja2.Template(mend(FAULTY)).render(
+        messages=[{"role": "assistant", "tool_calls": [call]}]
+    )
+    written = '{"name": "double", "arguments": {"n": 2}}'
+    assert prompt == f"[assistant]<tool_call>\n{written}\n</tool_call>"
+
+
+def test_a_sound_template_is_left_alone(mend):
+    assert mend("{{ messages[0].tool_calls }} <tool_call> <think>") == ""
