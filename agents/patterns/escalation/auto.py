@@ -39,7 +39,7 @@ PROVISIONAL = "provisional"
 """A key of a tier's step: whether its text may yet be replaced."""
 
 _DECISIONS = ("sure", "open", "ask", "needs access")
-_OPEN_TAGS, _TAGS_TO_THINK_ON = ("greeting", "creative"), ("math", "logic", "programming")
+_TAGS_TO_THINK_ON = ("math", "logic", "programming")
 _WORDS_OF_A_GREETING = 3
 _MOST_FOR_PROSE = 7
 
@@ -104,12 +104,11 @@ async def by_tag(step: Turn, model: str, told: Instructions, place: Place) -> At
     attempt = Attempt(step, text, said.model, cut_off=said.cut_off, preface=line.written)
     # It often misses a greeting, but it does answer one with a question.
     is_greeted = len(step.prompt.split()) <= _WORDS_OF_A_GREETING and text.rstrip().endswith("?")
-    attempt.is_small_talk = line.word in _OPEN_TAGS or is_greeted
-    # It often tags a word problem as something else.
-    has_sums = (
-        computes(step.prompt) and "=" in text and line.word not in ("programming", *_OPEN_TAGS)
-    )
+    attempt.is_small_talk = _is_open(line, step) or is_greeted
     has_passages = step.services.material.finds_quotes and not attempt.is_small_talk
+    # It often tags a word problem as something else.
+    works_out = "=" in text or (text.rstrip(" .*\n")[-1:].isdigit() and not has_passages)
+    has_sums = computes(step.prompt) and works_out and line.word not in ("programming", "creative")
     kind = "math" if has_sums else "passages" if has_passages else line.word
     attempt.needs_knowledge = bool(kind) and kind not in _TAGS_TO_THINK_ON
     attempt.needs_a_quote = kind == "passages"
@@ -137,6 +136,12 @@ def _of_prose(tokens: Tokens) -> Reading:
     return Reading("logprobs", int(level), reason, account, {}, level)
 
 
+def _is_open(line: FirstLine, step: Turn) -> bool:
+    """Whether the message has no right answer. A word problem may be tagged as a greeting."""
+    is_a_greeting = line.word == "greeting" and not computes(step.prompt)
+    return is_a_greeting or line.word in ("open", "creative")
+
+
 def _is_a_decision(word: str) -> bool:
     return word in _DECISIONS
 
@@ -151,7 +156,7 @@ async def _call(
 ) -> tuple[Completion, FirstLine]:
     def on_read(line: FirstLine) -> bool:
         is_sure = stands_from and (line.number or 0) >= stands_from
-        if line.word in ("open", *_OPEN_TAGS) or (is_sure and "calculation" not in line.flags):
+        if _is_open(line, step) or (is_sure and "calculation" not in line.flags):
             step.report(data={PROVISIONAL: False})
         return line.word != "ask"
 

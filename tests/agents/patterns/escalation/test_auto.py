@@ -153,8 +153,11 @@ def small(team):
     return team("escalation", tiers, basic='profile = { base = "small" }')
 
 
-async def test_a_small_model_is_sure_of_a_sum_that_its_program_repeats(provider, small):
-    provider.script(small=["[math] 12 + 30 = 42. She has 42 pens.", program("print(12 + 30)")])
+@pytest.mark.parametrize(
+    "reply", ["[math] She has 42 pens.", "[greeting] 12 + 30 = 42 pens.", "[advice] It is 42."]
+)
+async def test_a_small_model_is_sure_of_a_sum_that_its_program_repeats(provider, small, reply):
+    provider.script(small=[reply, program("print(12 + 30)")])
     turn = await small.send(SUM)
     assert (turn.reply.by, turn.reply.confidence, turn.usage.calls) == ("basic", 9, 2)
     assert "Today" not in provider.told(0)
