@@ -1,14 +1,15 @@
 """What helps the built-in model on problems that its first rung got wrong.
 
-    .venv/bin/python benchmarks/second_tries.py svamp.jsonl:60 gsm8k.jsonl:40
+    .venv/bin/python benchmarks/second_tries.py svamp.jsonl:100:60 gsm8k.jsonl:100:40
 
-Each argument is a file, and how many of its rows to try. It shares the recordings of `ponder eval`,
-so it goes on where it was stopped.
+Each argument is a file, the rows to skip and the rows to try. The files take turns to give a wrong
+answer. It shares the recordings of `ponder eval`, so it goes on where it was stopped.
 """
 
 import argparse
 import asyncio
 from contextlib import closing
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from ponder.agents import Escalation, Pattern, Reply, Workspace
@@ -37,12 +38,12 @@ class Vote(Pattern):
         return Reply(text=max(texts, key=votes))
 
 
+def questions_in(file):
+    path, skip, limit = file.rsplit(":", 2)
+    return read_questions(Path(path), Layout()).questions[int(skip) :][: int(limit)]
+
+
 async def main(files, ways):
-    questions = [
-        question
-        for path, _, rows in (each.rpartition(":") for each in files)
-        for question in read_questions(Path(path), Layout()).questions[: int(rows)]
-    ]
     agents = {
         "first": Escalation(tiers=["basic"]),
         "think": Escalation(tiers=["advanced"]),
@@ -55,8 +56,9 @@ async def main(files, ways):
                 runner = EvalRunner(workspace.config.team, agent, recording)
                 return await runner.run(questions, 4, lambda: None)
 
-            first = await results_of("first", questions)
-            wrong = [each.question for each in first if not each.right][:PROBLEMS]
+            firsts = [await results_of("first", questions_in(file)) for file in files]
+            missed = [[each.question for each in first if not each.right] for first in firsts]
+            wrong = list(filter(None, chain(*zip_longest(*missed))))[:PROBLEMS]
             for way in ways:
                 results = await results_of(way, wrong)
                 usage = Usage.total(each.turn.usage for each in results)

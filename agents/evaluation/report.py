@@ -1,6 +1,7 @@
 """The figures that every agent gets. Their fields are keys of `ponder eval --json`."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from ponder.agents.evaluation import statistics
@@ -30,6 +31,12 @@ class Clarification(Record):
     balanced_accuracy: Estimate | None
 
 
+class Quotes(Record):
+    verified: Share
+    answers_with_one: Share
+    """Those with a verified quote."""
+
+
 class Report(Record):
     name: str
     questions: int
@@ -42,6 +49,7 @@ class Report(Record):
     """The time of all calls added up, though several run at once."""
     confidence: ConfidenceFigures | None
     clarification: Clarification | None
+    quotes: Quotes | None
 
 
 def report_on(name: str, results: Sequence[Result]) -> Report:
@@ -58,6 +66,7 @@ def report_on(name: str, results: Sequence[Result]) -> Report:
         seconds=sum(charge.seconds for turn in turns for charge in turn.charges.values()),
         confidence=confidence_figures(shown_answers(results)),
         clarification=_clarification(results),
+        quotes=_quotes(results),
     )
 
 
@@ -80,6 +89,16 @@ def confidence_figures(answers: Sequence[ShownAnswer]) -> ConfidenceFigures | No
         calibration_error=statistics.calibration_error(rated),
         shown_as_sure=Share.counted(len(sure), len(answers)),
         right_when_sure=Share.among(answer.right for answer in sure),
+    )
+
+
+def _quotes(results: Sequence[Result]) -> Quotes | None:
+    checks = [[each.verified for each in result.turn.sources if each.quote] for result in results]
+    if not any(checks):
+        return None
+    return Quotes(
+        verified=Share.among(chain.from_iterable(checks)),
+        answers_with_one=Share.among(map(any, checks)),
     )
 
 

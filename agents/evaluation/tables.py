@@ -20,6 +20,9 @@ def report_text(agent: str, report: Report) -> str:
         facts["asked when vague"] = _share_text(asking.asked_when_vague)
         facts["answered when clear"] = _share_text(asking.answered_when_clear)
         facts["balanced accuracy"] = _estimate_text(asking.balanced_accuracy)
+    if quotes := report.quotes:
+        facts["quotes verified"] = _share_text(quotes.verified)
+        facts["answers with one"] = _share_text(quotes.answers_with_one)
     title = f"{agent} on {report.name}: {plural(report.questions, 'question')}, 95% intervals"
     return f"{title}\n{facts_table(facts | confidence_facts(report.confidence))}"
 

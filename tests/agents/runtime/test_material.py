@@ -1,5 +1,6 @@
 """Agents see the user's material, and nothing else, and their citations are checked."""
 
+import json
 import re
 from pathlib import Path
 
@@ -288,6 +289,21 @@ def test_eval_takes_a_folder_and_a_tier_that_lacks_access(provider, configure, p
     blind, seeing = (ponder("eval", "set.json", *flags) for flags in ([], ["--folder", "work"]))
     assert (blind.code, seeing.code) == (0, 0)
     assert "100.0%" not in blind.out.split("\n\n")[0] and "100.0%" in seeing.out.split("\n\n")[0]
+
+
+def test_eval_counts_the_quotes_that_it_verified(provider, configure, ponder, tmp_path):
+    configure()
+    replies = {"One": CITED, "Two": CITED.replace(FACT, "It never needs a service."), "Six": "May"}
+    provider.rule = lambda request: replies[request["messages"][-1]["content"][-3:]]
+    rows = [{"question": question, "answer": "March"} for question in replies]
+    (tmp_path / "set.json").write_text(json.dumps(rows))
+    command = ("eval", "set.json", "--agent", "chat", "--folder", "work")
+    quotes = ponder(*command, "--json").json["quotes"]
+    assert {name: (each["count"], each["of"]) for name, each in quotes.items()} == {
+        "verified": (1, 2),
+        "answers_with_one": (1, 3),
+    }
+    assert "quotes verified     50.0%" in ponder(*command).out
 
 
 @pytest.mark.parametrize(
