@@ -1,4 +1,4 @@
-"""Mends two faults of a chat template such as SmolLM3's, and leaves its own wording as it is."""
+"""Mends the faults of a chat template such as SmolLM3's, and leaves its own wording as it is."""
 
 import mmap
 import struct
@@ -7,13 +7,16 @@ from pathlib import Path
 _KEY = b"tokenizer.chat_template"
 _HEADER_BYTES = 50_000_000
 
-# llama.cpp learns how a model writes a tool call by having its template show one. With a template
-# that never shows earlier calls it learns nothing, and returns each call as plain text.
-_WRITE_CALLS_INTO_THE_TEXT = r"""
+# llama.cpp learns how a model writes a tool call, and its thinking, by having the template show
+# them. With one that never does, it returns both as plain text, and cannot limit the thinking.
+_SHOW_CALLS_AND_THINKING = r"""
 {%- set xml_tools = tools -%}
 {%- set mended = namespace(messages=[]) -%}
 {%- for message in messages -%}
   {%- set text -%}
+    {%- if message.reasoning_content -%}
+      {{- "<think>\n" ~ message.reasoning_content ~ "\n</think>\n" -}}
+    {%- endif -%}
     {{- message.content if message.content is string else "" -}}
     {%- for call in message.tool_calls or [] -%}
       {{- '<tool_call>\n{"name": "' ~ call.function.name ~ '", "arguments": ' -}}
@@ -33,10 +36,9 @@ _OPEN_THE_THINKING = r"""
 def mended_template(model_file: Path) -> str:
     """Return the template to load the file with, or nothing if its own will do."""
     own = _template_in(model_file)
-    hides_calls = "<tool_call>" in own and "tool_calls" not in own
-    before = _WRITE_CALLS_INTO_THE_TEXT if hides_calls else ""
-    after = _OPEN_THE_THINKING if 'reasoning_mode = "/think"' in own else ""
-    return before + own + after if before or after else ""
+    if "<tool_call>" not in own or "tool_calls" in own:
+        return ""
+    return _SHOW_CALLS_AND_THINKING + own + _OPEN_THE_THINKING
 
 
 def _template_in(model_file: Path) -> str:

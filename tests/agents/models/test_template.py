@@ -33,13 +33,13 @@ def test_thinking_is_opened_for_the_model(mend, thinks, ending):
     assert prompt == f"[user]Hi[assistant]{ending}"
 
 
-def test_an_earlier_call_is_shown(mend):
+def test_an_earlier_call_is_shown_with_its_thinking(mend):
     call = {"function": {"name": "double", "arguments": {"n": 2}}}
     prompt = jinja2.Template(mend(FAULTY)).render(
-        messages=[{"role": "assistant", "tool_calls": [call]}]
+        messages=[{"role": "assistant", "reasoning_content": "Hm", "tool_calls": [call]}]
     )
     written = '{"name": "double", "arguments": {"n": 2}}'
-    assert prompt == f"[assistant]<tool_call>\n{written}\n</tool_call>"
+    assert prompt == f"[assistant]<think>\nHm\n</think>\n<tool_call>\n{written}\n</tool_call>"
 
 
 def test_a_sound_template_is_left_alone(mend):
