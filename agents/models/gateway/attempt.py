@@ -90,11 +90,11 @@ class StreamedRequest:
                         self._on_accepted()
                         if reply.take(chunk):
                             silence.end()
-                        if reply.is_finished and self._raw.has_ended_plainly:
-                            break  # To give the usage, litellm would build the whole reply again.
                         if reply.characters > MAX_REPLY_CHARACTERS or silence.seconds > longest:
                             cure = "Set max_tokens for this model."
                             raise Fault(f"The reply from {self._label} did not end.", cure)
+                        if reply.is_finished and self._raw.has_ended_plainly:
+                            break  # To give the usage, litellm would build the whole reply again.
         if not reply.characters and self._raw.is_web_page:
             cure = "Check its api_base in the config."
             raise Fault(f"{self._label} sent a page, and not a reply.", cure, Remedy.RELOCATE)
