@@ -21,6 +21,7 @@ from ponder.agents.patterns.escalation.first_line import (
     IsKnown,
     WithoutFirstLine,
     with_first_lines,
+    without_stray_tags,
 )
 from ponder.agents.patterns.escalation.logprobs import (
     Tokens,
@@ -98,7 +99,7 @@ async def by_first_line(step: Turn, model: str, told: Instructions, place: Place
 async def by_tag(step: Turn, model: str, told: Instructions, place: Place) -> Attempt:
     """A small model cannot judge itself, but it can name the kind of question, and so the check."""
     said, line = await _call(step, model, [*told, prompts.TAGGED], _is_a_tag, None)
-    text = said.text.removeprefix(line.written)
+    text = without_stray_tags(said.text.removeprefix(line.written))
     if not text.strip():
         raise step.effects.failure(f"{said.model} gave no answer.", "Retry.")
     attempt = Attempt(step, text, said.model, cut_off=said.cut_off, preface=line.written)

@@ -14,6 +14,12 @@ _LINE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _MAY_BECOME_ONE = re.compile(r"\s*\**(?:\[[^\n]{0,400})?")
+_STRAY_TAG = re.compile(
+    r"""(?<!\S) \[/?(?:trivia|science|math|logic|programming|advice|creative|greeting|result)\]
+        (?:[ ]|$)
+    | </(?:file|tool_result)> \s*\Z""",
+    re.MULTILINE | re.VERBOSE,
+)
 
 IsKnown = Callable[[str], bool]
 
@@ -68,6 +74,12 @@ class WithoutFirstLine:
 def _may_become_a_line(text: str) -> bool:
     is_open = text.count("[") > text.count("]") or "[" not in text
     return is_open and bool(_MAY_BECOME_ONE.fullmatch(text))
+
+
+def without_stray_tags(reply: str) -> str:
+    """A small model may tag its last paragraph too, or close a tag that its prompt opened."""
+    may_hold_code = "`" in reply
+    return reply if may_hold_code else _STRAY_TAG.sub("", reply).rstrip()
 
 
 def with_first_lines(messages: Sequence[Message], is_known: IsKnown) -> list[Message]:

@@ -220,3 +220,19 @@ async def test_its_small_talk_is_free(provider, small, reply):
     provider.script(small=Say(reply, {"there": 0.1}))
     turn = await small.send("Hi")
     assert (turn.reply.outcome, turn.reply.confidence, turn.usage.calls) == ("done", None, 1)
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [
+        ("Rest first.\n\n[trivia] Then walk.", "Rest first.\n\nThen walk."),
+        ("Rest first. \n[/advice]", "Rest first."),
+        ("Rest first.\n</tool_result>", "Rest first."),
+        ("See [math](https://a.example) or row[logic] here.", None),
+        ("Add this:\n```toml\n[result]\nkept = true\n```", None),
+    ],
+)
+async def test_tags_that_it_repeats_are_left_out(provider, small, written, shown):
+    provider.script(small=Say(f"[advice] {written}", {"Rest": 0.9}))
+    turn = await small.send("What should I do about it?")
+    assert turn.answer == (shown or written)
