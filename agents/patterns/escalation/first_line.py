@@ -18,7 +18,7 @@ _STRAY_TAG = re.compile(
     r"""(?<!\S) \[/?(?:trivia|science|math|logic|programming|advice|creative|greeting|result)\]
         (?:[ ]|$)
     | </(?:file|tool_result)> \s*\Z""",
-    re.MULTILINE | re.VERBOSE,
+    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )
 
 IsKnown = Callable[[str], bool]
