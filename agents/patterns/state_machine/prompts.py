@@ -4,14 +4,16 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import zip_longest
+from types import GenericAlias
 from typing import Annotated, Any
 
 from pydantic import Field, StringConstraints, create_model
 
 from ponder.agents.models.messages import Message, assistant, user
-from ponder.agents.models.structured import Shape
+from ponder.agents.models.structured import Shape, short_text
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_SHORT_QUESTION, _SHORT_KEY, _SHORT_SUGGESTION = 200, 40, 60  # In characters.
 
 CHOOSE = (
     "You decide an assistant's next move. Ask only for what the user alone can tell, and only when "
@@ -84,19 +86,24 @@ def choice_shape(meanings: tuple[tuple[str, str], ...], terse: bool) -> type[Sha
 
 @lru_cache(2)
 def clarification_shape(terse: bool) -> type[Clarification]:
+    def words(description: str, length: int) -> Any:
+        limit: dict[str, Any] = {"maxLength": length} if terse else {}
+        return Field(description=description, json_schema_extra=limit)
+
     few: dict[str, Any] = {"maxItems": 3} if terse else {}
+    texts: Any = GenericAlias(list, short_text(_SHORT_SUGGESTION, terse))
     further = 'up to two further ones, each with "question", "key" and "suggestions"; often none'
     more: dict[str, Any] = {"more_questions": (list[Gap] | None, Field(None, description=further))}
     return create_model(
         "Clarification",
         __base__=Clarification,
-        question=(Words, Field(description="one short question, about one fact")),
+        question=(Words, words("one short question, about one fact", _SHORT_QUESTION)),
         key=(
             Words,
-            Field(description="a short dotted name for that fact, such as trip.destination"),
+            words("a short dotted name for that fact, such as trip.destination", _SHORT_KEY),
         ),
         suggestions=(
-            list[str],
+            texts,
             Field(
                 [], description="up to three likely short answers, or none", json_schema_extra=few
             ),

@@ -55,7 +55,8 @@ class Walk:
         return self.turn.team.profiles[self.agent.model]
 
     def examples(self, messages: list[Message]) -> list[Message]:
-        return messages if self.profile.needs_examples else []
+        """Without them, a model that cannot judge asks about everything, in the user's words."""
+        return messages if self.profile.needs_examples or not self.profile.judges_well else []
 
     @property
     def unread(self) -> list[str]:

@@ -41,8 +41,10 @@ def test_the_config_overrules_the_guess():
     assert changed.needs_examples and not changed.terse
 
 
-@pytest.mark.parametrize(("line", "has_examples"), [("", False), ('profile = "tiny"', True)])
-async def test_only_a_model_that_needs_examples_gets_them(
+@pytest.mark.parametrize(
+    ("line", "has_examples"), [("", False), ('profile = "small"', True), ('profile = "tiny"', True)]
+)
+async def test_only_a_small_or_tiny_model_gets_examples(
     provider, configure, start, line, has_examples
 ):
     configure(intermediate=line)
@@ -50,6 +52,18 @@ async def test_only_a_model_that_needs_examples_gets_them(
     await (session := start().session()).send("How far is it?", "clarify")
     await finish(session)
     assert (len(provider.requests[0]["messages"]) > 20) is has_examples
+
+
+@pytest.mark.parametrize(("line", "limits"), [("", 0), ('profile = "small"', 3)])
+async def test_a_terse_model_cannot_go_on_for_ever_in_its_question(
+    provider, configure, start, line, limits
+):
+    configure(intermediate=line)
+    provider.script(
+        middle=['{"trigger": "Ask_for_clarification"}', '{"question": "What?", "key": "thing"}']
+    )
+    await start().session().send("How far is it?", "clarify")
+    assert str(provider.requests[-1]["response_format"]).count("maxLength") == limits
 
 
 @pytest.mark.parametrize(
