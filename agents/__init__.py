@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from ponder.agents.patterns.state_machine.agent import StateMachine as StateMachine
     from ponder.agents.runtime.commands import Command as Command
     from ponder.agents.runtime.commands import Rerun as Rerun
-    from ponder.agents.runtime.events import Steer as Steer
     from ponder.agents.runtime.parallel import side_by_side as side_by_side
     from ponder.agents.runtime.register_tool import register_tool as register_tool
     from ponder.agents.runtime.replies import Reply as Reply
+    from ponder.agents.runtime.replies import Steer as Steer
     from ponder.agents.runtime.turn import Turn as Turn
     from ponder.agents.runtime.views import StepView as StepView
     from ponder.agents.runtime.views import TurnView as TurnView
@@ -57,7 +57,7 @@ _HOMES = {
     "Shape": "models.structured",
     "Situation": "patterns.actions",
     "StateMachine": "patterns.state_machine.agent",
-    "Steer": "runtime.events",
+    "Steer": "runtime.replies",
     "StepView": "runtime.views",
     "ToolContext": "tools.tool",
     "ToolResult": "tools.tool",

@@ -19,7 +19,7 @@ from ponder.agents.evaluation.runner import EvalRunner
 from ponder.agents.formats.byline import usage_text
 from ponder.agents.models.calls import Usage
 from ponder.agents.patterns.pattern import Pattern
-from ponder.agents.runtime.events import Charge
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.sessions.workspace import Workspace
 from ponder.agents.store.ledger import write_charges
 from ponder.agents.text.format import plural

@@ -10,6 +10,7 @@ from ponder.agents.formats.byline import shown_answer
 from ponder.agents.formats.work_lines import doing_now, work_line
 from ponder.agents.runtime import events
 from ponder.agents.runtime.step import AGENT
+from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
@@ -103,5 +104,5 @@ def _is_worth_drawing(turn: TurnRecord, delta: events.Delta) -> bool:
     writer = turn.writer
     if writer is None or writer.path != delta.step or turn.view.is_provisional:
         return False
-    within = (step for step in turn.steps.values() if events.is_within(writer.path, step.path))
+    within = (step for step in turn.steps.values() if is_within(writer.path, step.path))
     return not any(step.aside and step.kind == AGENT for step in within)

@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from textual.screen import Screen
 
 from ponder.agents.errors import BadInput
-from ponder.agents.runtime import events
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
@@ -25,6 +24,9 @@ from ponder.tui.state import ChatState, Editing, Writing
 from ponder.tui.theming import Themes
 from ponder.tui.turn_driver import TurnDriver
 from ponder.tui.widgets.main_layout import MainLayout
+
+if TYPE_CHECKING:
+    from ponder.agents.runtime.events import Event
 
 T = TypeVar("T")
 Check = Callable[[ChatState], str | None]
@@ -219,7 +221,9 @@ class Chat:
                 self.state.files = ()
         self.finder.close()
 
-    def _on_event(self, event: events.Event) -> None:
+    def _on_event(self, event: "Event") -> None:
+        from ponder.agents.runtime import events  # A launch has no need of them.
+
         self.turns.note(event)
         self.layout.note(event)
         if isinstance(event, events.TurnStarted):

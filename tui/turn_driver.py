@@ -3,10 +3,9 @@
 import asyncio
 from collections.abc import Coroutine
 from contextlib import closing
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ponder.agents.errors import BadInput, SessionDeleted
-from ponder.agents.runtime import events
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.sessions.new_turn import Attachable
 from ponder.agents.store.drafts import CommandOutput
@@ -15,6 +14,9 @@ from ponder.tui.composer import Composer
 from ponder.tui.error_guard import ReportingApp
 from ponder.tui.input_parser import TypedMessage, read_message
 from ponder.tui.state import ChatState, Correcting, Editing, Unsent, Waiting, Writing
+
+if TYPE_CHECKING:
+    from ponder.agents.runtime.events import Event
 
 
 class TurnDriver:
@@ -126,8 +128,8 @@ class TurnDriver:
     def unsent(self) -> tuple[Unsent, ...]:
         return (*self._unsent, *self._state.queue)
 
-    def note(self, event: events.Event) -> None:
-        if isinstance(event, events.TurnStarted | events.Answered):
+    def note(self, event: "Event") -> None:
+        if event.type in ("turn_started", "answered"):
             self._unsent = ()
 
     def _after_turn(self, task: asyncio.Task[Any]) -> None:

@@ -12,8 +12,9 @@ from ponder.agents.files.paths import data_folder
 from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
-from ponder.agents.runtime.events import ROOT, Charge
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.text.api_keys import without_keys
 

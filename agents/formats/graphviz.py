@@ -6,8 +6,8 @@ import graphviz
 
 from ponder.agents.errors import BadInput
 from ponder.agents.patterns.diagram import Diagram
-from ponder.agents.runtime.events import ROOT, order_of, parent_of
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import ROOT, order_of, parent_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import one_line

@@ -13,8 +13,8 @@ from ponder.agents.formats.sanitize import as_html
 from ponder.agents.formats.transcript import SpokenLine, lines_of
 from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.attachments import Attachment
-from ponder.agents.runtime.events import ROOT, parent_of
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import ROOT, parent_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import as_text
 from ponder.agents.store.rows import SessionInfo

@@ -10,9 +10,9 @@ from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.files.json_text import readable_json
 from ponder.agents.files.validation import validate
-from ponder.agents.runtime.events import parent_of
 from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.replies import Record
+from ponder.agents.runtime.step_paths import parent_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import SessionInfo, WholeSession

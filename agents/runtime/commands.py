@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from ponder.agents.runtime.events import Steer
+from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord

@@ -11,10 +11,9 @@ from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.calls import Completion, Request
 from ponder.agents.models.local.catalog import source_of
 from ponder.agents.models.settings import Effort, Model
-from ponder.agents.runtime.events import Steer
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall, Show
-from ponder.agents.runtime.replies import FOR_THIS_SESSION, NO, YES, Question, QuestionKind
+from ponder.agents.runtime.replies import FOR_THIS_SESSION, NO, YES, Question, QuestionKind, Steer
 from ponder.agents.runtime.services import TurnServices
 
 ResultT = TypeVar("ResultT", bound=JsonValue)

@@ -1,69 +1,17 @@
 """All that can happen in a turn. Whatever is shown or saved is made from these."""
 
-import secrets
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import JsonValue
 
 from ponder.agents.errors import Problem
-from ponder.agents.models.calls import Source, Spent, Usage
-from ponder.agents.models.messages import Message
-from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
+from ponder.agents.models.calls import Source
+from ponder.agents.runtime.charge import Charge
+from ponder.agents.runtime.replies import Exchange, Question, Record, Reply, Steer
+from ponder.agents.runtime.step import PatternData, StepStatus, ToolRound
+from ponder.agents.runtime.step_paths import ROOT
+from ponder.agents.runtime.turn_record import TurnStatus
 from ponder.agents.runtime.variables import Edit
-
-ROOT = "1"
-
-TurnStatus = Literal["running", "finished", "waiting", "failed", "stopped"]
-StepStatus = Literal[
-    "running", "idle", "done", "escalated", "unsure", "objected", "waiting", "failed", "stopped"
-]
-
-
-def parent_of(step: str) -> str | None:
-    """A step's path is its parent's and one more number: `1`, `1.2`, `1.2.1`."""
-    return step.rpartition(".")[0] or None
-
-
-def order_of(step: str) -> list[int]:
-    """Sorts steps as a tree lists them."""
-    return [int(part) for part in step.split(".")]
-
-
-def is_within(step: str, ancestor: str) -> bool:
-    return step == ancestor or step.startswith(ancestor + ".")
-
-
-class PatternData(Record, extra="allow"):
-    """Holds a pattern's own data as further keys, which the runtime passes on unread.
-
-    The two that are declared are promised to programs that read events and exports, even as null.
-    """
-
-    thought: Any = None
-    evidence: Any = None
-
-    @property
-    def data(self) -> dict[str, Any]:
-        declared = {name: getattr(self, name) for name in PatternData.model_fields}
-        data = declared | (self.model_extra or {})
-        return {name: value for name, value in data.items() if value is not None}
-
-
-class Steer(Record):
-    """A command from the human, which a running agent reads at its next checkpoint."""
-
-    action: str
-    step: str = ROOT
-    text: str = ""
-    rating: int = 0
-
-
-class ToolRound(Record):
-    """A reply that called tools, with what it thought and said first."""
-
-    message: Message
-    steps: list[str]
-    """The step of each call."""
 
 
 class Event(Record):
@@ -158,27 +106,6 @@ class Retrying(Event):
     type: Literal["retrying"] = "retrying"
     cause: str
     seconds: float
-
-
-class Charge(Record):
-    id: str
-    """The same in every replay, so that a call is counted once."""
-    step: str
-    model: str
-    usage: Usage
-    seconds: float
-    window: int | None = None
-
-    @staticmethod
-    def new(step: str, spent: Spent) -> "Charge":
-        return Charge(
-            id=secrets.token_hex(6),
-            step=step,
-            model=spent.model,
-            usage=spent.usage,
-            seconds=round(spent.seconds, 3),
-            window=spent.window,
-        )
 
 
 class Charged(Event):

@@ -8,7 +8,7 @@ import pydantic_core
 from pydantic import JsonValue
 
 from ponder.agents.errors import Failure, Problem
-from ponder.agents.runtime.events import Charge
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.replies import Record
 from ponder.agents.text.api_keys import held_keys, without_keys
 

@@ -10,6 +10,7 @@ from ponder.agents.models.messages import ToolCall, user
 from ponder.agents.models.settings import Effort, Model
 from ponder.agents.models.structured import FieldStream
 from ponder.agents.runtime import events
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
 from ponder.agents.runtime.services import TurnServices
 
@@ -35,7 +36,7 @@ class ModelCall:
         self._has_text = False
         self._unannounced: events.CallStarted | None = None
         self._filter: TextFilter | None = None
-        self._charges: list[events.Charge] = []
+        self._charges: list[Charge] = []
         self._notices: list[str] = []
 
     async def perform(
@@ -161,6 +162,6 @@ class ModelCall:
         self._emit(events.Notice(text=text))
 
     def spent(self, spent: Spent) -> None:
-        charge = events.Charge.new(self._step, spent)
+        charge = Charge.new(self._step, spent)
         self._charges.append(charge)
         self._emit(events.Charged(charge=charge))

@@ -1,4 +1,4 @@
-"""What an agent gives back: a reply, or a question for the human."""
+"""What passes between an agent and the human: replies, questions, answers and steers."""
 
 import operator
 from datetime import UTC, datetime
@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from ponder.agents.errors import BadInput
+from ponder.agents.runtime.step_paths import ROOT
 
 Outcome = Literal["done", "unsure", "limit"]
 QuestionKind = Literal["clarification", "tier", "download", "tool", "budget"]
@@ -94,6 +95,15 @@ class Exchange(Record):
             FOR_THIS_SESSION if self.question.kind == "tool" else YES,
         )
         return {grant} if grant and self.answer == lasting else set()
+
+
+class Steer(Record):
+    """A command from the human, which a running agent reads at its next checkpoint."""
+
+    action: str
+    step: str = ROOT
+    text: str = ""
+    rating: int = 0
 
 
 class Suspended(BaseException):

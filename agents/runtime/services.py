@@ -8,11 +8,13 @@ from typing import Any
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.budget import Budget
-from ponder.agents.runtime.events import Charge, Event, Steer, parent_of
+from ponder.agents.runtime.charge import Charge
+from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.material import Material
-from ponder.agents.runtime.replies import YES, Exchange, Question, Suspended
+from ponder.agents.runtime.replies import YES, Exchange, Question, Steer, Suspended
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import parent_of
 from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 

@@ -1,16 +1,45 @@
 """One node of a turn's tree, as its events have left it."""
 
 import operator
+from typing import Any, Literal
 
 from pydantic import Field, JsonValue
 
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Source
-from ponder.agents.runtime.events import PatternData, StepStatus, ToolRound
+from ponder.agents.models.messages import Message
+from ponder.agents.runtime.replies import Record
 from ponder.agents.text.clean import one_line
 
 AGENT, CALL, TOOL, QUESTION = "agent", "call", "tool", "question"
 """The kinds of step that the runtime and the front ends know. Any other is a pattern's own."""
+StepStatus = Literal[
+    "running", "idle", "done", "escalated", "unsure", "objected", "waiting", "failed", "stopped"
+]
+
+
+class PatternData(Record, extra="allow"):
+    """Holds a pattern's own data as further keys, which the runtime passes on unread.
+
+    The two that are declared are promised to programs that read events and exports, even as null.
+    """
+
+    thought: Any = None
+    evidence: Any = None
+
+    @property
+    def data(self) -> dict[str, Any]:
+        declared = {name: getattr(self, name) for name in PatternData.model_fields}
+        data = declared | (self.model_extra or {})
+        return {name: value for name, value in data.items() if value is not None}
+
+
+class ToolRound(Record):
+    """A reply that called tools, with what it thought and said first."""
+
+    message: Message
+    steps: list[str]
+    """The step of each call."""
 
 
 class Step(PatternData):

@@ -17,7 +17,7 @@ from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.replies import Suspended
 from ponder.agents.runtime.scope import Finding
-from ponder.agents.runtime.step import TOOL
+from ponder.agents.runtime.step import TOOL, ToolRound
 from ponder.agents.runtime.variables import changes
 from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import one_line, well_formed
@@ -42,7 +42,7 @@ class ToolUse(NamedTuple):
 async def run_round(caller: "Turn", tools: Mapping[str, Tool], said: Completion) -> list[ToolUse]:
     """Whatever goes wrong in a call is its result, for the model and the user to see."""
     calls = [_Call(caller, tools, call) for call in said.tool_calls]
-    round = events.ToolRound(message=said.as_message(), steps=[call.step.path for call in calls])
+    round = ToolRound(message=said.as_message(), steps=[call.step.path for call in calls])
     caller.services.emit(caller.path, events.ToolsCalled(round=round))
     try:
         for call in calls:  # None runs before all are settled, as a later one may rest on it.

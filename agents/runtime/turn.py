@@ -16,18 +16,17 @@ from ponder.agents.models.messages import Message, assistant, system, user
 from ponder.agents.models.structured import ShapeT
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
-from ponder.agents.runtime.events import Steer, StepStatus
-from ponder.agents.runtime.replies import Reply, Suspended
+from ponder.agents.runtime.replies import Reply, Steer, Suspended
 from ponder.agents.runtime.scope import Scope, findings_message
 from ponder.agents.runtime.services import TurnServices
-from ponder.agents.runtime.step import AGENT, QUESTION, Step
+from ponder.agents.runtime.step import AGENT, QUESTION, PatternData, Step, StepStatus
 from ponder.agents.runtime.structured_call import call_for_shape
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.tool_loop import generate
 from ponder.agents.runtime.variables import facts_text
 
 _RESERVED = {*Step.model_fields, *events.Event.model_fields, "data", "remark"} - {
-    *events.PatternData.model_fields
+    *PatternData.model_fields
 }
 
 

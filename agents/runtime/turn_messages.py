@@ -13,8 +13,8 @@ from ponder.agents.models.messages import (
     tool_answer,
     user,
 )
-from ponder.agents.runtime.events import order_of
 from ponder.agents.runtime.step import TOOL, Step
+from ponder.agents.runtime.step_paths import order_of
 from ponder.agents.runtime.turn_record import TurnRecord
 
 

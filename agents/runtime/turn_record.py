@@ -2,24 +2,21 @@
 
 import operator
 from datetime import UTC, datetime
+from typing import Literal
 
 from pydantic import Field, JsonValue
 
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Source, Usage
-from ponder.agents.runtime import events
 from ponder.agents.runtime.attachments import Attachment
-from ponder.agents.runtime.events import ROOT, Charge, Steer, TurnStatus
-from ponder.agents.runtime.replies import Exchange, Question, Record, Reply
+from ponder.agents.runtime.charge import Charge
+from ponder.agents.runtime.replies import Exchange, Question, Record, Reply, Steer
 from ponder.agents.runtime.step import TOOL, Step
+from ponder.agents.runtime.step_paths import ROOT, is_within
 from ponder.agents.runtime.variables import Context, Edit
 from ponder.agents.runtime.views import StepView, TurnView, Viewer
 
-_CHANGEABLE = events.StepChanged.model_fields.keys() - {
-    *events.Event.model_fields,
-    *events.PatternData.model_fields,
-    "details",
-}
+TurnStatus = Literal["running", "finished", "waiting", "failed", "stopped"]
 
 
 class TurnRecord(Record, arbitrary_types_allowed=True):
@@ -106,7 +103,7 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
         return max(charges, key=lambda charge: charge.usage.input_tokens, default=None)
 
     def charges_within(self, step: str) -> list[Charge]:
-        return [charge for charge in self.charges.values() if events.is_within(charge.step, step)]
+        return [charge for charge in self.charges.values() if is_within(charge.step, step)]
 
     @property
     def writer(self) -> Step | None:
@@ -146,10 +143,10 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
             if not step.aside or step.status in ("running", "waiting", "stopped"):
                 continue
             is_the_answer = writer is not None and (
-                events.is_within(writer.path, step.path)
-                or (events.is_within(step.path, writer.path) and step.text == writer.text)
+                is_within(writer.path, step.path)
+                or (is_within(step.path, writer.path) and step.text == writer.text)
             )
-            if not is_the_answer and not any(events.is_within(step.path, s.path) for s in shown):
+            if not is_the_answer and not any(is_within(step.path, s.path) for s in shown):
                 shown.append(step)
         return shown
 
@@ -179,84 +176,6 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
     def view_of(self, step: Step) -> StepView:
         return self.viewer.of_step(step)
 
-    def apply(self, event: events.Event) -> None:
-        self.viewer.forget(event.step)
-        match event:
-            case events.Delta():
-                self.steps[event.step].text += event.text
-                self.activity = ""
-            case events.Thinking():
-                self.steps[event.step].thinking += event.text
-            case events.TurnStarted():
-                if self.problems:  # A retry asks again for what was refused.
-                    self.exchanges = [each for each in self.exchanges if not each.is_refusal]
-                    settings = self.context.settings  # They may be the cure.
-                    self.initial = self.initial.model_copy(update={"settings": settings})
-                self.status, self.variables = "running", dict(event.variables)
-                self.beliefs = dict(event.beliefs)
-                self.steps, self.changed, self.notices = {}, [], []
-                self.speaker = self.reply = self.question = self.problem = None
-                self.kept, self.correction = False, None
-            case events.StepStarted():
-                self.steps[event.step] = Step(
-                    path=event.step,
-                    kind=event.kind,
-                    label=event.label,
-                    author=event.author,
-                    speaks=event.speaks,
-                    aside=event.aside,
-                    **event.data,
-                )
-                if event.speaks:
-                    self.speaker = event.step
-            case events.StepChanged():
-                self._change_step(event)
-            case events.CallStarted():
-                step = self.steps[event.step]
-                step.text, step.thinking, step.model, self.activity = "", "", event.model, ""
-                step.sources = []
-            case events.Cited():
-                self.steps[event.step].sources = event.sources
-            case events.ToolsCalled():
-                self.steps[event.step].rounds.append(event.round)
-            case events.Waiting():
-                self.activity = event.reason
-            case events.Retrying():
-                self.activity = f"{event.cause} Trying again in {event.seconds:.1f} s."
-            case events.Charged():
-                self.charges[event.charge.id], self.activity = event.charge, ""
-            case events.VariableSet():
-                self._set_variable(event)
-            case events.Notice() if event.text not in self.notices:
-                self.notices.append(event.text)
-            case events.Answered():
-                self.exchanges.append(event.exchange)
-                self.status, self.question, self.doubted_reply = "running", None, None
-            case events.Doubted():
-                self.doubted.append(event.step)
-                self.doubted_reply = self.reply
-            case events.BeliefSet():
-                self.beliefs[event.key] = event.value
-            case events.Edited():
-                self.edits.append(event.edit)
-            case events.Steered():
-                self.steers.append(event.steer)
-            case events.Settled():
-                self.kept, self.correction = event.correction is None, event.correction
-            case events.Marked(right=None):
-                self.marks.pop(event.step, None)
-            case events.Marked(right=bool(right)):
-                self.marks[event.step] = right
-            case events.TurnEnded():
-                self.status, self.activity = event.status, ""
-                self.reply, self.question, self.problem = event.reply, event.question, event.problem
-                self.seconds += event.seconds
-                self.top_tier_usd = event.top_tier_usd
-                if event.reply is not None and event.reply == self.doubted_reply:
-                    self.doubted.pop()
-                if event.status != "waiting":
-                    self.doubted_reply = None
-
     def mark_interrupted(self) -> None:
         """Read a turn that was stored while it ran: its process was killed."""
         if self.status == "running":
@@ -264,20 +183,3 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
             for step in self.steps.values():
                 if step.status == "running":
                     step.status = "stopped"
-
-    def _change_step(self, event: events.StepChanged) -> None:
-        step = self.steps[event.step]
-        for name in _CHANGEABLE:
-            if (value := getattr(event, name)) is not None:
-                setattr(step, name, value)
-        step.details |= event.details or {}
-        for name, value in event.data.items():
-            setattr(step, name, value)
-
-    def _set_variable(self, event: events.VariableSet) -> None:
-        if event.scope != ROOT:
-            self.steps[event.scope].variables[event.name] = event.value
-            return
-        self.variables[event.name] = event.value
-        if not event.reset and event.name not in self.changed:
-            self.changed.append(event.name)

@@ -12,13 +12,14 @@ from ponder.agents.patterns.ground_truth import GROUND_TRUTH
 from ponder.agents.runtime import events
 from ponder.agents.runtime.budget import Budget, Spending
 from ponder.agents.runtime.citations import check_citations
-from ponder.agents.runtime.events import ROOT, Event
+from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.services import TurnServices
 from ponder.agents.runtime.step import AGENT
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn

@@ -9,14 +9,17 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.tokens import estimate_tokens, without_margin
 from ponder.agents.runtime import events
+from ponder.agents.runtime.apply_event import apply_event
 from ponder.agents.runtime.budget import Spending
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
-from ponder.agents.runtime.replies import Reply, Suspended
+from ponder.agents.runtime.replies import Exchange, Reply, Steer, Suspended
+from ponder.agents.runtime.step_paths import parent_of
 from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.runtime.turn_record import TurnRecord, TurnStatus
+from ponder.agents.runtime.variables import Edit
 from ponder.agents.sessions import root_step
 from ponder.agents.sessions.subscriptions import Subscriptions
 from ponder.agents.store.database import Store
@@ -69,9 +72,35 @@ class Runner:
         await self.saver.stored()
         return turn
 
+    def edit(self, turn: TurnRecord, edit: Edit) -> None:
+        self.publish(turn, events.Edited(edit=edit))
+
+    def steer(self, turn: TurnRecord, steer: Steer) -> None:
+        self.publish(turn, events.Steered(steer=steer))
+
+    def answer(self, turn: TurnRecord, exchange: Exchange) -> None:
+        self.publish(turn, events.Answered(exchange=exchange))
+
+    def doubt(self, turn: TurnRecord, step: str) -> None:
+        self.publish(turn, events.Doubted(step=step, parent=parent_of(step)))
+
+    def settle(self, turn: TurnRecord, correction: str | None) -> None:
+        self.publish(turn, events.Settled(correction=correction))
+        self.save(turn)
+
+    def mark(self, turn: TurnRecord, step: str, right: bool | None) -> None:
+        self.publish(turn, events.Marked(step=step, right=right))
+        self.save(turn)
+
+    def dismiss_question(self, turn: TurnRecord) -> None:
+        reply = turn.doubted_reply
+        status: TurnStatus = "finished" if reply else "stopped"
+        self.publish(turn, events.TurnEnded(status=status, seconds=0, reply=reply))
+        self.save(turn)
+
     def publish(self, turn: TurnRecord, event: Event) -> None:
         event.turn = turn.number
-        turn.apply(event)
+        apply_event(turn, event)
         self.saver.note(event)
         if isinstance(event, events.Answered | events.Doubted | events.Steered | events.Edited):
             self.save(turn)  # What the human did is on disk before anything is sent.

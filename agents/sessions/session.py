@@ -17,9 +17,9 @@ from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import EFFORTS
 from ponder.agents.patterns import ground_truth
 from ponder.agents.patterns.ground_truth import has_a_grader
-from ponder.agents.runtime import events
 from ponder.agents.runtime.commands import Rerun
-from ponder.agents.runtime.events import Event, Steer
+from ponder.agents.runtime.replies import Steer
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import EFFORT, FOLDER, Context, Edit
@@ -33,6 +33,7 @@ from ponder.agents.text.clean import one_line, well_formed
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
+    from ponder.agents.runtime.events import Event
     from ponder.agents.sessions.runner import Runner
 
 
@@ -143,7 +144,7 @@ class Session:
             self.opening_context = self.opening_context.edited([edit])
         else:
             turn = self.last if self.is_running else self._last_turn()
-            self._runner.publish(turn, events.Edited(edit=edit))
+            self._runner.edit(turn, edit)
 
     def set_effort(self, effort: str | None) -> None:
         """Have all models think this hard from the next turn on. None goes back to the config."""
@@ -259,7 +260,7 @@ class Session:
             return turn.prompt
         return ground_truth.joined(turn.prompt, turn.ground_truth)
 
-    def stream(self, work: Coroutine[Any, Any, object]) -> AsyncGenerator[Event]:
+    def stream(self, work: Coroutine[Any, Any, object]) -> AsyncGenerator["Event"]:
         """Yield the events of one of the coroutines here. Closing it early stops the turn."""
         return self._subscriptions.during(work)
 
@@ -267,7 +268,7 @@ class Session:
         """Steer the running turn, whose agent takes that up at its next checkpoint."""
         if not self.is_running or self.last is None:
             raise BadInput("No turn is running.")
-        self._runner.publish(self.last, events.Steered(steer=steer))
+        self._runner.steer(self.last, steer)
 
     async def rerun(self, ended: TurnRecord, rerun: Rerun) -> TurnRecord:
         """Make the new version of a turn that a pattern's command has asked for."""
@@ -284,7 +285,7 @@ class Session:
             raise BadInput("No question is waiting for an answer.")
         self.team.check_agent(turn.agent)
         exchange = turn.question.answered(new_turn.checked_answer(self.team, turn.agent, text))
-        self._runner.publish(turn, events.Answered(exchange=exchange))
+        self._runner.answer(turn, exchange)
         return await self._run(turn)
 
     async def resume(self) -> TurnRecord:
@@ -306,8 +307,7 @@ class Session:
         if turn.correction is not None:
             raise BadInput("You have given the right answer. Hand the question on for another.")
         self.team.check_agent(turn.agent)
-        step = turn.reply.step
-        self._runner.publish(turn, events.Doubted(step=step, parent=events.parent_of(step)))
+        self._runner.doubt(turn, turn.reply.step)
         return await self._run(turn)
 
     def settle(self, correction: str | None = None) -> None:
@@ -315,26 +315,19 @@ class Session:
         turn = self._last_turn()
         if turn.reply is None:
             raise BadInput("There is no answer yet.")
-        self._runner.publish(
-            turn, events.Settled(correction=correction and checked_words(correction))
-        )
-        self._runner.save(turn)
+        self._runner.settle(turn, correction and checked_words(correction))
 
     def mark(self, turn: TurnRecord, right: bool | None) -> None:
         if turn.reply is None:
             raise BadInput("There is no answer to mark.")
         self._check_current(turn)
-        self._runner.publish(turn, events.Marked(step=turn.reply.step or events.ROOT, right=right))
-        self._runner.save(turn)
+        self._runner.mark(turn, turn.reply.step or ROOT, right)
 
     def dismiss_question(self) -> None:
         """Leave the pending question unanswered. Resuming the turn brings it back."""
         turn = self._last_turn()
         if turn.question is not None:
-            reply = turn.doubted_reply
-            status: events.TurnStatus = "finished" if reply else "stopped"
-            self._runner.publish(turn, events.TurnEnded(status=status, seconds=0, reply=reply))
-            self._runner.save(turn)
+            self._runner.dismiss_question(turn)
 
     def versions(self, after: int | None) -> list[int]:
         """The ids of the turns that follow the given one, each on a branch of its own."""

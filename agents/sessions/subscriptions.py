@@ -5,11 +5,12 @@ import logging
 from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ponder.agents.runtime.events import Event
+if TYPE_CHECKING:
+    from ponder.agents.runtime.events import Event
 
-Listener = Callable[[Event], object]
+Listener = Callable[["Event"], object]
 OnError = Callable[[Exception], object]
 
 
@@ -33,7 +34,7 @@ class Subscriptions:
 
         return remove
 
-    async def during(self, work: Coroutine[Any, Any, object]) -> AsyncGenerator[Event]:
+    async def during(self, work: Coroutine[Any, Any, object]) -> AsyncGenerator["Event"]:
         """Run `work`, and yield the events until it ends. Closing this early cancels it."""
         queue: asyncio.Queue[Event | None] = asyncio.Queue()
         unsubscribe = self.add(queue.put_nowait, None)
@@ -48,7 +49,7 @@ class Subscriptions:
             await asyncio.wait([task])
             unsubscribe()
 
-    def publish(self, event: Event) -> None:
+    def publish(self, event: "Event") -> None:
         for subscription in list(self._all):
             try:
                 subscription.listener(event)

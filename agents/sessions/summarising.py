@@ -20,11 +20,12 @@ from ponder.agents.patterns.pattern import model_behind, models_of
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.variables import COMPACTED, SUMMARISED, SUMMARY, as_text
 from ponder.agents.text.format import plural
 
-_STEP = f"{events.ROOT}.0"  # Ahead of the agent's steps, whose places it leaves as they are.
+_STEP = f"{ROOT}.0"  # Ahead of the agent's steps, whose places it leaves as they are.
 
 # Shares of the room that the smallest window has for a prompt.
 _FULL = 0.75  # The rest is for instructions and tools.

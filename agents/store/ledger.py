@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from ponder.agents.runtime.events import ROOT, Charge
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.replies import Record
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.reader import Reader

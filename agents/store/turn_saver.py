@@ -8,6 +8,7 @@ from typing import Any
 
 from ponder.agents.errors import Overtaken, StoreError
 from ponder.agents.runtime import events
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -23,7 +24,7 @@ class TurnSaver:
         self._steps: dict[str, None] | None = None
         """Those that have changed since the last save, in order. None calls for a whole save."""
         self._charges: list[str] = []
-        self._unbilled: list[events.Charge] = []
+        self._unbilled: list[Charge] = []
         """The charges that are not in the ledger yet."""
         self._waiting: list[Future[Any]] = []
         self._unsaved: TurnRecord | None = None

@@ -2,6 +2,7 @@
 
 from ponder.agents.formats.work_lines import work_line
 from ponder.agents.runtime import events
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
@@ -74,7 +75,7 @@ class TurnText:
     def _add(self, turn: TurnRecord, event: events.Event, text: str) -> None:
         is_a_piece = isinstance(event, events.Delta | events.Thinking)
         if not is_a_piece or self._last_from != (event.step, event.type):
-            if is_a_piece and event.step != events.ROOT:
+            if is_a_piece and event.step != ROOT:
                 text = f"{turn.steps[event.step].label}: {text}"
             text = f"\n\n{text}" if self._last_from else text
         self._last_from = (event.step, event.type)

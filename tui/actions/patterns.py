@@ -6,7 +6,8 @@ from pydantic import JsonValue
 
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.commands import Command, CommandCall, Rerun
-from ponder.agents.runtime.events import ROOT, Steer
+from ponder.agents.runtime.replies import Steer
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
 from ponder.tui.chat import Action, Chat
 from ponder.tui.keymap import ANY

@@ -10,8 +10,8 @@ from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
 
-from ponder.agents.runtime.events import ROOT, parent_of
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import ROOT, parent_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import StepView
 from ponder.agents.text.clean import one_line

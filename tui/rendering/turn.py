@@ -11,9 +11,9 @@ from ponder.agents.formats.byline import (
     source_line,
 )
 from ponder.agents.models.messages import Thinking
-from ponder.agents.runtime.events import ToolRound, order_of
 from ponder.agents.runtime.replies import Exchange
-from ponder.agents.runtime.step import TOOL, Step
+from ponder.agents.runtime.step import TOOL, Step, ToolRound
+from ponder.agents.runtime.step_paths import order_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import TurnView
 from ponder.agents.text.clean import one_line

@@ -2,11 +2,11 @@
 
 import time
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
 
-from ponder.agents.runtime.events import Delta, Event, Thinking
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.clean import one_line
 from ponder.tui.hints import Focus, key_hints, placeholder, waiting_names
@@ -21,6 +21,9 @@ from ponder.tui.widgets.prompt import Prompt
 from ponder.tui.widgets.reasoning_panel import ReasoningPanel
 from ponder.tui.widgets.suggestions import Suggestions
 from ponder.tui.widgets.transcript import ChatView, Transcript
+
+if TYPE_CHECKING:
+    from ponder.agents.runtime.events import Event
 
 _FRAME_SECONDS = 1 / 10
 _FRAMES_A_SPIN = 2
@@ -181,8 +184,10 @@ class MainLayout(Backdrop):
         self._hints.show(key_hints(state, self.focus_is_on), (styles.keys["help"], "help"), styles)
         self._frames.resume() if state.is_busy or downloads else self._frames.pause()
 
-    def note(self, event: Event) -> None:
+    def note(self, event: "Event") -> None:
         """The next frame shows it. More text changes only the chat, unless a panel is zoomed."""
+        from ponder.agents.runtime.events import Delta, Thinking  # A launch has no need of them.
+
         if isinstance(event, Delta | Thinking) and not self._state.is_zoomed:
             self._has_text, last = True, self._state.session.last
             if last and last.speaker == event.step and last.written == event.text:

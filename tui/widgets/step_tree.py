@@ -9,8 +9,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ponder.agents.runtime.events import parent_of
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import parent_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.tui.rendering.steps import Row, render_row, rows_of
 from ponder.tui.rendering.styles import Styles

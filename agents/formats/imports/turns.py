@@ -11,9 +11,9 @@ from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.formats.imports.conversation import Conversation, ImportedMessage
 from ponder.agents.models.calls import Source
-from ponder.agents.runtime.events import ROOT
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import AGENT, TOOL, Step
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import SYSTEM_MESSAGE
 from ponder.agents.store.rows import WholeSession, title_for

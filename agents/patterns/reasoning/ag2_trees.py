@@ -10,9 +10,9 @@ from ponder.agents.patterns.reasoning.nodes import Node, trees_in
 from ponder.agents.patterns.reasoning.options import MAX_DEPTH
 from ponder.agents.patterns.reasoning.prompts import steps_of
 from ponder.agents.patterns.reasoning.thought import Thought
-from ponder.agents.runtime.events import ROOT
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.clean import one_line
 

@@ -6,8 +6,9 @@ from typing import Any
 from ponder.agents.errors import BadInput
 from ponder.agents.patterns.reasoning.thought import PACING, THOUGHT, TREE
 from ponder.agents.runtime.commands import Command, CommandCall, Rerun
-from ponder.agents.runtime.events import ROOT, Steer, is_within, parent_of
+from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import ROOT, is_within, parent_of
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 

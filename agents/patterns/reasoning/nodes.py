@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ponder.agents.patterns.reasoning.thought import Thought, thought_of
-from ponder.agents.runtime.events import parent_of
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import parent_of
 
 # How an ungraded thought ranks: behind a good one, ahead of a bad one.
 UNKNOWN = 0.5

@@ -10,7 +10,8 @@ from functools import partial
 from ponder.agents.patterns.reasoning.nodes import Node, rank
 from ponder.agents.patterns.reasoning.thought import PACING, PAUSED, Thought
 from ponder.agents.patterns.reasoning.tree import Tree
-from ponder.agents.runtime.events import Steer, is_within
+from ponder.agents.runtime.replies import Steer
+from ponder.agents.runtime.step_paths import is_within
 
 _POLL_SECONDS = 0.05
 

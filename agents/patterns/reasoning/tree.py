@@ -7,8 +7,8 @@ from ponder.agents.errors import Declined, Failure
 from ponder.agents.patterns.reasoning.nodes import Node, trees_in
 from ponder.agents.patterns.reasoning.options import Options
 from ponder.agents.patterns.reasoning.thought import THOUGHT, Thought
-from ponder.agents.runtime.events import is_within
 from ponder.agents.runtime.scope import Finding
+from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
 

@@ -5,7 +5,7 @@ from textwrap import indent
 from ponder.agents.patterns.reasoning.nodes import Node, rank, trees_in
 from ponder.agents.patterns.reasoning.prompts import dropped_text
 from ponder.agents.patterns.reasoning.thought import PAUSED, THOUGHT, Thought, thought_of
-from ponder.agents.runtime.events import Steer
+from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import StepView, Tone, TurnView, Workings

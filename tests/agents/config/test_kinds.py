@@ -31,5 +31,5 @@ def test_opening_a_session_imports_no_agent_and_no_runtime():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "ponder.tui.app" in loaded
-    late = (".agent", ".ladder", ".pattern", ".runner", ".runtime.turn", ".tools.tool")
+    late = (".agent", ".ladder", ".pattern", ".runner", ".runtime.turn", ".tools.tool", ".events")
     assert not [name for name in loaded if name.startswith("ponder") and name.endswith(late)]

@@ -31,7 +31,7 @@ from ponder.agents.patterns.escalation.study.thresholds import (
     pick_stops,
     stop_for,
 )
-from ponder.agents.runtime.events import is_within
+from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn_record import TurnRecord
 
 FEWEST_QUESTIONS = 20

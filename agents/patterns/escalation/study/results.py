@@ -14,9 +14,10 @@ from ponder.agents.patterns.escalation.calibration import Evidence
 from ponder.agents.patterns.escalation.climb import TIER, Climber
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.escalation.tiers import Tier
-from ponder.agents.runtime.events import ROOT, Charge, parent_of
+from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.step_paths import ROOT, parent_of
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.answers.verdict import Verdict

@@ -7,7 +7,7 @@ import pytest
 from ponder.agents.errors import BadInput
 from ponder.agents.formats.export import Export
 from ponder.agents.formats.importing import import_file
-from ponder.agents.runtime.events import Steer
+from ponder.agents.runtime.replies import Steer
 from ponder.cli.main import run
 from tests.support.config import STATED
 from tests.support.landscape import Landscape, line_of, role_of

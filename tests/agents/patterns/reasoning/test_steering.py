@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from ponder.agents.errors import BadInput
-from ponder.agents.runtime.events import Steer
+from ponder.agents.runtime.replies import Steer
 from tests.support.landscape import Landscape, line_of, role_of
 from tests.support.provider import Refuse, Say, considered, told
 from tests.support.searches import best_line, path_of, steer_anew, steer_live, thoughts
