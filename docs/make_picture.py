@@ -10,7 +10,6 @@ import tempfile
 from pathlib import Path
 
 from ponder.agents import Workspace
-from ponder.agents.config.built_in_models import built_in_roles
 from ponder.tui.app import PonderApp
 
 QUESTIONS = [
@@ -20,7 +19,10 @@ QUESTIONS = [
 
 
 async def main():
-    async with Workspace(models=built_in_roles("standard")) as workspace:
+    async with Workspace() as workspace:
+        if workspace.config.lineup.origin != "built-in":
+            raise SystemExit("Unset your API keys and stop Ollama first.")
+        workspace.accept_built_in_models("standard")
         session = workspace.session()
         session.allow_downloads = True
         for question in QUESTIONS:

@@ -89,7 +89,8 @@ def with_local_defaults(model: Model) -> Model:
     defaults: dict[str, object] = {"max_concurrency": 4, "context_window": 4096}
     if built_in := source_of(model).built_in:
         defaults |= built_in.defaults
-    unset = {key: value for key, value in defaults.items() if key not in model.model_fields_set}
+    given = model.model_dump(exclude_unset=True, exclude_none=True)
+    unset = {key: value for key, value in defaults.items() if key not in given}
     return model.model_copy(update=unset)
 
 

@@ -75,3 +75,10 @@ def test_a_plugins_bug_fails_the_turn_and_its_prints_stay_out_of_the_json(
     command = [PONDER, "ask", "--json", "--agent", "odd", "Go"]
     done = subprocess.run(command, capture_output=True, input=b"")
     assert done.returncode == 1 and complaint in json.loads(done.stdout)["error"]
+
+
+async def test_a_local_model_takes_its_default_for_a_setting_that_is_none():
+    table = {"model": "local/HuggingFaceTB/SmolLM3-3B", "context_window": None, "max_tokens": 50}
+    async with Workspace(models={"basic": table}) as workspace:
+        model = workspace.config.team.models["basic"]
+    assert (model.context_window, model.max_tokens) == (8192, 50)
