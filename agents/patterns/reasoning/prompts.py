@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model, model_validator
 
+from ponder.agents.models.profile import Profile
 from ponder.agents.models.structured import NotBoolean, Shape, short_text
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.text.clean import one_line
@@ -14,7 +15,12 @@ from ponder.agents.tools.sandbox import ABILITIES
 
 PLANNER = "You work out the user's request one step at a time, and offer choices for the next step."
 """The thinker's part where an executor carries the steps out."""
-TERSE_THINKER = f"{PLANNER} Each choice does its step and gives the result."
+TERSE_THINKER = (
+    "You work out the user's request one step at a time. A step states a new finding: a "
+    "calculation with its result, or a fact with its reason. It is never a plan."
+)
+NOT_A_PLAN = 'Write "The boxes hold 4 * 6 = 24", and not "Calculate what the boxes hold".'
+"""Without this, a small model only plans. A tiny one would copy it."""
 THINKER = """\
 You work on the user's request one step at a time, and write rival versions of the next step. \
 A step does its work: it makes the calculation, the argument or the design, and says what it \
@@ -67,7 +73,9 @@ def thoughts_shape(branching: int, terse: bool, plans: bool) -> type[Thoughts]:
     count: dict[str, Any] = {"minItems": branching, "maxItems": branching} if terse else {}
     each = (
         "a short sentence"
-        if terse or plans
+        if plans
+        else "one finding, with any numbers worked out"
+        if terse
         else "a short paragraph whose first sentence says what it finds"
     )
     steps = f"a list of {branching} different choices for the very next step, each {each}"
@@ -105,6 +113,12 @@ def ratings_shape(count: int, scale: int, terse: bool) -> type[Ratings]:
     meaning = f"a list with one object for each candidate, in order, with {keys}"
     ratings = Field(min_length=count, max_length=count, description=meaning)
     return create_model("Ratings", __base__=Ratings, ratings=(list[each], ratings))  # type: ignore[valid-type]
+
+
+def thinker(profile: Profile) -> str:
+    if not profile.terse:
+        return THINKER
+    return TERSE_THINKER if profile.needs_examples else f"{TERSE_THINKER} {NOT_A_PLAN}"
 
 
 def _name(node: Node) -> str:
