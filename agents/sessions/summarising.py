@@ -20,6 +20,7 @@ from ponder.agents.patterns.pattern import model_behind, models_of
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.short_call import limited
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.variables import COMPACTED, SUMMARISED, SUMMARY, as_text
@@ -167,7 +168,7 @@ class Summariser:
         said = await step.call(
             model,
             [*system(_ROLE), user(f"{asked} {rules}")],
-            max_tokens=tokens if team.profiles[model].terse else None,
+            max_tokens=limited(step, model, tokens) if team.profiles[model].terse else None,
             use_tools=False,
         )
         return said.text.strip()

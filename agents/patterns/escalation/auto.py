@@ -115,7 +115,7 @@ async def by_tag(step: Turn, model: str, told: Instructions, place: Place) -> At
     attempt.needs_a_quote = kind == "passages"
     programs = [each for each in place.earlier if each.program_gave is not None]
     if programs:
-        attempt.readings.append(await checks.second_opinion(attempt, programs[-1], model))
+        await checks.add_second_opinion(attempt, programs[-1], model)
     elif kind == "math" and not said.cut_off:
         await checks.add_program_check(attempt, model)
     if tokens := tokens_after(line.written, said.tokens):

@@ -2,6 +2,8 @@
 
 import asyncio
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +12,7 @@ from ponder.agents.models.messages import Message, assistant, system, user
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.attempts import NO_REASON, Attempt, Reading
 from ponder.agents.runtime.parallel import at_once
+from ponder.agents.runtime.short_call import limited
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.english_match import computes
@@ -49,23 +52,32 @@ async def agreement(attempt: Attempt, model: str, messages: list[Message]) -> Re
 
 
 async def add_program_check(attempt: Attempt, model: str) -> None:
-    """A check that cannot be made leaves the answer to its other signals."""
-    attempt.step.report(text=attempt.text)
-    try:
+    with _if_possible(attempt, "checked by a program"):
         reading = await _by_program(attempt, model)
         if not attempt.program_gave:  # That says less against the answer than another result would.
             account = "The program that it wrote to check did not run."
             reading = replace(reading, confidence=6, reason=account, account=account)
         attempt.readings.append(reading)
+
+
+async def add_second_opinion(attempt: Attempt, earlier: Attempt, model: str) -> None:
+    with _if_possible(attempt, f"compared with that of {earlier.step.label}"):
+        attempt.readings.append(await _second_opinion(attempt, earlier, model))
+
+
+@contextmanager
+def _if_possible(attempt: Attempt, done: str) -> Iterator[None]:
+    """A check that cannot be made leaves the answer to its other signals."""
+    attempt.step.report(text=attempt.text)
+    try:
+        yield
     except Declined:
         raise
     except Failure as failure:
-        attempt.step.notice(
-            f"The answer could not be checked by a program. {failure.problem.cause}"
-        )
+        attempt.step.notice(f"The answer could not be {done}. {failure.problem.cause}")
 
 
-async def second_opinion(attempt: Attempt, earlier: Attempt, model: str) -> Reading:
+async def _second_opinion(attempt: Attempt, earlier: Attempt, model: str) -> Reading:
     """A lower tier's prose and its program differed. Whichever this repeats is likely right."""
     for way, other in (("program", earlier.program_gave), ("working", earlier.text)):
         if other and await agrees(attempt, other, model):
@@ -108,7 +120,10 @@ async def verification(attempt: Attempt, verifier: str) -> Reading:
         talk = step.conversation()
         if not step.team.profiles[verifier].judges_well:  # Its stated confidence would be noise.
             asked = [*talk, user(prompts.yes_or_no(attempt.text))]
-            verdict = await step.call(verifier, asked, logprobs=True, max_tokens=1, use_tools=False)
+            limit = limited(step, verifier, 1)
+            verdict = await step.call(
+                verifier, asked, logprobs=True, max_tokens=limit, use_tools=False
+            )
             sureness = math.exp(verdict.tokens[0][1]) if verdict.tokens else 1
             chance = sureness if verdict.text.strip().lower().startswith("y") else 1 - sureness
             confidence, reason = max(round(chance * 10), 1), "It may be wrong."
@@ -141,7 +156,7 @@ async def agrees(attempt: Attempt, other: str, model: str) -> bool:
     with attempt.step.step("compare the answers", "call") as step:
         profile = step.team.profiles[model]
         asked = _comparison_request(question, attempt.text, other, profile.needs_examples)
-        limit = _SHORT_VERDICT if profile.terse else None
+        limit = limited(step, model, _SHORT_VERDICT) if profile.terse else None
         said = await step.call(model, asked, max_tokens=limit, use_tools=False)
     return said.text.strip(' \n*"').lower().startswith("same")
 
@@ -163,7 +178,7 @@ async def _sample(step: Turn, model: str, messages: list[Message], number: int) 
         # A terse model is cut short instead, and its server has already read the same prompt.
         is_terse = step.team.profiles[model].terse
         asked = messages if is_terse else [*messages, user(prompts.BARE_ANSWER)]
-        limit = _SHORT_SAMPLE if is_terse else None
+        limit = limited(step, model, _SHORT_SAMPLE) if is_terse else None
         said = await step.call(model, asked, sample=number, max_tokens=limit, use_tools=False)
         return said.text
 
@@ -176,11 +191,9 @@ async def _program_answer(step: Turn, model: str) -> str:
             messages = [*system(prompts.PROGRAM), *prompts.PROGRAM_EXAMPLES, *step.scope.this_turn]
         elif profile.terse:
             messages = step.conversation(prompts.SHORT_PROGRAM)
-            if step.scope.effort or step.team.models[model].reasoning_effort:
-                step.scope = step.scope.with_effort("off", fixed=True)
         else:
             messages = step.conversation(prompts.PROGRAM, ABILITIES)
-        limit = _SHORT_PROGRAM if profile.terse else None
+        limit = limited(step, model, _SHORT_PROGRAM) if profile.terse else None
         said = await step.call(model, messages, max_tokens=limit, use_tools=False)
         code = code_in(said.text) or said.text
         run = partial(run_program, code, SandboxLimits(timeout=3))

@@ -174,6 +174,25 @@ async def test_where_they_differ_it_thinks_and_is_sure_of_either(provider, small
     assert "thread_tier" not in turn.variables
 
 
+IN_PROSE = "It depends on how many of the pens that she bought still write, so nobody can tell."
+
+
+async def test_the_tier_that_thinks_compares_two_answers_without_thinking(provider, small):
+    provider.script(
+        small=["[math] She has 360.", program("1 / 0"), f"[logic] {IN_PROSE}", "different"]
+    )
+    await small.send(SUM)
+    thought, compared = provider.requests[2:]
+    assert thought["reasoning_effort"] == "medium" != compared.get("reasoning_effort")
+
+
+async def test_its_answer_stands_if_they_cannot_be_compared(provider, small):
+    answer = Say(f"[logic] {IN_PROSE}", {"depends": 0.999})
+    provider.script(small=["[math] She has 360.", program("1 / 0"), answer, Refuse(400)])
+    turn = await small.send(SUM)
+    assert turn.answer == IN_PROSE and "could not be compared" in turn.notices[0]
+
+
 async def test_it_does_not_think_about_a_fact_that_it_does_not_know(provider, small):
     provider.script(small=Say("[trivia] It was Ibsen", {"Ibsen": 0.3}))
     turn = await small.send("Who wrote Kristin Lavransdatter?")
