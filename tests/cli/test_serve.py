@@ -50,8 +50,9 @@ async def test_it_keeps_a_private_key_and_lets_a_turn_finish_on_sigterm(
 
 
 async def test_ask_hands_its_calls_over(
-    serve_command, provider, start, monkeypatch, tmp_path, home
+    serve_command, provider, start, monkeypatch, tmp_path, tmp_path_factory, home
 ):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("run")))
     monkeypatch.setenv("PONDER_SERVE_KEY", KEY)
     server = serve_command()
     assert not (home / "serve.key").exists()
@@ -84,7 +85,6 @@ async def test_ask_hands_its_calls_over(
     alone = ask("--agent", "chat", "Hi")
     server.kill()
     assert alone.stdout == "Alone\n" and alone.stderr.endswith("True\n")
-    socket_for(home / "config.toml").unlink()
 
 
 def test_another_config_key_or_an_open_folder_is_not_served(configure, home, monkeypatch, tmp_path):
