@@ -125,6 +125,8 @@ async def by_tag(step: Turn, model: str, told: Instructions, place: Place) -> At
             attempt.readings.append(
                 by_probability(step, model, answer, text) if answer else _of_prose(tokens)
             )
+    elif attempt.is_small_talk:
+        attempt.readings.append(stated(10, "", "It took the message for small talk."))
     return attempt
 
 

@@ -187,12 +187,13 @@ async def _program_answer(step: Turn, model: str) -> str:
     """The last line that its program printed, or nothing if that failed."""
     with step:
         profile = step.team.profiles[model]
+        reminder = prompts.IN_CODE_THIS_TIME if step.scope.history.messages else None
         if profile.needs_examples:  # Shown its earlier answers, it would write prose again.
             messages = [*system(prompts.PROGRAM), *prompts.PROGRAM_EXAMPLES, *step.scope.this_turn]
         elif profile.terse:
-            messages = step.conversation(prompts.SHORT_PROGRAM)
+            messages = step.conversation(prompts.SHORT_PROGRAM, reminder)
         else:
-            messages = step.conversation(prompts.PROGRAM, ABILITIES)
+            messages = step.conversation(prompts.PROGRAM, ABILITIES, reminder)
         limit = limited(step, model, _SHORT_PROGRAM) if profile.terse else None
         said = await step.call(model, messages, max_tokens=limit, use_tools=False)
         code = code_in(said.text) or said.text

@@ -15,8 +15,8 @@ _LINE = re.compile(
 )
 _MAY_BECOME_ONE = re.compile(r"\s*\**(?:\[[^\n]{0,400})?")
 _STRAY_TAG = re.compile(
-    r"""(?<!\S) \[/?(?:trivia|science|math|logic|programming|advice|creative|greeting|result)\]
-        (?:[ ]|$)
+    r"""(?: (?<!\S)\[ | \[/ )
+        (?:trivia|science|math|logic|programming|advice|creative|greeting|result)\] (?:[ ]|$)
     | </(?:file|tool_result)> \s*\Z""",
     re.IGNORECASE | re.MULTILINE | re.VERBOSE,
 )

@@ -35,6 +35,8 @@ PROGRAM = "Answer with a short Python program that computes the answer and print
 SHORT_PROGRAM = """\
 Write a short Python program that works out the answer to the user's last question. \
 Name each quantity in a variable, and print only the answer. No comments, and no explanation."""
+IN_CODE_THIS_TIME = Late("Answer this in Python code:")
+"""After earlier answers in prose, a model follows those and not its system message."""
 PROGRAM_EXAMPLES = [
     user("Ann had 31 pens and 4 cups. She lost 7 pens. How many pens are left?"),
     assistant("```python\npens = 31\nlost = 7\nprint(pens - lost)\n```"),

@@ -71,13 +71,12 @@ class Ratings(Shape):
 @cache
 def thoughts_shape(branching: int, terse: bool, plans: bool) -> type[Thoughts]:
     count: dict[str, Any] = {"minItems": branching, "maxItems": branching} if terse else {}
-    each = (
-        "a short sentence"
-        if plans
-        else "one finding, with any numbers worked out"
-        if terse
-        else "a short paragraph whose first sentence says what it finds"
-    )
+    if plans:
+        each = "a short sentence"
+    elif terse:
+        each = "one finding, with any numbers worked out"
+    else:
+        each = "a short paragraph whose first sentence says what it finds"
     steps = f"a list of {branching} different choices for the very next step, each {each}"
     texts: Any = GenericAlias(list, short_text(160, terse))
     return create_model(

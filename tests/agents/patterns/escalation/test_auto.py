@@ -163,6 +163,15 @@ async def test_a_small_model_is_sure_of_a_sum_that_its_program_repeats(provider,
     assert "Today" not in provider.told(0)
 
 
+async def test_in_a_follow_up_the_program_is_asked_for_beside_the_question(provider, small):
+    provider.script(small=["[greeting] Hello!", "[math] She has 42.", program("print(42)")])
+    await small.send("Hi")
+    await small.send(SUM)
+    assert provider.requests[2]["messages"][-1]["content"] == (
+        f"Answer this in Python code:\n\n{SUM}"
+    )
+
+
 @pytest.mark.parametrize(("thought", "is_sure"), [(42, True), (360, True), (18, False)])
 async def test_where_they_differ_it_thinks_and_is_sure_of_either(provider, small, thought, is_sure):
     provider.script(
@@ -235,8 +244,9 @@ async def test_from_material_it_is_as_sure_as_its_quote(
 
 
 @pytest.mark.parametrize("reply", ["[greeting] Hello there", "[advice] Hi there! Can I help?"])
-async def test_its_small_talk_is_free(provider, small, reply):
-    provider.script(small=Say(reply, {"there": 0.1}))
+@pytest.mark.parametrize("has_probabilities", [True, False])
+async def test_its_small_talk_is_free(provider, small, reply, has_probabilities):
+    provider.script(small=Say(reply, {"there": 0.1}) if has_probabilities else reply)
     turn = await small.send("Hi")
     assert (turn.reply.outcome, turn.reply.confidence, turn.usage.calls) == ("done", None, 1)
 
@@ -246,6 +256,7 @@ async def test_its_small_talk_is_free(provider, small, reply):
     [
         ("Rest first.\n\n[trivia] Then walk.", "Rest first.\n\nThen walk."),
         ("Rest first. \n[/advice]", "Rest first."),
+        ("Rest first.[/science]", "Rest first."),
         ("Rest first.\n</tool_result>", "Rest first."),
         ("See [math](https://a.example) or row[logic] here.", None),
         ("Add this:\n```toml\n[result]\nkept = true\n```", None),
