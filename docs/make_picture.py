@@ -14,7 +14,7 @@ from ponder.tui.app import PonderApp
 
 QUESTIONS = [
     "What is the capital of Japan?",
-    "What is the expected maximum of three six-sided dice?",
+    "I owe $2,400 at 7% a year, compounded. What will I owe after 3 years?",
 ]
 
 
