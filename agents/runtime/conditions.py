@@ -35,6 +35,8 @@ class Condition:
         self._names: dict[str, str] = {}
         if len(text) > _LONGEST:
             raise ValueError(f"is longer than {_LONGEST} characters")
+        if "\0" in text:  # Python 3.11.2 gives no SyntaxError for it.
+            raise ValueError("has a null character")
         try:
             tree = ast.parse(_TOKEN.sub(self._as_python, text).strip(), mode="eval")
             self._value = self._compile(tree.body)

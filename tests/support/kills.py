@@ -97,9 +97,10 @@ def main(count):
             assert code == 0
             whole[agent] = (*stored(), len(points))
         expected, calls, length = whole[agent]
-        # How many points there are varies a little with timing.
-        home, point = new_home(), rng.randrange(int(length * 0.9))
-        code, points = run(home, agent, point)
+        code = 0
+        while code == 0:  # The number of points varies with timing, so a run may end too soon.
+            home, point = new_home(), rng.randrange(length)
+            code, points = run(home, agent, point)
         turn, kept = stored()
         print(f"{agent}: killed at {point} of {length}, with {kept} of {calls} calls kept")
         assert code == -signal.SIGKILL
