@@ -22,6 +22,7 @@ def main() -> NoReturn:
 
         complete(parser())
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them slows each launch.
+    os.environ.setdefault("TEXTUAL_FPS", "120")  # A key waits for the next frame to show.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     gc.disable()  # Until the command is imported. That makes many objects, and no garbage.
     code = run(sys.argv[1:])
