@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from ponder.agents.tools.mcp.server import McpServer
 
 _BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
-_FOR_SLOW_MODELS = Path(__file__).with_name("builtin_slow.toml")
 
 Tables = dict[str, dict[str, Any]]
 
@@ -74,10 +73,9 @@ def load_config(
     profiles = {name: profile_of(each) for name, each in models.items()}
     if lineup.origin == "built-in":
         built_in = _fitted_to_built_in_models(built_in, lineup)
-    for name, thrifty in read_config(_FOR_SLOW_MODELS).agents.items():
-        role = file.agents.get(name, {}).get("model", built_in[name]["model"])
-        if isinstance(role, str) and role in profiles and profiles[role].slow:
-            built_in[name] |= thrifty
+    searcher = file.agents.get("reason", {}).get("model", built_in["reason"]["model"])
+    if isinstance(searcher, str) and searcher in profiles and profiles[searcher].slow:
+        built_in["reason"] |= _slow_search(models[searcher], models["advanced"])
 
     kinds, tables = kinds_in(registry), {**_merged(built_in, file.agents), **(more_agents or {})}
 
@@ -194,6 +192,12 @@ def _fitted_to_built_in_models(tables: Tables, lineup: Roles) -> Tables:
     return {
         name: {key: fitted(value) for key, value in table.items()} for name, table in tables.items()
     }
+
+
+def _slow_search(searcher: Model, advanced: Model) -> dict[str, object]:
+    """Thinking mends more of a small model's mistakes than a search does: see docs/reasoning.md."""
+    can_think_more = advanced.model == searcher.model and advanced != searcher
+    return {"beam_size": 2, "branching": 2, "answer_model": "advanced" if can_think_more else None}
 
 
 def _merged(built_in: Tables, own: Tables) -> Tables:

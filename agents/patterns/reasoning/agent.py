@@ -78,7 +78,9 @@ class Reasoning(Options):
             turn.notice(
                 f"The search went on past {count} that failed. {failures[-1].problem.cause}"
             )
-        model = turn.model or turn.team.models[self.model].label
+        model = turn.team.models[self.writer].label
+        if not self.simulates:  # A simulation's answer is written on a step of its own.
+            model = turn.model or model
         return Reply(text=text, by=turn.author, model=model, step=turn.path)
 
     def _plant(self, turn: Turn) -> list[Tree]:

@@ -32,18 +32,17 @@ def most_usage(options: "Options", talk_tokens: int) -> dict[str, Usage]:
         return Usage(calls=count, input_tokens=round(read), output_tokens=round(count * writes))
 
     pooled = options.width if options.answer_approach == "pool" and not options.simulates else 1
-    own = [
-        usage(trees * calls.expansions, line / 2, options.branching * _THOUGHT),
-        usage(trees * calls.executions, line / 2, _THOUGHT),
-        usage(trees * calls.answers, pooled * line, _ANSWER),
-        usage(int(trees > 1), trees * _ANSWER, _ANSWER),
-    ]
     each = calls.graded / max(calls.gradings, 1)
     gradings = 0 if options.grader else trees * calls.gradings
-    grading = usage(gradings, line / 2 + each * _THOUGHT, each * _GRADE)
-    if options.grader_model in (None, options.model):
-        return {options.model: Usage.total([*own, grading])}
-    return {options.model: Usage.total(own), str(options.grader_model): grading}
+    grader = options.grader_model or options.model
+    parts = [
+        (options.model, usage(trees * calls.expansions, line / 2, options.branching * _THOUGHT)),
+        (options.model, usage(trees * calls.executions, line / 2, _THOUGHT)),
+        (grader, usage(gradings, line / 2 + each * _THOUGHT, each * _GRADE)),
+        (options.writer, usage(trees * calls.answers, pooled * line, _ANSWER)),
+        (options.writer, usage(int(trees > 1), trees * _ANSWER, _ANSWER)),
+    ]
+    return {name: Usage.total(part for by, part in parts if by == name) for name, _ in parts}
 
 
 def _of_beam(options: "Options") -> _Calls:

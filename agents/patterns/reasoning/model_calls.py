@@ -101,7 +101,7 @@ async def carry_out(tree: Tree, node: Node) -> None:
 async def answer_from(tree: Tree, step: Turn, tips: Sequence[Node]) -> str:
     step.scope.own_findings.extend(tree.findings_of(tips))
     # The rivals of the first step are other answers to the request, which a small model mixes up.
-    weighs_rivals = step is tree.turn and not step.team.profiles[tree.options.model].terse
+    weighs_rivals = step is tree.turn and not step.team.profiles[tree.options.writer].terse
     rivals = [node for node in tree.root.children if weighs_rivals and node.thought.pruned]
     return await write(tree, step, prompts.answer_from(tips, rivals, tree.shares_comments))
 
@@ -112,4 +112,4 @@ async def write(tree: Tree, step: Turn, task: str) -> str:
     scope = step.scope
     told = (*scope.instructions, options.scope, prompts.WRITER, scope.fill(options.system_message))
     messages = [*_told(tree, *told), *scope.talk, *findings_message(scope.findings)]
-    return (await step.call(options.model, [*messages, user(task)])).text
+    return (await step.call(options.writer, [*messages, user(task)])).text

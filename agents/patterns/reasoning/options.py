@@ -35,6 +35,7 @@ Grade = float | tuple[float, str]
 class Options(Pattern):
     model: str = "intermediate"
     grader_model: str | None = None
+    answer_model: str | None = None
     grader: Callable[[Line], Grade | Awaitable[Grade]] | None = None
     scope: str | None = None
 
@@ -63,7 +64,12 @@ class Options(Pattern):
         return self
 
     def named_models(self) -> dict[str, str]:
-        return {"model": self.model, "grader_model": self.grader_model or self.model}
+        named = {"model": self.model, "grader_model": self.grader_model or self.model}
+        return named | ({"answer_model": self.answer_model} if self.answer_model else {})
+
+    @property
+    def writer(self) -> str:
+        return self.answer_model or self.model
 
     @property
     def simulates(self) -> bool:
@@ -97,6 +103,7 @@ class Options(Pattern):
             "code_execution_config": True,
             "model": True,
             "grader_model": True,
+            "answer_model": True,
             "scope": True,
             "system_message": True,
         }

@@ -36,6 +36,23 @@ def test_an_unset_role_takes_the_nearest_and_the_cheaper_on_a_tie(load, models, 
     assert roles(load(tables(**models))) == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "choice", "branching", "writer"),
+    [
+        ("", "standard", 2, "advanced"),
+        ("", "small", 2, "intermediate"),
+        ('[agents.reason]\nanswer_model = "basic"\nbranching = 3', "standard", 3, "basic"),
+        (tables(basic="local/HuggingFaceTB/SmolLM3-3B", advanced="a"), None, 2, "intermediate"),
+        (tables(basic="b", advanced="a"), None, 4, "intermediate"),
+    ],
+)
+def test_a_slow_model_searches_less_and_thinks_over_its_answer(
+    load, text, choice, branching, writer
+):
+    reason = load(text, built_in_choice=choice).team.agents["reason"]
+    assert (reason.branching, reason.writer) == (branching, writer)
+
+
 @pytest.mark.parametrize(("flag", "model"), [("mine", "m"), ("advanced", "a"), ("x/y", "x/y")])
 def test_the_model_flag_sets_all_three_roles(load, flag, model):
     assert roles(load(tables(basic="a", mine="m"), model=flag)) == [model] * 3

@@ -236,6 +236,17 @@ async def test_scope_reaches_every_role_and_the_system_message_only_the_writer(p
         assert request["model"] == ("small" if role_of(request) == "grader" else "middle")
 
 
+@pytest.mark.parametrize("settings", [{}, {"method": "mcts"}, {"forest_size": 2}])
+async def test_the_answer_model_writes_every_answer_as_forecast(provider, searcher, settings):
+    session = searcher(max_depth=1, answer_model="advanced", **settings)
+    turn = await session.send("Solve")
+    for request in provider.requests:
+        assert request["model"] == ("large" if role_of(request) == "writer" else "middle")
+    assert turn.reply.model == session.team.models["advanced"].label
+    forecast = session.team.agents["search"].forecast_usage(0)
+    assert forecast["advanced"].calls == len(requests_to(provider, "writer"))
+
+
 async def test_only_the_answer_streams_into_the_chat(searcher):
     session = searcher(interim_execution=True)
     events = listen(session)
