@@ -78,9 +78,7 @@ class Reasoning(Options):
             turn.notice(
                 f"The search went on past {count} that failed. {failures[-1].problem.cause}"
             )
-        model = turn.team.models[self.writer].label
-        if not self.simulates:  # A simulation's answer is written on a step of its own.
-            model = turn.model or model
+        model = turn.model or turn.team.models[self.writer].label
         return Reply(text=text, by=turn.author, model=model, step=turn.path)
 
     def _plant(self, turn: Turn) -> list[Tree]:
@@ -116,8 +114,9 @@ class Reasoning(Options):
     async def _search(self, tree: Tree) -> str:
         await (Simulations(tree).run() if self.simulates else beam_search(tree))
         best = tree.root.best_tip()
-        if best.thought.is_answer and best not in tree.outdated:
-            tree.answer = best.thought.content
+        if best.parent and best.thought.is_answer and best not in tree.outdated:
+            # A simulation wrote it, on the step of the thought that it follows.
+            tree.answer, tree.turn.model = best.thought.content, tree.step_of(best.parent).model
         elif tree.answer is None:
             pools = self.answer_approach == "pool" and not (self.simulates or tree.hurried)
             tips = sorted(tree.root.tips(), key=rank, reverse=True) if pools else [best]

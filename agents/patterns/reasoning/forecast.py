@@ -34,11 +34,10 @@ def most_usage(options: "Options", talk_tokens: int) -> dict[str, Usage]:
     pooled = options.width if options.answer_approach == "pool" and not options.simulates else 1
     each = calls.graded / max(calls.gradings, 1)
     gradings = 0 if options.grader else trees * calls.gradings
-    grader = options.grader_model or options.model
     parts = [
         (options.model, usage(trees * calls.expansions, line / 2, options.branching * _THOUGHT)),
         (options.model, usage(trees * calls.executions, line / 2, _THOUGHT)),
-        (grader, usage(gradings, line / 2 + each * _THOUGHT, each * _GRADE)),
+        (options.rater, usage(gradings, line / 2 + each * _THOUGHT, each * _GRADE)),
         (options.writer, usage(trees * calls.answers, pooled * line, _ANSWER)),
         (options.writer, usage(int(trees > 1), trees * _ANSWER, _ANSWER)),
     ]

@@ -41,19 +41,15 @@ async def _together(tree: Tree, nodes: list[Node]) -> None:
             _record(tree, node, rating)
 
 
-def _grader_model(tree: Tree) -> str:
-    return tree.options.grader_model or tree.options.model
-
-
 def _is_terse(tree: Tree) -> bool:
-    return tree.turn.team.profiles[_grader_model(tree)].terse
+    return tree.turn.team.profiles[tree.options.rater].terse
 
 
 async def _ask(tree: Tree, step: Turn, shape: type[ShapeT], task: str, nodes: list[Node]) -> ShapeT:
     role = prompts.TERSE_GRADER if _is_terse(tree) else prompts.GRADER
     messages = briefing(tree, nodes, task, role, prompts.ground_truth(step.services.ground_truth))
     return await step.call_for(
-        shape, _grader_model(tree), messages, shares_its_start=shares_its_start(tree)
+        shape, tree.options.rater, messages, shares_its_start=shares_its_start(tree)
     )
 
 

@@ -64,8 +64,12 @@ class Options(Pattern):
         return self
 
     def named_models(self) -> dict[str, str]:
-        named = {"model": self.model, "grader_model": self.grader_model or self.model}
+        named = {"model": self.model, "grader_model": self.rater}
         return named | ({"answer_model": self.answer_model} if self.answer_model else {})
+
+    @property
+    def rater(self) -> str:
+        return self.grader_model or self.model
 
     @property
     def writer(self) -> str:

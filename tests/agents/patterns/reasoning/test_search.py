@@ -247,6 +247,18 @@ async def test_the_answer_model_writes_every_answer_as_forecast(provider, search
     assert forecast["advanced"].calls == len(requests_to(provider, "writer"))
 
 
+@pytest.mark.parametrize("settings", [{}, {"method": "mcts"}, {"method": "lats", "forest_size": 2}])
+async def test_the_reply_names_the_fallback_that_wrote_it(provider, searcher, settings):
+    down = f'model = "openai/down"\napi_base = "{provider.url}/v1"\nfallbacks = ["advanced"]'
+    session = searcher(f"[models.down]\n{down}", max_depth=1, answer_model="down", **settings)
+    landscape = provider.rule
+    provider.rule = lambda request: (
+        Refuse(401) if request["model"] == "down" else landscape(request)
+    )
+    turn = await session.send("Solve")
+    assert turn.reply.model == session.team.models["advanced"].label
+
+
 async def test_only_the_answer_streams_into_the_chat(searcher):
     session = searcher(interim_execution=True)
     events = listen(session)
