@@ -9,7 +9,6 @@ from collections.abc import Callable
 def on_termination(stop: Callable[[], object]) -> None:
     if sys.platform != "win32":  # There, Ctrl+C still cancels the main task.
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if (
-                number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN
-            ):  # As by nohup.
+            under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
+            if not under_nohup:
                 asyncio.get_running_loop().add_signal_handler(number, stop)

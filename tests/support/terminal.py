@@ -3,9 +3,15 @@
 import fcntl
 import os
 import pty
+import signal
 import subprocess
 import termios
 from contextlib import contextmanager, suppress
+
+
+def take_the_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # The tests may run under nohup.
 
 
 @contextmanager
@@ -19,7 +25,7 @@ def app_on_a_terminal(program, *arguments, **environment):
         stderr=its,
         env=os.environ | environment,
         start_new_session=True,
-        preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+        preexec_fn=take_the_terminal,
     )
     os.close(its)
     os.set_blocking(ours, False)
