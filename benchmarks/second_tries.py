@@ -1,6 +1,6 @@
 """What helps the built-in model on problems that its first rung got wrong.
 
-    .venv/bin/python benchmarks/second_tries.py svamp.jsonl:100:60 gsm8k.jsonl:100:40
+    .venv/bin/python benchmarks/second_tries.py svamp.jsonl:100:100 gsm8k.jsonl:100:40
 
 Each argument is a file, the rows to skip and the rows to try. The files take turns to give a wrong
 answer. It shares the recordings of `ponder eval`, so it goes on where it was stopped.
@@ -74,5 +74,5 @@ async def main(files, ways):
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("files", nargs="+")
-parser.add_argument("--ways", nargs="+", default=["think", "vote", "reason"])
+parser.add_argument("--ways", nargs="+", default=["think", "vote", "search", "reason"])
 asyncio.run(main(**vars(parser.parse_args())))
