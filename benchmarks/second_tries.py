@@ -44,12 +44,15 @@ def questions_in(file):
 
 
 async def main(files, ways):
+    config = Path(__file__).with_name("built_in.toml")
+    reason = Workspace(config).config.team.agents["reason"]
     agents = {
         "first": Escalation(tiers=["basic"]),
         "think": Escalation(tiers=["advanced"]),
         "vote": Vote(),
+        "search": reason.model_copy(update={"answer_model": "basic"}),
     }
-    async with Workspace(Path(__file__).with_name("built_in.toml"), agents=agents) as workspace:
+    async with Workspace(config, agents=agents) as workspace:
         with closing(Recording(workspace.gateway, 10_000, 1000, lambda charge: None)) as recording:
 
             async def results_of(agent, questions):
