@@ -95,7 +95,8 @@ class PonderApp(ReportingApp, inherit_bindings=False):
         self.opening.begin(self.chat)
         # The terminal comes back blank after Ctrl+Z and `fg`.
         self.app_resume_signal.subscribe(self, lambda app: self.refresh(layout=True))
-        self.run_worker(preload(self._workspace.gateway, self.session.team), group="preload")
+        later = preload(self._workspace.gateway, self.session.team, self.stylesheet)
+        self.run_worker(later, group="preload")
 
     def refresh_css(self, animate: bool = True) -> None:
         """Textual asks for this at launch too, when the styles already have the theme's colours."""

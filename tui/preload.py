@@ -5,11 +5,13 @@ import importlib
 from collections.abc import Iterator
 
 from pydantic import BaseModel
+from textual.css.stylesheet import Stylesheet
 
 from ponder.agents.models.calls import Completion, Request
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.team import Team
+from ponder.tui.screens.dialog import STYLES
 
 _IMPORTED_LATE = [
     "ponder.agents.sessions.runner",
@@ -25,8 +27,10 @@ _IMPORTED_LATE = [
 _FIRST_KEYS = 0.3  # In seconds: keys that were typed during the launch go first.
 
 
-async def preload(gateway: Gateway, team: Team) -> None:
+async def preload(gateway: Gateway, team: Team, stylesheet: Stylesheet) -> None:
     await asyncio.sleep(_FIRST_KEYS)
+    stylesheet.read(STYLES)  # Left to the first dialog, it would restyle the whole app.
+    stylesheet.parse()
     for name in _IMPORTED_LATE:
         await asyncio.to_thread(importlib.import_module, name)
     await asyncio.to_thread(importlib.import_module("ponder.tui.rendering.blocks").parse, "*a*")

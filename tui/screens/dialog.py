@@ -8,10 +8,11 @@ from textual.binding import Binding
 from textual.screen import ModalScreen
 
 ResultT = TypeVar("ResultT")
+STYLES = Path(__file__).with_name("dialog.tcss")
 
 
 class Dialog(ModalScreen[ResultT]):
-    CSS_PATH = Path(__file__).with_name("dialog.tcss")
+    CSS_PATH = STYLES
     BINDINGS = [Binding("escape", "dismiss")]
 
     def dismiss(self, result: ResultT | None = None) -> AwaitComplete:
