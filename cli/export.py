@@ -27,9 +27,9 @@ def run(options: Namespace) -> int:
 
     flags = {"style": options.style, "contrast": options.contrastive_threshold}
     export, kinds = Export(options.format, options.turn, flags), BUILT_IN_KINDS
-    if options.format not in (*OWN_FORMATS, *formats_of(kinds.values())):  # It may be a plugin's.
+    if options.format not in (*OWN_FORMATS, *formats_of(kinds)):  # It may be a plugin's.
         kinds = load_as_chosen(options.config, None).team.kinds
-    with closing(Store(kinds=kinds.values())) as store:
+    with closing(Store(kinds=kinds)) as store:
         data = export.of(store, store.session(well_formed(options.id)))
     if not data:
         say("The tree has no graded thoughts that make a record.")

@@ -25,7 +25,7 @@ def run(options: Namespace) -> int:
     )
     report = ImportReport(lambda: counter.update(report.outcomes.total() - counter.n))
     try:
-        with counter, closing(Store(kinds=BUILT_IN_KINDS.values())) as store:
+        with counter, closing(Store(kinds=BUILT_IN_KINDS)) as store:
             ids = import_file(store, path, report)
     except KeyboardInterrupt:
         say(f"Stopped. {report} The same command goes on from there.")

@@ -58,7 +58,7 @@ def key_hints(state: ChatState, focus: Focus) -> Hints:
     if (last := state.session.last) and last.reply and last.reply.next_tier and not last.correction:
         who = last.reply.next_tier
         hints += keys(escalate="review it yourself" if who == HUMAN else f"ask {one_line(who)}")
-    if any(name in state.state_variables for name in state.session.context.variables):
+    if state.session.context.variables.keys() & state.session.team.kinds.state_variables:
         hints += keys(diagram="machine")
     hints += keys(next_agent="agent", sessions="sessions", leave="quit", new_line="new line")
     return hints + (keys(copy="copy", edit="edit", tab="panels") if state.session.turns else [])

@@ -34,8 +34,8 @@ async def preload(gateway: Gateway, team: Team, stylesheet: Stylesheet) -> None:
     for name in _IMPORTED_LATE:
         await asyncio.to_thread(importlib.import_module, name)
     await asyncio.to_thread(importlib.import_module("ponder.tui.rendering.blocks").parse, "*a*")
-    for name in team.kinds:
-        await asyncio.to_thread(team.kinds.get, name)
+    for name in team.kinds.classes:
+        await asyncio.to_thread(team.kinds.classes.get, name)
     models: list[type[BaseModel]] = [Request, Completion, *_descendants(Record)]
     for model in models:
         model.model_rebuild()  # Here, since a model cannot be used while a thread builds it.

@@ -109,13 +109,6 @@ class ChatState:
         return [c for c in self._commands if turn and not (c.why_not and c.why_not(turn))]
 
     @property
-    def state_variables(self) -> list[str]:
-        """The names of the variables that say which state an agent is in."""
-        return [
-            each.state_variable for each in self.session.team.kinds.values() if each.state_variable
-        ]
-
-    @property
     def card(self) -> Card | None:
         session, last = self.session, self.session.last
         card = card_for(last, self.styles.keys) if last else None

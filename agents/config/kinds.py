@@ -1,19 +1,22 @@
 """The kinds of agent that a config can name. Only this module imports the built-in patterns."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, TypeVar
 
 from ponder.agents.config.lazy import LazyMapping
 from ponder.agents.errors import BadInput
+from ponder.agents.patterns.escalation import views as ladder
+from ponder.agents.patterns.reasoning import views as search
 from ponder.agents.patterns.reasoning.commands import COMMANDS as SEARCH_COMMANDS
-from ponder.agents.runtime.commands import Command
+from ponder.agents.patterns.state_machine import views as machine
+from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.registry import Registry, register
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
 
-_CLASSES = {
+_BUILT_IN = {
     "chat": "chat:Chat",
     "escalation": "escalation.ladder:Escalation",
     "state_machine": "state_machine.agent:StateMachine",
@@ -22,27 +25,35 @@ _CLASSES = {
     "nested": "nested.agent:Nested",
     "group": "group.agent:Group",
 }
-BUILT_IN_KINDS: Mapping[str, type["Pattern"]] = LazyMapping(
-    list(_CLASSES), lambda kind: resolve_name(f"ponder.agents.patterns.{_CLASSES[kind]}")
-)
 
 KindT = TypeVar("KindT", bound="type[Pattern]")
 
 
-def kinds_in(registry: Registry) -> Mapping[str, type["Pattern"]]:
+def kinds_in(registry: Registry) -> Kinds:
+    """What the built-in kinds show is listed here, so that a launch need not import them."""
     own = dict(registry.kinds)
-    return LazyMapping([*BUILT_IN_KINDS, *own], lambda kind: own.get(kind) or BUILT_IN_KINDS[kind])
+    added = own.values()
+    commands = {name: kind.slash_commands() for name, kind in own.items()}
+    return Kinds(
+        classes=LazyMapping([*_BUILT_IN, *own], lambda kind: own.get(kind) or _imported(kind)),
+        commands={"reasoning": SEARCH_COMMANDS, **commands},
+        step_views=[machine.step_view, search.step_view, *(kind.step_view for kind in added)],
+        turn_views=[ladder.turn_view, search.turn_view, *(kind.turn_view for kind in added)],
+        state_variables=[machine.STATE, *filter(None, (kind.state_variable for kind in added))],
+    )
 
 
-def commands_by_kind(registry: Registry) -> dict[str, Sequence[Command]]:
-    """The app needs these at launch, for its keys, so the built-in kinds are not asked for them."""
-    own = {name: kind.slash_commands() for name, kind in registry.kinds.items()}
-    return {"reasoning": SEARCH_COMMANDS, **own}
+def _imported(kind: str) -> type["Pattern"]:
+    pattern: type[Pattern] = resolve_name(f"ponder.agents.patterns.{_BUILT_IN[kind]}")
+    return pattern
+
+
+BUILT_IN_KINDS = kinds_in(Registry())
 
 
 def register_pattern(kind: str) -> Callable[[KindT], KindT]:
     """Let a config make agents of the decorated class, with `kind = "…"`."""
-    if not isinstance(kind, str) or kind in BUILT_IN_KINDS:
+    if not isinstance(kind, str) or kind in _BUILT_IN:
         raise BadInput('register_pattern needs a kind of its own, as in @register_pattern("vote").')
 
     def add(pattern: KindT) -> KindT:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ponder.agents.config.built_in_models import BuiltInChoice
 from ponder.agents.config.file import ConfigFile, Interface, read_config
-from ponder.agents.config.kinds import commands_by_kind, kinds_in
+from ponder.agents.config.kinds import kinds_in
 from ponder.agents.config.lazy import LazyMapping
 from ponder.agents.config.plugins import load_plugin
 from ponder.agents.config.preferences import Preferences
@@ -83,7 +83,7 @@ def load_config(
         chat = {"kind": "chat", "model": name}
         table = tables[name] if name in tables else chat | {"description": models[name].model}
         with registry.in_use():
-            return _agent(name, table, kinds, path) if isinstance(table, Mapping) else table
+            return _agent(name, table, kinds.classes, path) if isinstance(table, Mapping) else table
 
     agents = LazyMapping([*tables, *models], make_agent)
     # A built-in agent that the user has left alone cannot be wrong, and waits until it is used.
@@ -109,7 +109,6 @@ def load_config(
         web=file.web,
         registry=registry,
         kinds=kinds,
-        commands=commands_by_kind(registry),
         saved=LazyMapping(list(tables), lambda name: agents[name].load_saved(name)),
     )
     return Config(team, lineup, file.ui, file.keys, path)

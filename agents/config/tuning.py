@@ -33,7 +33,7 @@ def with_model(team: Team, name: str) -> Team:
     if name in team.agents:
         return team
     model = with_local_defaults(validate(Model, {"model": name}, ""))
-    chat = validate(team.kinds["chat"], {"model": name, "description": name}, "")
+    chat = validate(team.kinds.classes["chat"], {"model": name, "description": name}, "")
     return replace(
         team,
         models={**team.models, name: model},

@@ -1,6 +1,6 @@
 """Every format in which a session, or one of its turns, can be written out."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from pydantic import JsonValue
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.contents import write_whole
 from ponder.agents.formats import ponder_json
-from ponder.agents.patterns.pattern import ExportCall, Pattern
+from ponder.agents.patterns.pattern import ExportCall
+from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import SessionInfo
 from ponder.agents.text.api_keys import without_keys
@@ -60,8 +61,9 @@ class Export:
         return write_turn(ExportCall(turn, store.history(turn.parent).messages, self.options))
 
 
-def formats_of(kinds: Iterable[type[Pattern]]) -> dict[str, Callable[[ExportCall], str]]:
-    return {name: write for kind in kinds for name, write in kind.export_formats().items()}
+def formats_of(kinds: Kinds) -> dict[str, Callable[[ExportCall], str]]:
+    classes = kinds.classes.values()
+    return {name: write for kind in classes for name, write in kind.export_formats().items()}
 
 
 def save(path: Path, data: bytes) -> None:

@@ -60,11 +60,12 @@ def commands_in(team: Team) -> list[Command]:
 
     def unless_it_took_part(kind: str, turn: TurnRecord) -> str | None:
         authors = {turn.agent, *(step.author for step in turn.steps.values())}
-        took_part = any(isinstance(team.agents.get(each), team.kinds[kind]) for each in authors)
+        pattern = team.kinds.classes[kind]
+        took_part = any(isinstance(team.agents.get(each), pattern) for each in authors)
         return None if took_part else f"That is for a turn by an agent of the kind {kind}."
 
     commands: dict[str, Command] = {}
-    for kind, own in team.commands.items():
+    for kind, own in team.kinds.commands.items():
         for command in own:  # A subclass gives its parent's again.
             why_not = command.why_not or partial(unless_it_took_part, kind)
             commands.setdefault(

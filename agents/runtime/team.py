@@ -1,6 +1,6 @@
 """The agents, models and tools that a turn can call on, by name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -8,11 +8,11 @@ from ponder.agents.errors import BadInput, suggest
 from ponder.agents.models.profile import Profile
 from ponder.agents.models.settings import Model, WebSettings
 from ponder.agents.runtime.budget import BudgetLimits
+from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.registry import Registry
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
-    from ponder.agents.runtime.commands import Command
     from ponder.agents.tools.mcp.server import McpServer
 
 
@@ -40,9 +40,7 @@ class Team:
     """Whether turns that no longer fit are summarised unasked."""
     web: WebSettings
     registry: Registry
-    kinds: Mapping[str, type["Pattern"]]
-    commands: Mapping[str, Sequence["Command"]]
-    """By kind: what its `slash_commands` gives."""
+    kinds: Kinds
     saved: Mapping[str, Any]
     """By agent: what its `load_saved` gave, such as a ladder's calibrations."""
 

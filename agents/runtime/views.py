@@ -1,11 +1,12 @@
 """How a pattern tells front ends to show its steps, without their knowing the pattern."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from ponder.agents.runtime.kinds import NO_KINDS, Kinds
+
 if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
     from ponder.agents.runtime.step import Step
     from ponder.agents.runtime.turn_record import TurnRecord
 
@@ -70,7 +71,7 @@ _PLAIN = StepView()
 class Viewer:
     """Asks the kinds of agent how one turn is shown. The first that has a view gives it."""
 
-    def __init__(self, kinds: Collection[type["Pattern"]] = ()) -> None:
+    def __init__(self, kinds: Kinds = NO_KINDS) -> None:
         self._kinds = kinds
         self._views: dict[str, StepView] = {}
         self._of_finished: TurnView | None = None
@@ -80,7 +81,7 @@ class Viewer:
 
     def of_step(self, step: "Step") -> StepView:
         if step.path not in self._views:
-            views = (kind.step_view(step) for kind in self._kinds)
+            views = (view_of(step) for view_of in self._kinds.step_views)
             self._views[step.path] = next(filter(None, views), _PLAIN)
         return self._views[step.path]
 
@@ -94,7 +95,7 @@ class Viewer:
         return view
 
     def _combined(self, turn: "TurnRecord") -> TurnView:
-        views = [view for kind in self._kinds if (view := kind.turn_view(turn))]
+        views = [view for view_of in self._kinds.turn_views if (view := view_of(turn))]
         return TurnView(
             next((view.activity for view in views if view.activity), ""),
             [remark for view in views for remark in view.remarks],

@@ -39,7 +39,7 @@ async def first_request(team: Team, model: Model, prompt: str) -> Request | None
     """That of the default agent with `model` in every place. None if it asks the user first."""
     models = dict.fromkeys(team.models, model)
     team = replace(team, models=models, profiles=dict.fromkeys(models, profile_of(model)))
-    with closing(Store(kinds=team.kinds.values(), in_memory=True)) as store:
+    with closing(Store(kinds=team.kinds, in_memory=True)) as store:
         session = Session(store, _Catcher(), team)
         session.allow_downloads = True
         try:

@@ -24,7 +24,7 @@ Options = dict[str, dict[str, JsonValue]]
 def turn_after(before: TurnRecord | None, team: Team, agent: str, options: Options) -> TurnRecord:
     team.check_agent(agent)
     turn = TurnRecord(number=1, agent=agent, prompt="", options=deepcopy(options))
-    turn.viewer = Viewer(team.kinds.values())
+    turn.viewer = Viewer(team.kinds)
     if before is not None:
         turn.number, turn.parent, turn.initial = before.number + 1, before.id, before.context
     return turn

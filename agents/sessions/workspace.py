@@ -55,13 +55,13 @@ class Workspace:
     @cached_property
     def store(self) -> Store:
         """Opened on first use, so that sessions which are not saved leave no file."""
-        return Store(kinds=self.config.team.kinds.values())
+        return Store(kinds=self.config.team.kinds)
 
     def unsaved_store(self) -> Store:
         """A new store in memory. A daily or monthly budget needs its charges in the ledger."""
         team = self.config.team
         ledger = self.store if team.limits.periods() else None
-        return Store(kinds=team.kinds.values(), in_memory=True, ledger=ledger)
+        return Store(kinds=team.kinds, in_memory=True, ledger=ledger)
 
     async def __aenter__(self) -> Self:
         return self

@@ -2,15 +2,15 @@
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ponder.agents.errors import BadInput, SessionDeleted, StoreError
 from ponder.agents.files.paths import data_folder
+from ponder.agents.runtime.kinds import NO_KINDS, Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.connection import connect, share, store_errors
@@ -26,9 +26,6 @@ from ponder.agents.store.turn_writes import insert_turn, now, write_entry
 from ponder.agents.store.writer import Writer
 from ponder.agents.text.api_keys import without_keys
 
-if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
-
 _ELSEWHERE = "That turn is running in another ponder. Wait for it, or stop it there."
 _NEW_SESSION = "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)"
 
@@ -37,7 +34,7 @@ class Store(Reader):
     def __init__(
         self,
         path: Path | None = None,
-        kinds: Collection[type["Pattern"]] = (),
+        kinds: Kinds = NO_KINDS,
         in_memory: bool = False,
         ledger: "Store | None" = None,
     ) -> None:

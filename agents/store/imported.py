@@ -2,19 +2,17 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import WholeSession
 from ponder.agents.store.turn_writes import insert_turn, now, write_entry
 from ponder.agents.text.api_keys import without_keys
-
-if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
 
 Outcome = Literal["new", "grown", "known"]
 
@@ -53,9 +51,7 @@ def store_imported(store: Store, sessions: Sequence[ImportedSession]) -> list[Ou
     return store.writer.write(work, is_slow=True).result()
 
 
-def _merge(
-    db: sqlite3.Connection, session: ImportedSession, kinds: Collection[type["Pattern"]]
-) -> Outcome:
+def _merge(db: sqlite3.Connection, session: ImportedSession, kinds: Kinds) -> Outcome:
     id, whole = session.id, session.whole
     before = db.execute("SELECT head, updated FROM sessions WHERE id = ?", [id]).fetchone()
     if before is None:

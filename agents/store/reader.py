@@ -3,11 +3,11 @@
 import json
 import math
 import sqlite3
-from collections.abc import Collection, Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ponder.agents.errors import BadInput, SessionDeleted
 from ponder.agents.models.calls import Usage
@@ -15,6 +15,7 @@ from ponder.agents.models.history import History, StoredImage, StoredTurn
 from ponder.agents.models.messages import Message
 from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.journal import JournalEntry
+from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_messages import messages_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import Viewer
@@ -30,9 +31,6 @@ from ponder.agents.store.search import folded, turns_holding, words_of
 from ponder.agents.text.api_keys import put_keys_back
 from ponder.agents.text.clean import well_formed
 
-if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
-
 _BRANCH = """
     WITH RECURSIVE branch (id, parent) AS (
         SELECT id, parent FROM turns WHERE id = ?
@@ -44,9 +42,7 @@ _SESSIONS = """
 
 
 class Reader:
-    def __init__(
-        self, path: Path, db: sqlite3.Connection, kinds: Collection[type["Pattern"]]
-    ) -> None:
+    def __init__(self, path: Path, db: sqlite3.Connection, kinds: Kinds) -> None:
         """`kinds` are the kinds of agent that say how its turns are shown."""
         self.path = path
         self.kinds = kinds

@@ -141,7 +141,7 @@ def test_the_public_interface_has_lost_nothing_and_gained_nothing_by_accident(
         *settings_in(ConfigFile, "config"),
         *(
             key
-            for kind, each in BUILT_IN_KINDS.items()
+            for kind, each in BUILT_IN_KINDS.classes.items()
             for key in settings_in(each, f"config {kind}")
         ),
         *(f"config keys.{action}" for action in default_keymap().actions),

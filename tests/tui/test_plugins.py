@@ -47,7 +47,7 @@ async def test_its_view_command_options_and_export_work(app, provider, configure
 
 async def test_what_a_plugin_registers_stays_in_its_workspace(configure, start, home):
     configure(CONFIG)
-    assert "vote" in start().config.team.kinds
+    assert "vote" in start().config.team.kinds.classes
     configure('[agents.mine]\nkind = "vote"\nvoters = []')
     with pytest.raises(BadInput, match="not a kind"):
         start()

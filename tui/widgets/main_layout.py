@@ -169,7 +169,7 @@ class MainLayout(Backdrop):
         self._follow_the_work()
         self._title.show(session, state.elsewhere.values(), styles)
         self.transcript.show(self._chat_view())
-        state_variables = state.state_variables if context.variables else []
+        state_variables = session.team.kinds.state_variables
         self.context_panel.show_context(
             context, session.kept.values(), turn, state_variables, styles
         )

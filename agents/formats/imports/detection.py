@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
@@ -21,14 +21,12 @@ from ponder.agents.formats.imports.llm_logs import from_llm_logs, is_llm_row
 from ponder.agents.formats.imports.sharegpt import from_sharegpt
 from ponder.agents.formats.imports.turns import EmptyConversation, to_session
 from ponder.agents.formats.openai_messages import from_request
-from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.imported import ImportedSession
 from ponder.agents.store.rows import WholeSession, title_for
 from ponder.agents.text.clean import one_line, with_plain_newlines
-
-Kinds = Collection[type[Pattern]]
 
 _KEYS_OF_APPS = {"mapping", "chat_messages", "conversations"}
 _CONVERSATION_KEYS = {*_KEYS_OF_APPS, "messages", "format"}
@@ -113,7 +111,7 @@ def _read(data: Any, kinds: Kinds) -> Conversation | WholeSession:
                 "only lists the downloads of a Claude export. Fetch conversations-000.zip "
                 "from its link there, and import that."
             )
-    for kind in kinds:
+    for kind in kinds.classes.values():
         if turn := kind.import_turn(data):
             return WholeSession(title_for(turn.prompt), turn.agent, [turn])
     raise BadInput(_UNKNOWN)

@@ -30,14 +30,12 @@ from ponder.agents.patterns.escalation.logprobs import (
     token_evidence,
     tokens_after,
 )
+from ponder.agents.patterns.escalation.views import PROVISIONAL
 from ponder.agents.runtime.replies import ANSWER_ANYWAY
 from ponder.agents.runtime.tool_loop import generate
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.english_match import computes
-
-PROVISIONAL = "provisional"
-"""A key of a tier's step: whether its text may yet be replaced."""
 
 _DECISIONS = ("sure", "open", "ask", "needs access")
 _TAGS_TO_THINK_ON = ("math", "logic", "programming")

@@ -8,12 +8,13 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.models.tokens import size_of, without_margin
 from ponder.agents.patterns.escalation import audit, prompts
 from ponder.agents.patterns.escalation.attempts import Attempt, Instructions
-from ponder.agents.patterns.escalation.auto import PROVISIONAL, Place
+from ponder.agents.patterns.escalation.auto import Place
 from ponder.agents.patterns.escalation.calibration import NEVER
 from ponder.agents.patterns.escalation.lineup import Lineup
 from ponder.agents.patterns.escalation.spend import Climb, Rung
 from ponder.agents.patterns.escalation.stops import Stops, stops_for
 from ponder.agents.patterns.escalation.tiers import Tier, attempt_by
+from ponder.agents.patterns.escalation.views import PROVISIONAL, TIER
 from ponder.agents.patterns.escalation.weighing import is_variant, model_of, settings_of
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.scope import Scope
@@ -23,7 +24,6 @@ from ponder.agents.runtime.turn import Turn
 if TYPE_CHECKING:
     from ponder.agents.patterns.escalation.ladder import Escalation
 
-TIER = "tier"
 THREAD_TIER = "thread_tier"
 """The variable that names the tier at which the next message starts."""
 _USUAL_REPLY = 100  # In tokens.

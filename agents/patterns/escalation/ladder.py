@@ -7,11 +7,12 @@ from pydantic import Field
 
 from ponder.agents.models.settings import OrName
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
-from ponder.agents.patterns.escalation.auto import PROVISIONAL
+from ponder.agents.patterns.escalation import views
 from ponder.agents.patterns.escalation.calibration import Calibration
 from ponder.agents.patterns.escalation.calibration_files import read_calibrations
-from ponder.agents.patterns.escalation.climb import TIER, Climber
+from ponder.agents.patterns.escalation.climb import Climber
 from ponder.agents.patterns.escalation.tiers import Signals, Threshold, Tier
+from ponder.agents.patterns.escalation.views import TIER
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.replies import HUMAN, Reply
 from ponder.agents.runtime.team import Team
@@ -54,12 +55,7 @@ class Escalation(Pattern):
 
     @classmethod
     def turn_view(cls, turn: TurnRecord) -> TurnView | None:
-        if turn.status == "running" and turn.writer and turn.writer.data.get(PROVISIONAL):
-            return TurnView(is_provisional=True)
-        if turn.is_unsure and turn.reply and turn.reply.needs_access:
-            return TurnView(unsure_title="It needs access")
-        is_its_doubt = turn.is_unsure and any(step.kind == TIER for step in turn.steps.values())
-        return TurnView(unsure_title="No tier is sure") if is_its_doubt else None
+        return views.turn_view(turn)
 
     def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
         """The top tier is, if no other has written a text that could stand in its place."""

@@ -67,7 +67,7 @@ def _rerun(turn: TurnRecord, search: Step, steer: Steer, team: Team) -> Rerun:
             steps.append(
                 step.model_copy(update={"path": paths[step.path], "text": text, "rounds": []})
             )
-    searches = isinstance(team.agents.get(search.author), team.kinds["reasoning"])
+    searches = isinstance(team.agents.get(search.author), team.kinds.classes["reasoning"])
     agent = search.author if searches else "reason"
     return Rerun(agent, [steer.model_copy(update={"step": paths[steer.step]})], steps)
 

@@ -9,8 +9,8 @@ from pydantic import Field, create_model, model_validator
 
 from ponder.agents.models.profile import Profile
 from ponder.agents.models.structured import NotBoolean, Shape, short_text
+from ponder.agents.patterns.reasoning.dropped import dropped_text
 from ponder.agents.patterns.reasoning.nodes import Node
-from ponder.agents.text.clean import one_line
 from ponder.agents.tools.sandbox import ABILITIES
 
 PLANNER = "You work out the user's request one step at a time, and offer choices for the next step."
@@ -42,8 +42,6 @@ WRITER = (
 )
 
 MOST_LESSONS = 5
-_MOST_DROPPED = 8
-_SHORT_THOUGHT, _SHORT_REASON = 160, 240  # In characters.
 
 
 class Thoughts(Shape):
@@ -199,19 +197,6 @@ def answer_from(tips: Sequence[Node], dropped: Sequence[Node], with_comments: bo
     return "\n\n".join(
         [*notes, *order, *rivals, "Now carry the work through, and give the answer."]
     )
-
-
-def dropped_text(nodes: Sequence[Node], with_comments: bool) -> str:
-    lines = ["Weighed and dropped:"]
-    for node in nodes[:_MOST_DROPPED]:
-        thought = node.thought
-        why = f"{thought.score}/10" if thought.score else "ungraded"
-        if thought.pruned != "search":
-            why = "dropped by the user"
-        elif with_comments and thought.comment:
-            why += f": {one_line(thought.comment, _SHORT_REASON)}"
-        lines.append(f"- {one_line(thought.content, _SHORT_THOUGHT)} ({why})")
-    return "\n".join(lines)
 
 
 def merge(answers: Sequence[str]) -> str:

@@ -2,8 +2,8 @@
 
 from textwrap import indent
 
+from ponder.agents.patterns.reasoning.dropped import dropped_text
 from ponder.agents.patterns.reasoning.nodes import Node, rank, trees_in
-from ponder.agents.patterns.reasoning.prompts import dropped_text
 from ponder.agents.patterns.reasoning.thought import PAUSED, THOUGHT, Thought, thought_of
 from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step

@@ -11,9 +11,10 @@ from ponder.agents.models.messages import assistant, system, user
 from ponder.agents.models.settings import Positive
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.pattern import AboutToAnswer, Pattern
-from ponder.agents.patterns.state_machine import prompts
+from ponder.agents.patterns.state_machine import prompts, views
 from ponder.agents.patterns.state_machine.actions import ANSWER, actions, answer_question
 from ponder.agents.patterns.state_machine.definition import Definition
+from ponder.agents.patterns.state_machine.views import STATE, TRANSITION
 from ponder.agents.patterns.state_machine.walk import Leave, Refused, Walk
 from ponder.agents.runtime.registry import registry_in_use
 from ponder.agents.runtime.replies import Reply
@@ -25,8 +26,6 @@ from ponder.agents.text.format import plural
 if TYPE_CHECKING:
     from ponder.agents.patterns.state_machine.moves import Move
 
-STATE = "machine_state"
-TRANSITION = "transition"
 _BUILT_IN = Path(__file__).with_name("clarify.toml")
 
 
@@ -158,10 +157,7 @@ class StateMachine(Pattern):
 
     @classmethod
     def step_view(cls, step: Step) -> StepView | None:
-        if step.kind != TRANSITION:
-            return None
-        trigger, _, states = step.label.partition("  ")  # As `Move` writes it.
-        return StepView(label=trigger, second_line=states)
+        return views.step_view(step)
 
     def diagram(self, name: str) -> Diagram:
         definition = self.definition

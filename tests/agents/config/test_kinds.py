@@ -1,15 +1,34 @@
+import shutil
 import subprocess
 import sys
+from inspect import getmodule
 
-from ponder.agents.config.kinds import BUILT_IN_KINDS, commands_by_kind
+from ponder.agents.config.kinds import BUILT_IN_KINDS
 from ponder.agents.config.load import load_config
 from ponder.agents.config.validate import check_cycles, check_names
-from ponder.agents.runtime.registry import Registry
+from ponder.agents.patterns.pattern import Pattern
+from tests.support.paths import ROOT
 
 
 def test_the_commands_known_at_launch_are_those_of_the_built_in_kinds():
-    own = {name: kind.slash_commands() for name, kind in BUILT_IN_KINDS.items()}
-    assert commands_by_kind(Registry()) == {name: each for name, each in own.items() if each}
+    own = {name: kind.slash_commands() for name, kind in BUILT_IN_KINDS.classes.items()}
+    assert BUILT_IN_KINDS.commands == {name: each for name, each in own.items() if each}
+
+
+def test_the_views_known_at_launch_are_those_of_the_built_in_kinds():
+    kinds = BUILT_IN_KINDS.classes.values()
+    for hook in ("step_view", "turn_view"):
+        own = [
+            each
+            for each in kinds
+            if getattr(each, hook).__func__ is not vars(Pattern)[hook].__func__
+        ]
+        listed = getattr(BUILT_IN_KINDS, f"{hook}s")
+        assert [getmodule(each).__package__ for each in listed] == [
+            getmodule(each).__package__ for each in own
+        ]
+    variables = [each.state_variable for each in kinds if each.state_variable]
+    assert BUILT_IN_KINDS.state_variables == variables
 
 
 def test_the_built_in_agents_pass_the_checks_that_a_launch_skips():
@@ -23,13 +42,26 @@ def test_the_built_in_agents_pass_the_checks_that_a_launch_skips():
     }
 
 
-def test_opening_a_session_imports_no_agent_and_no_runtime():
-    code = (
-        "import sys; from ponder.cli.chat import PonderApp, Workspace;"
-        "workspace = Workspace(model='openai/mock'); PonderApp(workspace, workspace.session());"
-        "print(*sys.modules)"
-    )
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "ponder.tui.app" in loaded
+SHOW_EVERY_SESSION = """
+import asyncio, sys
+import ponder.tui.app
+from ponder.cli.chat import PonderApp, Workspace
+
+async def show():
+    ponder.tui.app.preload = lambda *_: asyncio.sleep(0)
+    workspace = Workspace(model="openai/mock")
+    for session in [None, *(each.id for each in workspace.store.sessions())]:
+        async with PonderApp(workspace, workspace.session(session)).run_test():
+            pass
+
+asyncio.run(show())
+print(*sys.modules)
+"""
+
+
+def test_showing_a_session_imports_no_agent_and_no_runtime(home):
+    shutil.copy(ROOT / "tests/data/released/format-3/sessions.db", home)
+    loaded = subprocess.check_output([sys.executable, "-c", SHOW_EVERY_SESSION], text=True).split()
+    assert "ponder.tui.rendering.turn" in loaded
     late = (".agent", ".ladder", ".pattern", ".runner", ".runtime.turn", ".tools.tool", ".events")
     assert not [name for name in loaded if name.startswith("ponder") and name.endswith(late)]

@@ -11,9 +11,10 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.patterns.escalation.attempts import Attempt
 from ponder.agents.patterns.escalation.auto import Place
 from ponder.agents.patterns.escalation.calibration import Evidence
-from ponder.agents.patterns.escalation.climb import TIER, Climber
+from ponder.agents.patterns.escalation.climb import Climber
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.escalation.tiers import Tier
+from ponder.agents.patterns.escalation.views import TIER
 from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import Step
