@@ -42,6 +42,8 @@ class Action(ActionInfo):
     checks: tuple[Check, ...] = ()
     takes_its_key: Callable[["Chat"], bool] = lambda chat: True
     """Where this is false, the key is left to the widget that has the focus."""
+    only_scrolls: bool = False
+    """Whether the state stays as it was, so that the other panels need no painting."""
 
 
 class Chat:
@@ -94,7 +96,8 @@ class Chat:
                 raise BadInput(reason)
             self.actions[id].run(self, *filter(None, [argument]))
         finally:
-            self.changed()
+            if not self.actions[id].only_scrolls:
+                self.changed()
 
     def take_action(self, id: str) -> bool:
         """Perform the action whose key was pressed, if that key works where the focus is."""

@@ -26,6 +26,7 @@ class ActionGroup:
         where: Where = ANY,
         also: str = "",
         takes_its_key: Callable[[Chat], bool] = lambda chat: True,
+        only_scrolls: bool = False,
     ) -> Callable[[HandlerT], HandlerT]:
         """Make the function an action. Its name is the action's under `[keys]` in the config.
 
@@ -46,6 +47,7 @@ class ActionGroup:
                     handler,
                     checks,
                     takes_its_key,
+                    only_scrolls,
                 )
             )
             return handler

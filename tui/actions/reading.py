@@ -22,12 +22,12 @@ def later(chat: Chat) -> None:
     chat.layout.select(chat.turn.number)
 
 
-@group.action("Scroll up", "pageup")
+@group.action("Scroll up", "pageup", only_scrolls=True)
 def scroll_back(chat: Chat) -> None:
     _turn_page(chat, -1)
 
 
-@group.action("Scroll down", "pagedown")
+@group.action("Scroll down", "pagedown", only_scrolls=True)
 def scroll_on(chat: Chat) -> None:
     _turn_page(chat, 1)
 

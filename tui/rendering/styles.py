@@ -56,6 +56,8 @@ def line_of(text: Text, width: int | None = None) -> Line:
 
 
 def wrap(text: Text, width: int) -> list[Line]:
+    if text.cell_len <= width and text.plain.isprintable():  # Most are short, and wrapping is slow.
+        return [line_of(text)]
     return [line_of(row) for row in text.wrap(CONSOLE, max(width, 2), tab_size=4)]
 
 
