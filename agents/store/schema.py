@@ -139,6 +139,40 @@ MIGRATIONS = {
             WHERE json_extract(state, '$.reply.top_model') IS NOT NULL
             AND session NOT LIKE 'eval-%'""",
     ],
+    # It changes no table, so a window of the format before that is still open goes on working.
+    "reservations, learnt windows, summaries, and the endings that a server gave": [
+        "DROP INDEX spending_by_time",
+        "CREATE INDEX spending_by_time ON spending (at, cost_usd)",
+        # The calls under way. Each is in `spending` too, with the cost of its input.
+        """CREATE TABLE reservations (
+            charge TEXT PRIMARY KEY,
+            usd REAL NOT NULL,
+            until REAL NOT NULL  -- Unix time, which its ponder keeps moving on
+        ) WITHOUT ROWID""",
+        # What a model's recent calls have cost beyond the input that was counted beforehand.
+        """CREATE TABLE extra_costs (
+            model TEXT PRIMARY KEY,
+            usual_usd REAL NOT NULL,
+            most_usd REAL NOT NULL
+        ) WITHOUT ROWID""",
+        """CREATE TABLE overflows (
+            model TEXT PRIMARY KEY,  -- a fingerprint, as an address may hold a password
+            tokens INTEGER NOT NULL,  -- of the shortest prompt that its server did not take
+            until REAL NOT NULL  -- Unix time
+        ) WITHOUT ROWID""",
+        """CREATE TABLE summaries (
+            session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            source TEXT NOT NULL,  -- a fingerprint of all that the notes were made from
+            calls INTEGER NOT NULL,
+            notes TEXT NOT NULL
+        )""",
+        "CREATE INDEX summaries_by_session ON summaries (session)",
+        # How often a server gave each ending. It holds no words, and outlives the session.
+        """CREATE TABLE served_endings (
+            digest BLOB PRIMARY KEY,
+            times INTEGER NOT NULL
+        ) WITHOUT ROWID""",
+    ],
 }
 
 
