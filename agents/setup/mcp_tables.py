@@ -16,7 +16,7 @@ from ponder.agents.setup.init_template import as_comments, table_text
 from ponder.agents.setup.mcp_entry import EntryConverter, Unsupported
 from ponder.agents.setup.mcp_file import McpFile
 from ponder.agents.setup.naming import unused
-from ponder.agents.tools.mcp.settings import REFERENCE
+from ponder.agents.text.env_references import REFERENCE
 
 
 class Addition(NamedTuple):

@@ -1,4 +1,4 @@
-"""Tells which values of an imported MCP server may be secrets. In doubt, it says that one is."""
+"""Tells which values of a config may be secrets. In doubt, it says that one is."""
 
 import re
 from collections.abc import Iterable
