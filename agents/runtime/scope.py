@@ -51,6 +51,8 @@ class Scope:
     """Whether the message that follows holds the prompt already."""
     is_briefed: bool = False
     """Whether a capable model that writes for the user is told the date and the setting."""
+    shares_its_start: bool = False
+    """Whether calls with different parts to play read one cached copy of the talk."""
 
     effort: Effort | None = None
     """In place of that of each model that is called."""

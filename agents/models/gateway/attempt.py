@@ -72,7 +72,7 @@ class StreamedRequest:
             reply.close()
             if self._raw.is_accepted or reply.characters or thought_too_long:
                 seconds = time.monotonic() - started
-                spent = Spent(self._label, self._usage(), seconds, self._endpoint.window)
+                spent = Spent(self._label, self.usage(), seconds, self._endpoint.window)
                 self._watcher.spent(spent)
         completion = reply.completion()
         for notice in self._arguments.settings_lost_in(body):
@@ -121,7 +121,7 @@ class StreamedRequest:
             self._seconds_shown = seconds
             self._watcher.waits(f"{self._label} is thinking · {elapsed_text(seconds)}")
 
-    def _usage(self) -> Usage:
+    def usage(self) -> Usage:
         """The server's token counts, or estimates if it sent none or the reply broke off."""
         reported, raw = self._reply.usage, self._raw
         if reported is None and isinstance(raw.usage.get("prompt_tokens"), int):

@@ -1,6 +1,7 @@
 """The reasoning agent: grows one tree or a forest, and answers from it."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 from ponder.agents.errors import Declined, Failure
@@ -18,6 +19,7 @@ from ponder.agents.patterns.reasoning.tree import Tree
 from ponder.agents.runtime.commands import Command
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
@@ -58,6 +60,9 @@ class Reasoning(Options):
 
     def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
         return bool(turn.written)
+
+    def equipped(self, scope: Scope) -> Scope:
+        return replace(super().equipped(scope), shares_its_start=scope.is_long)
 
     async def reply(self, turn: Turn) -> Reply:
         trees = self._plant(turn)
