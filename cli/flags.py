@@ -101,6 +101,7 @@ def parser() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="wait for piped input however late it starts, or read none",
     )
+    ask.add_argument("--unmasked", action="store_true", help="send material with its secrets")
 
     serve = command("serve", "offer the agents to any OpenAI client")
     _add_config_flags(serve)
@@ -165,6 +166,14 @@ def parser() -> argparse.ArgumentParser:
         "{role, content} messages; or a tree in AG2's JSON.",
     )
     importing.add_argument("file", type=Path, metavar="FILE")
+    for each in (export, importing):
+        each.add_argument(
+            "--config",
+            type=Path,
+            metavar="FILE",
+            default=argparse.SUPPRESS,
+            help="mask the keys that this config names",
+        )
 
     _add_eval_flags(
         command(

@@ -31,9 +31,9 @@ _FOLDERS_OF_SECRET_DATA = {"secrets", "credentials"}
 
 _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)(?:\.\w+)?$")
 _BACKUP_MARKS = re.compile(r"^#|(?:[~#]|\.(?:bak|old|orig|backup|save|swp))+$")
-_PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\[rn]){1,40}"
-    r"(?:[A-Za-z0-9+/]{40}|Proc-Type:|Version:|Comment:)"
+PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?=(?:[\s\"'+#-]|\\[rn]){1,60}"
+    r"(?:[A-Za-z0-9+/]{40}|Proc-Type:|Version:|Comment:))"
 )
 
 
@@ -58,4 +58,4 @@ def is_secret_file(path: str) -> bool:
 
 def holds_private_key(text: str) -> bool:
     """A key file may have any name, such as `deploy` or `project-4f2a.json`."""
-    return bool(_PRIVATE_KEY.search(text))
+    return bool(PRIVATE_KEY.search(text))

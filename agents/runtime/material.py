@@ -111,7 +111,8 @@ class Material:
             remarks.append(_USE_THE_FOLDER.format(name=safe_name(self.folder.root.name)))
         if cites and (self.attached or self.folder or has_tools):
             if not (profile.terse or profile.needs_examples):
-                remarks.append(Late(_CITE))
+                # In the system message it stays put between turns. A search's calls share theirs.
+                remarks.append(_CITE if step.scope.is_briefed else Late(_CITE))
             else:  # It would leave its quotes out, make them up, or copy the example.
                 self.finds_quotes = True
                 remarks += [] if profile.needs_examples else [f"{_ONLY_READ} {_SAY_IF_MISSING}"]

@@ -1,5 +1,6 @@
 """Counts, dollars and times, as they are shown."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
 
@@ -27,3 +28,9 @@ def elapsed_text(seconds: int) -> str:
 
 def time_text(time: datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def listed(names: Sequence[str], most: int = 5, separator: str = ", ") -> str:
+    """The first few, and how many others there are."""
+    others = [f"and {plural(len(names) - most, 'other')}"] * (len(names) > most)
+    return separator.join([*names[:most], *others])

@@ -106,4 +106,4 @@ def test_a_wrong_argument_is_quoted_harmlessly(capsys):
 def test_a_crash_report_holds_no_key(ponder, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", key := "sk-0123456789abcdef")
     monkeypatch.setattr("ponder.cli.sessions.run", lambda options: getattr(options, key + NAME))
-    assert "[key]" in ponder("sessions", code=1)
+    assert "[key:SOME_API_KEY]" in ponder("sessions", code=1)

@@ -84,5 +84,5 @@ async def test_a_crash_report_has_no_locals_keys_or_commands(app, monkeypatch, c
         async with app():
             pass
     report += capsys.readouterr().err
-    assert report.count("RuntimeError: [key]") >= 2 and not OBEYED.search(report)
+    assert report.count("RuntimeError: [key:SOME_API_KEY]") >= 2 and not OBEYED.search(report)
     assert key not in report and "said in confidence" not in report

@@ -53,7 +53,7 @@ async def test_a_key_in_an_error_or_a_tools_result_goes_no_further(keyed, start,
     exported = Export("json").of(workspace.store, workspace.store.session(session.id)).decode()
     sent = str(provider.requests[-1]["messages"])
     for text in (stored(home), exported, sent, *map(repr, turns), str(BadInput(KEY))):
-        assert KEY[:12] not in text and "[key]" in text
+        assert KEY[:12] not in text and "[key:WORK_LOGIN]" in text
 
 
 async def test_a_key_that_is_pasted_attached_or_echoed_is_not_stored(keyed, start, provider, home):
@@ -64,7 +64,7 @@ async def test_a_key_that_is_pasted_attached_or_echoed_is_not_stored(keyed, star
     await session.send(f"Is this the one that I use at work: {KEY}", "chat", [home / "env"])
     DraftSlot(workspace.store, session.id).save(session.id, Draft(text=KEY))
     assert KEY[:12] not in stored(home)
-    assert workspace.session(session.id).last.answer == "You sent [key]"
+    assert workspace.session(session.id).last.answer == "You sent [key:WORK_LOGIN]"
 
 
 class Halved(Pattern):
@@ -81,8 +81,8 @@ async def test_a_lone_surrogate_from_the_users_own_agent_is_stored_mended(start)
 def test_only_what_looks_like_a_key_is_blanked_even_if_it_is_cut_short(monkeypatch):
     for number, value in enumerate([KEY, "not-needed-here", "123456789012", "/home/me2/id_rsa"]):
         monkeypatch.setenv(f"A{number}_KEY", value)
-        assert without_keys(f"{value}.") == ("[key]." if value == KEY else f"{value}.")
-    assert without_keys(one_line(f"Is {KEY} mine?", 30)) == "Is [key]…"
+        assert without_keys(f"{value}.") == ("[key:A0_KEY]." if value == KEY else f"{value}.")
+    assert without_keys(one_line(f"Is {KEY} mine?", 30)) == "Is [key:A0_KEY]…"
 
 
 async def test_all_that_ponder_writes_is_private(provider, start, home, tmp_path, monkeypatch):

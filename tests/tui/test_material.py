@@ -119,11 +119,11 @@ async def test_a_commands_output_is_shown_kept_and_sent(app, provider, echo, mon
     monkeypatch.setenv("OTHER_API_KEY", "sk-0123456789abcdef")
     async with app() as user:
         await user.say("!echo $((6 * 7)) $OTHER_API_KEY; echo oops >&2; exit 3")
-        await user.see("42 [key]", "oops", "(exit status 3)")
+        await user.see("42 [key:OTHER_API_KEY]", "oops", "(exit status 3)")
     assert not provider.requests
     async with app() as user:
         await user.ask("Why?")
-        assert "42 [key]\noops" in provider.told()
+        assert "42 [key:OTHER_API_KEY]\noops" in provider.told()
         await user.ask(" !not a command")
         assert provider.told().endswith("!not a command")
 

@@ -1,6 +1,6 @@
 """Removes an API key that a provider echoes in its reply, even if it is split between chunks."""
 
-from ponder.agents.text.api_keys import BLANK, could_be_secret, held_keys
+from ponder.agents.text.api_keys import BLANK, could_be_secret, held_keys, without_keys
 
 # This many characters at the start of a key are only its provider's prefix, such as "sk-proj-".
 _HARMLESS_PREFIX = 8
@@ -20,7 +20,7 @@ class KeyFilter:
     def blank(self, text: str) -> str:
         for key in self._keys:
             if key in text:
-                text = text.replace(key, BLANK)
+                text = text.replace(key, without_keys(key, [key]))
                 self.has_blanked = True
         return text
 

@@ -69,7 +69,7 @@ async def test_a_pasted_key_is_in_no_export(provider, workspace, export, monkeyp
     provider.script(middle=f"You said {key}")
     session = workspace.session()
     await session.send(f"Is {key} right?", "chat")
-    assert key not in export(session.id, format) and "[key]" in export(session.id, format)
+    assert key not in export(session.id, format) and "OTHER_API_KEY" in export(session.id, format)
 
 
 @pytest.mark.parametrize(

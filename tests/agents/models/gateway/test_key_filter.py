@@ -42,8 +42,10 @@ async def test_an_echoed_key_is_blanked_wherever_it_comes(provider, connect, hom
     session = connect('[agents.chat]\ntools = ["note"]')
     events = listen(session)
     problem = (await chat(session)).problem
-    assert str(problem) == "m did not accept the API key (Yours is [key]). Check the key in OWN."
-    assert (await chat(session)).answer == "Yours is [key]."
+    assert (
+        str(problem) == "m did not accept the API key (Yours is [key:OWN]). Check the key in OWN."
+    )
+    assert (await chat(session)).answer == "Yours is [key:OWN]."
     assert (await chat(session)).answer == "Yours is [key]"
     kept = all_that_was_kept(home, events)
     assert TAIL not in kept and KEY[:10] not in kept
@@ -56,8 +58,8 @@ async def test_so_is_the_key_in_the_providers_usual_variable(
     monkeypatch.setenv(f"{protocol.__name__.upper()}_API_KEY", KEY)
     provider.script(m=[Say(ECHO, piece="."), Refuse(401, ECHO)])
     session = connect(api_key_env=None)
-    assert (await chat(session)).answer == "Yours is [key]."
-    assert "Yours is [key]" in (await chat(session)).problem.cause
+    assert (await chat(session)).answer == "Yours is [key:OWN]."
+    assert "Yours is [key:" in (await chat(session)).problem.cause
     assert provider.requests[0]["key"] == KEY
 
 
@@ -75,7 +77,7 @@ async def test_token_probabilities_do_not_spell_it_out(provider, connect, home):
     provider.script(m=[Say(ECHO, {}), '{"confidence": 9}'])
     session = connect('[agents.escalate]\nconfidence = "logprobs"')
     events = listen(session)
-    assert (await session.send("Which key?")).answer == "Yours is [key]."
+    assert (await session.send("Which key?")).answer == "Yours is [key:OWN]."
     assert TAIL not in all_that_was_kept(home, events)
 
 
