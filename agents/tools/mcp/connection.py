@@ -6,15 +6,18 @@ import io
 import os
 import re
 import tempfile
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from ponder.agents import limits
 from ponder.agents.files.contents import read_text
 from ponder.agents.text.api_keys import is_key, without_keys
 from ponder.agents.text.clean import one_line
-from ponder.agents.tools.mcp.settings import REFERENCE, McpSettings, expanded, variable
+from ponder.agents.text.env_references import REFERENCE, expanded, variable
+from ponder.agents.tools.mcp.settings import McpSettings
+
+T = TypeVar("T")
 
 
 class Connection:
@@ -26,7 +29,6 @@ class Connection:
         self._secrets = _secrets_in(settings)
         self._client: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
         self.is_retired = False
-        """Once set, it closes as soon as its last call is over."""
         self.refusal: Any = None
         """The HTTP response that refused a request. The SDK's own error leaves its status out."""
         self.holder = asyncio.create_task(self._hold())
@@ -35,15 +37,20 @@ class Connection:
     def was_denied(self) -> bool:
         return self.refusal is not None and self.refusal.status_code in (401, 403)
 
-    @contextlib.contextmanager
-    def in_use(self) -> Iterator[Awaitable[Any]]:
+    async def send(self, request: Callable[[Any], Awaitable[T]]) -> T:
         self._users += 1
         try:
-            yield asyncio.shield(self._client)
+            return await request(await asyncio.shield(self._client))
         finally:
             self._users -= 1
-            if self.is_retired and not self._users:
-                self.close()
+            if self.is_retired:
+                self.retire()
+
+    def retire(self) -> None:
+        """Take no more calls, and close as soon as the last is over."""
+        self.is_retired = True
+        if not self._users:
+            self.close()
 
     def close(self) -> None:
         self.is_retired = True

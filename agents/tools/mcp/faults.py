@@ -1,13 +1,21 @@
-"""What is said when an MCP server lets a request down."""
+"""What it means, and what is said, when an MCP server lets a request down."""
 
 import re
 
-from ponder.agents.tools.mcp.connection import Connection
+from ponder.agents.tools.mcp.connection import Connection, sdk
 from ponder.agents.tools.mcp.settings import McpSettings
+
+
+def is_broken(connection: Connection, error: Exception) -> bool:
+    """An error in a reply concerns that request alone, and the server keeps what it holds."""
+    is_silent = isinstance(error, TimeoutError | sdk().ConnectionClosedError)
+    return is_silent or connection.is_retired or connection.refusal is not None
 
 
 def explain(name: str, settings: McpSettings, connection: Connection, error: Exception) -> str:
     server, response = f"The MCP server {name}", connection.refusal
+    if not is_broken(connection, error):
+        return f"{server} answered with an error ({connection.plain(error)})."
     if isinstance(error, TimeoutError) and not connection.was_denied:
         return f"{server} did not answer within {settings.timeout:g} s."
     if response is None:

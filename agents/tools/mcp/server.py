@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import ToolSpec
 from ponder.agents.text.api_keys import without_keys
-from ponder.agents.tools.mcp.settings import McpSettings, expanded
+from ponder.agents.text.env_references import expanded
+from ponder.agents.tools.mcp.settings import McpSettings
 from ponder.agents.tools.tool import Tool, ToolContext, ToolResult, Values
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ _LONGEST_INSTRUCTIONS = 10_000  # In characters.
 
 
 class McpServer:
-    """Connects when it is first needed, and again after a fault."""
+    """Connects when it is first needed, and again once its connection has broken."""
 
     def __init__(self, name: str, settings: McpSettings, folder: Path) -> None:
         self.name = name
@@ -40,9 +41,6 @@ class McpServer:
         """The server's `instructions`, and its `tools`, each as the JSON that `tool` takes."""
 
         async def list_all(client: Any) -> dict[str, Any]:
-            pages = [await client.list_tools()]
-            while pages[-1].next_cursor:
-                pages.append(await client.list_tools(cursor=pages[-1].next_cursor))
             tools = [
                 {
                     "name": t.name,
@@ -50,8 +48,7 @@ class McpServer:
                     "parameters": t.input_schema,
                     "reads_only": bool(t.annotations and t.annotations.read_only_hint),
                 }
-                for page in pages
-                for t in page.tools
+                for t in await _all_tools(client)
             ]
             instructions = without_keys(client.instructions or "").strip()
             if len(instructions) > _LONGEST_INSTRUCTIONS:
@@ -122,27 +119,44 @@ class McpServer:
 
     async def _ask(self, request: Callable[[Any], Awaitable[T]], timer: asyncio.Timeout) -> T:
         """Starts the `timer`, which the caller may put back while the request runs."""
-        from ponder.agents.tools.mcp.connection import Connection, sdk  # A launch has no need.
-        from ponder.agents.tools.mcp.faults import explain
+        from ponder.agents.tools.mcp.connection import sdk  # A launch has no need.
+        from ponder.agents.tools.mcp.faults import explain, is_broken
 
         mcp = await asyncio.to_thread(sdk)
+        connection = self._connection()
+        try:
+            async with timer:
+                timer.reschedule(asyncio.get_running_loop().time() + self._settings.timeout)
+                with suppress(mcp.SessionNotFoundError):
+                    return await connection.send(request)
+                # Its session has expired, so the request was not carried out.
+                connection.retire()
+                connection = self._connection()
+                return await connection.send(request)
+        except Exception as error:
+            while isinstance(error, ExceptionGroup):
+                error = error.exceptions[0]
+            if is_broken(connection, error):
+                connection.retire()
+            raise Failure(explain(self.name, self._settings, connection, error)) from None
+
+    def _connection(self) -> "Connection":
+        from ponder.agents.tools.mcp.connection import Connection
+
         self._connections = [each for each in self._connections if not each.holder.done()]
         if not self._connections or self._connections[-1].is_retired:
             self._connections.append(Connection(self._settings, self._folder))
-        connection = self._connections[-1]
-        with connection.in_use() as client:
-            try:
-                async with timer:
-                    timer.reschedule(asyncio.get_running_loop().time() + self._settings.timeout)
-                    return await request(await client)
-            except Exception as error:
-                while isinstance(error, ExceptionGroup):
-                    error = error.exceptions[0]
-                is_invalid = (
-                    isinstance(error, mcp.MCPError) and error.code == mcp.types.INVALID_PARAMS
-                )
-                if is_invalid and not connection.was_denied:
-                    said = connection.plain(error)
-                    raise Failure(f"{self.name} refused the call ({said}).") from None
-                connection.is_retired = True
-                raise Failure(explain(self.name, self._settings, connection, error)) from None
+        return self._connections[-1]
+
+
+async def _all_tools(client: Any) -> list[Any]:
+    """An empty cursor counts. A server that means "no more" by it repeats its first page."""
+    pages: list[tuple[list[Any], str | None]] = []
+    cursor = None
+    while not pages or cursor is not None:
+        listed = await client.list_tools(cursor=cursor)
+        cursor = listed.next_cursor
+        if (listed.tools, cursor) in pages:
+            break
+        pages.append((listed.tools, cursor))
+    return [tool for tools, _ in pages for tool in tools]

@@ -1,15 +1,10 @@
-"""An `[mcp.NAME]` table, and the `${env:NAME}` references in its values."""
+"""An `[mcp.NAME]` table."""
 
-import os
-import re
 from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from ponder.agents.models.settings import Settings, VariableName
-
-REFERENCE = r"\$\{env:(\w+)(?::-([^}]*))?\}"
-"""`${env:NAME}` or `${env:NAME:-default}`. A plain `${NAME}` is left for a shell to read."""
 
 
 class McpSettings(Settings):
@@ -45,14 +40,3 @@ class McpSettings(Settings):
         if self.api_key_env and "authorization" in map(str.lower, self.headers):
             raise ValueError("takes api_key_env or an Authorization header, not both")
         return self
-
-
-def expanded(text: str) -> str:
-    """The text with its references filled in. Raises `LookupError` for one that has no value."""
-    return re.sub(REFERENCE, lambda found: variable(found[1], found[2]), text)
-
-
-def variable(name: str, default: str | None = None) -> str:
-    if (value := os.environ.get(name, default)) is None:
-        raise LookupError(f"the environment variable {name} is not set")
-    return value
