@@ -1,6 +1,7 @@
 """The sessions that serve a client. They see none of the user's kept facts, files or chats."""
 
 import asyncio
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,7 @@ from ponder.agents.formats.imports.turns import EmptyConversation
 from ponder.agents.formats.openai_messages import from_messages
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns import ground_truth
+from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
@@ -33,6 +35,10 @@ async def new_session(
     session = Session(store, gateway, team, stored, id)
     session.agent = agent
     return session
+
+
+def with_stand_in(team: Team, name: str, agent: Pattern) -> Team:
+    return replace(team, agents=ChainMap({name: agent}, team.agents))  # type: ignore[arg-type]
 
 
 def escaped(session: Session, text: str) -> str:

@@ -49,10 +49,10 @@ class PassThrough(Pattern):
         )
 
 
-def request_for(request: ChatRequest, thinking: Mapping[str, Sequence[Thinking]]) -> Request:
-    """`thinking` is what providers want back, by the id of the first call that came with it."""
+def request_for(request: ChatRequest, thinking: Mapping[int, Sequence[Thinking]]) -> Request:
+    """`thinking` is what providers want back, by the index of its message in the talk."""
     messages, unanswered = system(request.system), dict[str | None, ToolCall]()
-    for each in request.talk:
+    for index, each in enumerate(request.talk):
         calls = [ToolCall(id=call.id, **dict(call.function)) for call in each.tool_calls or ()]
         unanswered |= {call.id: call for call in calls}
         if each.role == "tool":
@@ -63,7 +63,7 @@ def request_for(request: ChatRequest, thinking: Mapping[str, Sequence[Thinking]]
             images = (Image(url=url) for url in each.images)
             messages.append(Message(role="user", parts=(*images, Text(text=each.text))))
         else:
-            thought = thinking.get(calls[0].id, ()) if calls else ()
+            thought = thinking.get(index, ())
             text = [Text(text=each.text)] if each.text else []
             messages.append(Message(role="assistant", parts=(*thought, *text, *calls)))
     return Request(messages=messages, tools=tuple(tool.function for tool in request.tools or ()))

@@ -1,6 +1,5 @@
 """From a request to the turn that answers it: in which session, and with which team."""
 
-from collections import ChainMap
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, nullcontext
 from dataclasses import replace
@@ -16,7 +15,7 @@ from ponder.server.openai_api.json_answers import InJson
 from ponder.server.openai_api.recent import Place, Recent
 from ponder.server.openai_api.request import ChatRequest
 from ponder.server.openai_api.served_turn import ServedTurn
-from ponder.server.sessions import new_session
+from ponder.server.sessions import new_session, with_stand_in
 
 _REWRITER = "the model that writes JSON"  # With spaces, so that it is unlikely to be taken.
 
@@ -28,39 +27,38 @@ class Conversations:
         self._workspace = workspace
         self._saves = saves
         self._team = replace(workspace.config.team, summarises=False)  # The client has the history.
-        self._recent = Recent()
+        self._recent = Recent(workspace.store) if saves else None
 
     @asynccontextmanager
     async def turn_for(self, request: ChatRequest) -> AsyncIterator[ServedTurn]:
-        workspace, team = self._workspace, self._team_for(request)
+        workspace, recent, team = self._workspace, self._recent, self._team_for(request)
         store = workspace.store if self._saves else workspace.unsaved_store()
         with nullcontext() if self._saves else closing(store):
             earlier = [] if request.is_passed_through else request.talk[:-1]
-            unfinished = self._reopened(self._recent.take_unfinished(request), team)
-            session = (
-                unfinished
-                or self._reopened(self._recent.take_ending(request), team)
-                or await new_session(
-                    store, workspace.gateway, team, request.model, [m.model_dump() for m in earlier]
-                )
+            place = await recent.take_place(request) if recent else None
+            reopened = self._reopened(place, team)
+            session = reopened or await new_session(
+                store, workspace.gateway, team, request.model, [m.model_dump() for m in earlier]
             )
-            served = ServedTurn(session, request, self._saves, is_a_retry=unfinished is not None)
+            is_a_retry = bool(reopened and place and place.is_unfinished)
+            served = ServedTurn(session, request, self._saves, is_a_retry)
             try:
                 yield served
             except BaseException:
-                if self._saves and served.has_begun:
-                    self._recent.note_unfinished(request, Place(session.id, served.turn.id))
+                if recent and served.has_begun:
+                    recent.note_unfinished(request, served.message, session.id, served.turn)
                 raise
-            if self._saves:
-                self._recent.note_answer(request, served.message, Place(session.id, served.turn.id))
+            if recent:
+                recent.note_answer(request, served.message, session.id, served.turn)
 
     def _reopened(self, place: Place | None, team: Team) -> Session | None:
-        """None if the user has since deleted it, or gone on with it in the app."""
+        """None if the user has since deleted it, or changed it in the app, as with `/folder`."""
         if place is None or not (store := self._workspace.store).has_session(place.session):
             return None
-        stored = store.session(place.session)
-        is_as_left = stored.head == place.turn
-        return Session(store, self._workspace.gateway, team, stored) if is_as_left else None
+        session = Session(store, self._workspace.gateway, team, store.session(place.session))
+        last = session.last
+        is_as_left = last and (last.id, last.revision) == (place.turn, place.revision)
+        return session if is_as_left else None
 
     def _team_for(self, request: ChatRequest) -> Team:
         """A request's settings are for one model. An agent that makes many calls keeps its own."""
@@ -73,9 +71,10 @@ class Conversations:
         if request.is_passed_through or agent.plain_model():
             models[model] = request.applied_to(team.models[model])
         if request.is_passed_through:
-            agent = PassThrough(model=model, request=request_for(request, self._recent.thinking))
+            thinking = self._recent.thinking_in(request) if self._recent else {}
+            agent = PassThrough(model=model, request=request_for(request, thinking))
         elif request.response_format:
             models[_REWRITER] = request.applied_to(team.models[model])
             team = replace(team, profiles={**team.profiles, _REWRITER: team.profiles[model]})
             agent = InJson(agent=agent, format=request.response_format, rewriter=_REWRITER)
-        return replace(team, models=models, agents=ChainMap({name: agent}, team.agents))  # type: ignore[arg-type]
+        return with_stand_in(replace(team, models=models), name, agent)

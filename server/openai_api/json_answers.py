@@ -91,7 +91,10 @@ class InJson(Pattern):
                 )
                 messages = [*step.conversation(), assistant(reply.text), asked]
                 said = await step.call(self.rewriter, messages, use_tools=False)
-                if fault := self.format.fault_in(text := _unfenced(said.text)):
+                text = _unfenced(said.text)
+                if said.cut_off:
+                    return reply.model_copy(update={"text": text, "cut_off": True})
+                if fault := self.format.fault_in(text):
                     cause = f"The answer does not fit response_format ({fault})."
                     raise step.effects.failure(cause, "Retry, or use a model that can write JSON.")
         return reply.model_copy(update={"text": text})

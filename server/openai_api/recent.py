@@ -1,11 +1,20 @@
-"""What a server that saves remembers between requests, since a client names no session."""
+"""What a server that saves remembers between requests, since a client names no session.
+
+A session holds more than its client has seen, such as the results of tools. So a request gets one
+only if no other client is known to have the same conversation.
+"""
 
 import hashlib
 from collections import deque
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from ponder.agents.models.messages import Message, Thinking, ToolCall
+from ponder.agents.runtime.step import TOOL
+from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.store.database import Store
+from ponder.agents.store.served_endings import count_ending, times_served
 from ponder.server.openai_api.request import ChatMessage, ChatRequest
 
 _REMEMBERED = 2000
@@ -14,69 +23,95 @@ _REMEMBERED = 2000
 class Place(NamedTuple):
     session: str
     turn: int
-
-
-class _Ending(NamedTuple):
-    talk: bytes
-    system: bytes
-    place: Place
+    revision: int
+    is_unfinished: bool = False
+    has_called_tools: bool = False
 
 
 class Recent:
-    """Each place is given out once, so no two requests go on from the same one."""
+    """Each place is given out once, so no two requests go on from the same one.
 
-    def __init__(self) -> None:
-        self._endings = deque[_Ending](maxlen=_REMEMBERED)
-        self._unfinished = deque[tuple[bytes, Place]](maxlen=_REMEMBERED)
-        self._thinking = deque[tuple[str, Sequence[Thinking]]](maxlen=_REMEMBERED)
+    An ending is a conversation with its latest answer. Endings are counted in the store, because a
+    client still has one after its place is used or forgotten, and must not then get its twin's.
+    """
 
-    @property
-    def thinking(self) -> dict[str, Sequence[Thinking]]:
-        """What providers want back, by the id of the first tool call that came with it."""
-        return dict(self._thinking)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._places = deque[tuple[bytes, Place]](maxlen=_REMEMBERED)
+        self._thinking = deque[tuple[bytes, Sequence[Thinking]]](maxlen=_REMEMBERED)
 
-    def note_answer(self, request: ChatRequest, said: Message, place: Place) -> None:
+    def note_answer(
+        self, request: ChatRequest, said: Message, session: str, turn: TurnRecord
+    ) -> None:
         if calls := said.all(ToolCall):
-            self._thinking.append((calls[0].id, said.all(Thinking)))
-        elif not request.is_passed_through:
-            answer = ChatMessage.model_validate({"role": "assistant", "content": said.content})
-            talk = _digest_of_talk([*request.talk, answer])
-            self._endings.append(_Ending(talk, _digest(request.system), place))
+            call = _digest(_digests_of_talk(request)[-1], _digest(request.tools), calls[0].id)
+            self._thinking.append((call, said.all(Thinking)))
+            return
+        count_ending(self._store, ending := _ending(request, said))
+        if not request.is_passed_through:
+            self._places.append((ending, Place(session, turn.id, turn.revision)))
 
-    def note_unfinished(self, request: ChatRequest, place: Place) -> None:
-        self._unfinished.append((_digest_of_request(request), place))
+    def note_unfinished(
+        self, request: ChatRequest, said: Message, session: str, turn: TurnRecord
+    ) -> None:
+        if request.stream:  # Its client may keep what has come so far.
+            count_ending(self._store, _ending(request, said))
+        has_called_tools = any(step.kind == TOOL for step in turn.steps.values())
+        place = Place(session, turn.id, turn.revision, True, has_called_tools)
+        self._places.append((_digest_of_request(request), place))
 
-    def take_unfinished(self, request: ChatRequest) -> Place | None:
-        """Where the same request failed or was stopped."""
-        digest = self._unfinished and _digest_of_request(request)
-        if found := next((each for each in self._unfinished if each[0] == digest), None):
-            self._unfinished.remove(found)
-        return found[1] if found else None
-
-    def take_ending(self, request: ChatRequest) -> Place | None:
-        """Where the request's earlier messages ended.
-
-        Its system message may have changed, as when that holds the time. That is overlooked only
-        if no other conversation could be meant.
-        """
-        if request.is_passed_through or not (earlier := request.talk[:-1]):
+    async def take_place(self, request: ChatRequest) -> Place | None:
+        """Where the same request failed or was stopped, or else where its history ended."""
+        earlier = _digests_of_talk(request)[-2]
+        holders = await times_served(self._store, earlier) if request.talk[:-1] else 0
+        if holders > 1:
             return None
-        talk, system = _digest_of_talk(earlier), _digest(request.system)
-        alike = [each for each in self._endings if each.talk == talk]
-        if len(alike) > 1:
-            alike = [each for each in alike if each.system == system]
-        if alike:
-            self._endings.remove(alike[0])
-        return alike[0].place if alike else None
+        if unfinished := self._take(_digest_of_request(request)):
+            # A retry looks just like another client that opens with the same words.
+            may_be_anyones = not holders and not any(request.sender)
+            return None if may_be_anyones and unfinished.has_called_tools else unfinished
+        return None if request.is_passed_through else self._take(earlier)
+
+    def thinking_in(self, request: ChatRequest) -> dict[int, Sequence[Thinking]]:
+        """What providers want back with a message's calls, by its index in the request's talk.
+
+        A call's id is not enough to go by: some providers start at the same one in every reply.
+        """
+        known, before = dict(self._thinking), _digests_of_talk(request)
+        tools = _digest(request.tools)
+        return {
+            index: known.get(_digest(before[index], tools, each.tool_calls[0].id), ())
+            for index, each in enumerate(request.talk)
+            if each.tool_calls
+        }
+
+    def _take(self, digest: bytes) -> Place | None:
+        found = [each for each in self._places if each[0] == digest]
+        for each in found:
+            self._places.remove(each)
+        return found[0][1] if len(found) == 1 else None
 
 
-def _digest_of_talk(messages: Sequence[ChatMessage]) -> bytes:
-    return _digest([(each.role, each.text.strip(), each.images) for each in messages])
+def _digests_of_talk(request: ChatRequest) -> list[bytes]:
+    """Of the conversation before each of its messages, and then of all of it."""
+    return list(
+        accumulate(request.talk, _extended, initial=_digest(request.sender, request.system))
+    )
+
+
+def _extended(before: bytes, message: ChatMessage) -> bytes:
+    calls = (message.tool_calls or None, message.tool_call_id)
+    return _digest(before, message.role, message.text.strip(), message.images, calls)
+
+
+def _ending(request: ChatRequest, said: Message) -> bytes:
+    answer = ChatMessage.model_validate({"role": "assistant", "content": said.content})
+    return _extended(_digests_of_talk(request)[-1], answer)
 
 
 def _digest_of_request(request: ChatRequest) -> bytes:
     return _digest(request.model_dump(exclude={"stream", "stream_options"}))
 
 
-def _digest(value: object) -> bytes:
-    return hashlib.sha256(repr(value).encode()).digest()
+def _digest(*values: object) -> bytes:
+    return hashlib.sha256(repr(values).encode()).digest()

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    JsonValue,
     ValidationError,
     model_validator,
 )
@@ -114,6 +115,9 @@ class ChatRequest(BaseModel):
     frequency_penalty: float | None = Field(default=None, ge=-2, le=2)
     stop: str | list[str] | None = None
     seed: int | None = None
+    user: JsonValue = None
+    safety_identifier: JsonValue = None
+    prompt_cache_key: JsonValue = None
 
     @model_validator(mode="after")
     def _can_be_answered(self) -> Self:
@@ -124,6 +128,11 @@ class ChatRequest(BaseModel):
         if self.response_format and self.response_format.type == "text":
             self.response_format = None
         return self
+
+    @property
+    def sender(self) -> tuple[JsonValue, ...]:
+        """What tells one user of a client from another. OpenAI replaces the first by the others."""
+        return self.user, self.safety_identifier, self.prompt_cache_key
 
     @property
     def system(self) -> str:

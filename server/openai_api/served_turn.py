@@ -46,7 +46,7 @@ class ServedTurn:
     @property
     def message(self) -> Message:
         if question := self.turn.question:
-            return assistant(_as_a_message(question))
+            return assistant(_as_a_message(question, self.session.id))
         if self.request.is_passed_through and self.turn.reply:
             return Message.model_validate(self.turn.reply.data)
         return assistant(self.turn.answer)
@@ -105,8 +105,10 @@ class ServedTurn:
         return ANSWER_ANYWAY if is_for_a_program else None
 
 
-def _as_a_message(question: Question) -> str:
+def _as_a_message(question: Question, session: str) -> str:
+    """An approval names its session, so that only the client that was asked can give it."""
     if question.is_approval:
-        return f"{question.text}\n\nReply {' or '.join(f'“{each}”' for each in question.options)}."
+        replies = " or ".join(f"“{each}”" for each in question.options)
+        return f"{question.text}\n\nThis is for session {session}. Reply {replies}."
     options = "\n".join(f"- {option}" for option in question.options)
     return f"{question.text}\n\n{options}".strip()

@@ -165,6 +165,12 @@ async def test_an_answer_that_does_not_fit_the_format_is_rewritten_once(serve, p
         await create(model="escalate", messages=said("Capital?"), response_format=AS_CITY)
 
 
+async def test_a_rewriting_that_ran_out_of_tokens_ends_with_length(serve, provider):
+    provider.script(small=considered("Paris", 9), large=Say('{"city": "Pa', finish="length"))
+    chunks = await streamed(await serve(), "escalate", "Capital?", response_format=AS_CITY)
+    assert chunks[-1].choices[0].finish_reason == "length"
+
+
 @pytest.mark.parametrize("reference", ["{url}/schema", "#/nope", "#"])
 async def test_a_schema_is_never_fetched_nor_followed_in_circles(serve, provider, reference):
     schema = {"name": "Far", "schema": {"$ref": reference.format(url=provider.url)}}

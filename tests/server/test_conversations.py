@@ -109,22 +109,6 @@ async def test_streams_at_once_are_neither_crossed_nor_lost(serve, provider, sav
     assert await asyncio.gather(*map(echo, texts)) == [f"You said {text} to me" for text in texts]
 
 
-async def test_twin_conversations_keep_apart_though_a_system_message_changes(serve, provider):
-    provider.rule = lambda request: (
-        considered("Far", 9) if "Lima" in told(request) else asking("Where?")
-    )
-    client = await serve()
-
-    async def session_of(system, *texts):
-        messages = [{"role": "system", "content": system}, *said(*texts)]
-        reply = await client.chat.completions.create(model="escalate", messages=messages)
-        return reply.ponder["session"], reply.choices[0].message.content
-
-    (ann, question), (bo, _) = [await session_of(name, "How far?") for name in ("Ann", "Bo")]
-    assert await session_of("Bo", "How far?", question, "Lima") == (bo, "Far")
-    assert await session_of("Ann, later", "How far?", question, "Lima") == (ann, "Far")
-
-
 async def test_a_request_that_failed_is_resumed_when_it_is_sent_again(serve, provider):
     provider.script(small=["[sure 2]", Refuse(402)], middle=Refuse(402), large=Refuse(402))
     client = await serve()
