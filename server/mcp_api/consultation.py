@@ -13,9 +13,11 @@ from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.formats.work_lines import doing_now, work_line
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, Question
+from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
 from ponder.agents.store.rows import SERVED
+from ponder.server.mcp_api.verdict import giving_verdicts
 from ponder.server.sessions import escaped, new_session
 
 _ASKS_BY_RESULT_FROM = "2026-07-28"
@@ -31,31 +33,37 @@ class Consultation:
         self._reports = 0
 
     async def run(
-        self, text: str, agent: str | None, attach: Sequence[Attachment], earlier: str | None = None
+        self,
+        text: str,
+        agent: str | None,
+        attach: Sequence[Attachment],
+        earlier: str | None = None,
+        with_verdict: bool = False,
     ) -> Session | InputRequiredResult:
         """The session, once its turn has ended or waits on a question that nobody here answers."""
         try:
+            team = self._workspace.config.team
+            if with_verdict:
+                team = giving_verdicts(team, agent or team.default_agent)
             if waiting := self._context.request_state:
-                session = self._reopened(waiting)
+                session = self._reopened(waiting, team)
             else:
-                session = self._reopened(earlier) if earlier else await self._new()
+                session = self._reopened(earlier, team) if earlier else await self._new(team)
+                session.set_folder(self._folder)  # An earlier server may have had another.
                 await self._follow(session, _saying(session, text, agent, attach))
             return await self._with_questions_passed_on(session)
         except (BadInput, StoreError) as error:
             raise ToolError(str(error)) from None
 
-    async def _new(self) -> Session:
-        workspace, team = self._workspace, self._workspace.config.team
-        session = await new_session(workspace.store, workspace.gateway, team, team.default_agent)
-        session.set_folder(self._folder)
-        return session
-
-    def _reopened(self, id: str) -> Session:
+    async def _new(self, team: Team) -> Session:
         workspace = self._workspace
-        if not (id.startswith(SERVED) and workspace.store.has_session(id)):
+        return await new_session(workspace.store, workspace.gateway, team, team.default_agent)
+
+    def _reopened(self, id: str, team: Team) -> Session:
+        store = self._workspace.store
+        if not (id.startswith(SERVED) and store.has_session(id)):
             raise BadInput(f'There is no served session "{id}".')
-        stored = workspace.store.session(id)
-        return Session(workspace.store, workspace.gateway, workspace.config.team, stored)
+        return Session(store, self._workspace.gateway, team, store.session(id))
 
     async def _with_questions_passed_on(self, session: Session) -> Session | InputRequiredResult:
         context, replies = self._context, dict(self._context.input_responses or {})
@@ -89,7 +97,7 @@ class Consultation:
                     self._reports, due = self._reports + 1, time.monotonic() + _REPORT_EVERY
                     await self._context.report_progress(self._reports, message=line)
         if session.last and session.last.problem:
-            raise ToolError(str(session.last.problem))
+            raise ToolError("\n".join([str(session.last.problem), *session.last.notices]))
 
 
 def _saying(

@@ -1,12 +1,12 @@
 """The two tools, `ask` and `check`."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
-from typing import Annotated, Literal
+from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.request_state import RequestStateSecurity
 from mcp_types import InputRequiredResult
 from pydantic import BaseModel, Field
 
@@ -14,20 +14,11 @@ from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
 from ponder.server.mcp_api.consultation import Consultation
+from ponder.server.mcp_api.verdict import CHECK, Verdict, verdict_of
 from ponder.server.provenance import Provenance, provenance_of
 
-_CHECK = """Check an answer that someone has given. First work the question out for yourself, and \
-then compare. If their answer is wrong, say why, and give the right one. End with a line that is \
-either "Verdict: right" or "Verdict: wrong".
-
-<question>
-{question}
-</question>
-
-<their_answer>
-{answer}
-</their_answer>"""
-_VERDICT = re.compile(r"\bverdict\W+(right|wrong)\b", re.IGNORECASE)
+_SECONDS_TO_REPLY = 365 * 24 * 3600
+"""A question waits for its user. The SDK would refuse their reply after ten minutes."""
 
 
 class Document(BaseModel):
@@ -41,7 +32,7 @@ class Answer(Provenance):
 
 
 class Check(Answer):
-    verdict: Literal["right", "wrong", "undecided"]
+    verdict: Verdict
 
 
 Documents = Annotated[
@@ -58,6 +49,7 @@ def make_server(workspace: Workspace, folder: str | None) -> MCPServer[None]:
         instructions=f"Its agents, of which {team.default_agent} is the usual one:\n{agents}",
         version=version("ponder"),
         log_level="WARNING",
+        request_state_security=RequestStateSecurity.ephemeral(ttl=_SECONDS_TO_REPLY),
     )
     consultation = partial(Consultation, workspace, folder)
     default = team.default_agent
@@ -94,13 +86,11 @@ def make_server(workspace: Workspace, folder: str | None) -> MCPServer[None]:
 
         Gives a verdict, the reasons, their confidence out of 10, the sources and the cost.
         """
-        prompt = _CHECK.format(question=question, answer=answer)
-        ended = await consultation(context).run(prompt, agent, _attached(documents))
+        prompt, attach = CHECK.format(question=question, answer=answer), _attached(documents)
+        ended = await consultation(context).run(prompt, agent, attach, with_verdict=True)
         if not isinstance(ended, Session):
             return ended
-        said = _answer(ended)
-        verdicts = _VERDICT.findall(said.answer or "") if said.status == "answered" else []
-        return Check(**dict(said), verdict=verdicts[-1].lower() if verdicts else "undecided")
+        return Check(**dict(_answer(ended)), verdict=verdict_of(ended.turns[-1].reply))
 
     return server
 
@@ -119,6 +109,8 @@ def _answer(session: Session) -> Answer:
         next_step = (
             "Put this question to the user. Then call ask with their reply and this session."
         )
+    elif turn.reply and turn.reply.cut_off:
+        next_step = "Tell the user that this answer was cut off at its token limit."
     elif turn.is_unsure:
         next_step = "Tell the user that ponder is not sure of this answer."
     answer = turn.answer if turn.reply else None

@@ -1,15 +1,18 @@
 """`ponder mcp`, through the MCP SDK's own client."""
 
 import asyncio
+import json
 import os
+import time
 
 import pytest
 from mcp import Client, StdioServerParameters
 from mcp_types import ElicitResult
 
 from ponder.server.mcp_api.tools import make_server
+from tests.support import every_agent
 from tests.support.paths import PONDER
-from tests.support.provider import Refuse, Say, asking, considered
+from tests.support.provider import Refuse, Say, asking, considered, shape_of
 from tests.support.waiting import until
 
 ASKS_FIRST = '[agents.escalate]\ntiers = ["basic", { name = "advanced", ask_first = true }]'
@@ -19,6 +22,10 @@ async def result_of(client, tool="ask", **arguments):
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content
     return result.structured_content
+
+
+def verdict(word):
+    return json.dumps({"verdict": word})
 
 
 async def test_the_command_answers_with_progress_though_a_plugin_prints(provider, configure, home):
@@ -40,8 +47,8 @@ async def test_the_command_answers_with_progress_though_a_plugin_prints(provider
 
 
 async def test_an_answer_is_checked_against_documents(provider, start):
-    reply = 'It opens at nine [1].\nVerdict: wrong\n\n[1] hours.txt: "We open at nine on weekdays."'
-    provider.script(small=considered(reply, 9))
+    reply = 'No, it opens at nine [1].\n\n[1] hours.txt: "We open at nine on weekdays."'
+    provider.script(small=[considered(reply, 9), verdict("wrong")])
     documents = [{"name": "hours.txt", "text": "We open at nine on weekdays."}]
     async with Client(make_server(start(), None)) as client:
         told = await result_of(
@@ -51,12 +58,87 @@ async def test_an_answer_is_checked_against_documents(provider, start):
     assert [(each["source"], each["verified"]) for each in told["sources"]] == [("hours.txt", True)]
 
 
-async def test_an_unsure_check_gives_no_verdict(provider, start):
-    provider.otherwise = lambda request: considered("Verdict: right", 3)
+@pytest.mark.parametrize(
+    ("review", "concluded", "expected"),
+    [
+        ('Verdict: wrong. It is 391, so I cannot give the verdict "right".', "wrong", "wrong"),
+        ("I cannot give a verdict right now.", "undecided", "undecided"),
+        ("Verdict: ~~right~~ wrong", "wrong", "wrong"),
+        ("Ja, das stimmt.", "right", "right"),
+        ("Verdict: right", "not right", "undecided"),
+    ],
+)
+async def test_the_verdict_is_asked_of_the_model_that_wrote_the_review(
+    provider, start, review, concluded, expected
+):
+    provider.script(small=considered("Hm", 2), middle=considered(review, 9))
+    provider.otherwise = lambda request: verdict(concluded)
     async with Client(make_server(start(), None)) as client:
-        assert (await result_of(client, "check", question="Q", answer="A"))[
+        told = await result_of(client, "check", question="17 times 23?", answer="381")
+    assert (told["verdict"], told["answer"]) == (expected, review) and review in provider.told()
+    assert set(provider.models_called[1:]) == {"middle"} and told["calls"] == len(provider.requests)
+    assert ("There is no verdict" in str(told["notices"])) == (concluded == "not right")
+
+
+@pytest.mark.parametrize(
+    ("agent", "review"),
+    [
+        ("escalate", considered("Verdict: right", 3)),
+        ("escalate", "[open]\nVerdict: right"),
+        ("chat", Say("Verdict: right, but", finish="length")),
+    ],
+)
+async def test_an_unsure_open_or_cut_off_review_gives_no_verdict(provider, start, agent, review):
+    provider.otherwise = lambda request: verdict("right") if shape_of(request) else review
+    async with Client(make_server(start(), None)) as client:
+        told = await result_of(client, "check", question="Q", answer="A", agent=agent)
+    assert told["verdict"] == "undecided" and not any(map(shape_of, provider.requests))
+
+
+@pytest.mark.parametrize("agent", ["chat", "reason", "basic"])
+async def test_other_agents_give_a_verdict_too(provider, start, agent):
+    provider.rule = lambda request: verdict("wrong") if shape_of(request) == "Conclusion" else None
+    provider.otherwise = every_agent.reply_to
+    async with Client(make_server(start(), None)) as client:
+        told = await result_of(client, "check", question="Q", answer="A", agent=agent)
+    assert told["verdict"] == "wrong"
+
+
+async def test_a_check_goes_on_after_a_reply_that_took_a_day(provider, start, monkeypatch):
+    provider.script(small=[asking("In what base?"), considered("It is.", 9), verdict("right")])
+
+    async def user(context, params):
+        monkeypatch.setattr(time, "time", lambda now=time.time: now() + 24 * 3600)
+        return ElicitResult(action="accept", content={"answer": "Two"})
+
+    async with Client(make_server(start(), None), elicitation_callback=user) as client:
+        assert (await result_of(client, "check", question="1+1?", answer="10"))[
             "verdict"
-        ] == "undecided"
+        ] == "right"
+
+
+async def test_a_cut_off_answer_says_so(provider, start):
+    provider.script(middle=Say("One two", finish="length"))
+    async with Client(make_server(start(), None)) as client:
+        told = await result_of(client, question="Count", agent="chat")
+    assert "cut off" in told["next_step"] and "cut off" in told["notices"][0]
+
+
+async def test_an_error_comes_with_the_turns_notices(provider, configure, start):
+    configure('[agents.chat]\ntools = ["gone"]\n[mcp.gone]\ncommand = "no-such-program"')
+    provider.script(middle=Refuse(402))
+    async with Client(make_server(start(), None)) as client:
+        result = await client.call_tool("ask", {"question": "Hi", "agent": "chat"})
+    assert result.is_error and "has to do without gone" in result.content[0].text
+
+
+async def test_a_session_does_not_keep_the_folder_of_an_earlier_server(provider, start, tmp_path):
+    provider.otherwise = lambda request: "Fine"
+    async with Client(make_server(start(), str(tmp_path))) as client:
+        first = await result_of(client, question="Hi", agent="chat")
+    async with Client(make_server(start(), None)) as client:
+        await result_of(client, question="Read the files", session=first["session"])
+    assert ["tools" in request for request in provider.requests] == [True, False]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
