@@ -58,15 +58,15 @@ class Recent:
             count_ending(self._store, _ending(request, said))
         has_called_tools = any(step.kind == TOOL for step in turn.steps.values())
         place = Place(session, turn.id, turn.revision, True, has_called_tools)
-        self._places.append((_digest_of_request(request), place))
+        self._places.append((_digest_of_request(request, _digests_of_talk(request)[-1]), place))
 
     async def take_place(self, request: ChatRequest) -> Place | None:
         """Where the same request failed or was stopped, or else where its history ended."""
-        earlier = _digests_of_talk(request)[-2]
+        earlier, whole = _digests_of_talk(request)[-2:]
         holders = await times_served(self._store, earlier) if request.talk[:-1] else 0
         if holders > 1:
             return None
-        if unfinished := self._take(_digest_of_request(request)):
+        if unfinished := self._take(_digest_of_request(request, whole)):
             # A retry looks just like another client that opens with the same words.
             may_be_anyones = not holders and not any(request.sender)
             return None if may_be_anyones and unfinished.has_called_tools else unfinished
@@ -109,8 +109,8 @@ def _ending(request: ChatRequest, said: Message) -> bytes:
     return _extended(_digests_of_talk(request)[-1], answer)
 
 
-def _digest_of_request(request: ChatRequest) -> bytes:
-    return _digest(request.model_dump(exclude={"stream", "stream_options"}))
+def _digest_of_request(request: ChatRequest, talk: bytes) -> bytes:
+    return _digest(talk, request.model_dump(exclude={"messages", "stream", "stream_options"}))
 
 
 def _digest(*values: object) -> bytes:
