@@ -66,6 +66,10 @@ class Child:
 def run_as_child(work: Callable[[dict[str, Any], Report], None]) -> None:
     """In the child: read the order that `Child.start` sent, run `work`, and exit with ponder."""
     order = json.loads(sys.stdin.readline())
+    # On Windows, loading a library such as numpy waits for any read of standard input to end, so
+    # the pipe is watched under another descriptor.
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     reports = os.fdopen(os.dup(1), "w", buffering=1)
     os.dup2(2, 1)  # Whatever a library prints goes to the log, not among the reports.
 
@@ -73,7 +77,7 @@ def run_as_child(work: Callable[[dict[str, Any], Report], None]) -> None:
         reports.write(json.dumps(fields) + "\n")
 
     def exit_with_parent() -> None:
-        os.read(0, 1)
+        os.read(lifeline, 1)
         os._exit(0)
 
     watcher = threading.Thread(target=exit_with_parent)

@@ -1,6 +1,7 @@
 """Mends the faults of a chat template such as SmolLM3's, and leaves its own wording as it is."""
 
 import mmap
+import re
 import struct
 from pathlib import Path
 
@@ -31,6 +32,11 @@ _SHOW_CALLS_AND_THINKING = r"""
 _OPEN_THE_THINKING = r"""
 {%- if add_generation_prompt and reasoning_mode == "/think" -%}{{- "<think>\n" -}}{%- endif -%}
 """
+# It takes these words for switches wherever they stand in the system message, and deletes them.
+# `docs/thinking.md` would turn thinking on, and be read as `docsing.md`.
+_SWITCH = r"""["']/(?:think|no_think|system_override)["']"""
+_TESTS_A_SWITCH = re.compile(rf"{_SWITCH} in system_message")
+_DELETES_A_SWITCH = re.compile(rf"""\.replace\({_SWITCH}, *["']{{2}}\)""")
 
 
 def mended_template(model_file: Path) -> str:
@@ -38,6 +44,7 @@ def mended_template(model_file: Path) -> str:
     own = _template_in(model_file)
     if "<tool_call>" not in own or "tool_calls" in own:
         return ""
+    own = _DELETES_A_SWITCH.sub("", _TESTS_A_SWITCH.sub("false", own))
     return _SHOW_CALLS_AND_THINKING + own + _OPEN_THE_THINKING
 
 

@@ -11,6 +11,12 @@ FAULTY = """\
 {%- if tools -%}Call within <tool_call>.{%- endif -%}
 {%- for message in messages -%}[{{ message.role }}]{{ message.content }}{%- endfor -%}
 {%- if add_generation_prompt -%}[assistant]{%- endif -%}"""
+WITH_SWITCHES = """\
+{%- set system_message = messages[0].content -%}
+{%- set reasoning_mode = "/think" if enable_thinking or "/think" in system_message else "" -%}
+{%- if "/no_think" in system_message -%}{%- set reasoning_mode = "" -%}{%- endif -%}
+<tool_call>{%- if not "/system_override" in system_message -%}[usual]{%- endif -%}
+{{- system_message.replace("/think", "").replace("/no_think", "") -}}"""
 
 
 @pytest.fixture
@@ -44,3 +50,14 @@ def test_an_earlier_call_is_shown_with_its_thinking(mend):
 
 def test_a_sound_template_is_left_alone(mend):
     assert mend("{{ messages[0].tool_calls }} <tool_call> <think>") == ""
+
+
+@pytest.mark.parametrize("said", ["Read docs/thinking.md", "See /no_think and /system_override"])
+@pytest.mark.parametrize("thinks", [True, False])
+def test_words_in_the_system_message_are_no_switches(mend, said, thinks):
+    prompt = jinja2.Template(mend(WITH_SWITCHES)).render(
+        messages=[{"role": "system", "content": said}],
+        enable_thinking=thinks,
+        add_generation_prompt=True,
+    )
+    assert prompt == f"<tool_call>[usual]{said}" + "<think>\n" * thinks
