@@ -93,12 +93,12 @@ def _params(params: dict[str, JsonValue]) -> dict[str, JsonValue]:
 
 def _headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
-        if not (re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and _is_plain(value)):
+        if not (re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) and is_plain(value)):
             raise ValueError(f'"{name}" cannot be sent: write its name and value in plain ASCII')
     return headers
 
 
-def _is_plain(text: str) -> bool:
+def is_plain(text: str) -> bool:
     return text.isascii() and text.isprintable()
 
 

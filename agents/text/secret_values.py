@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ponder.agents.text.api_keys import held_keys
+from ponder.agents.text.env_references import expanded
 
 _SECRET_NAME = re.compile(
     r"(keys?|token|secrets?|pass(word|wd|phrase)?|pwd|auth(orization)?|bearer|credentials?|cookie"
@@ -47,3 +48,12 @@ def holds_secret(name: str, value: str, known: Iterable[str]) -> bool:
         or bool(_SECRET_SHAPE.search(value))
         or any(_RANDOM.search(word) for word in re.split(r"[\s=]", value) if not _PATH.match(word))
     )
+
+
+def header_secrets(name: str, value: str) -> list[str]:
+    """The words of a config's header, if it holds a secret. An echo may lack `Bearer` or `id=`."""
+    try:
+        sent = expanded(value).strip()
+    except LookupError:
+        return []
+    return re.split(r"[\s;,]+|=(?=[^=])", sent) if holds_secret(name, sent, ()) else []

@@ -22,6 +22,8 @@ class Say:
     """The stream pauses before this text until `release` is set."""
     release: threading.Event = field(default_factory=threading.Event)
     reasoning: str = ""
+    commentary: str = ""
+    """In the Responses API: a message of that phase, before the text."""
     calls: list[tuple[str, str]] = field(default_factory=list)
     """Tool calls, each a name and its arguments."""
     error: "Refuse | None" = None

@@ -7,8 +7,15 @@ from typing import Any
 from ponder.agents.models.calls import Request
 from ponder.agents.models.gateway import capabilities as can
 from ponder.agents.models.gateway.caching import cache_marks
-from ponder.agents.models.gateway.endpoint import Endpoint
-from ponder.agents.models.gateway.thinking_state import for_model
+from ponder.agents.models.gateway.endpoint import Endpoint, headers_of
+from ponder.agents.models.gateway.gifs import with_gifs_as_pngs
+from ponder.agents.models.gateway.openrouter import APP_HEADERS, host_preferences, is_openrouter
+from ponder.agents.models.gateway.thinking_state import (
+    for_model,
+    has_thinking,
+    with_phases,
+    without_thinking,
+)
 from ponder.agents.models.gateway.wire import wire_messages, wire_tool
 from ponder.agents.models.local.thinking import thinking_options, usual_sampling
 from ponder.agents.models.messages import Image, Message, ToolCall
@@ -38,7 +45,7 @@ class Arguments:
             "api_base": endpoint.api_base,
             "api_key": endpoint.api_key,
             "api_version": self._model.api_version,
-            "extra_headers": dict(self._model.headers) or None,
+            "extra_headers": headers_of(self._model) or None,
             "max_tokens": request.max_tokens or self._model.max_tokens,
             "stream": True,
             "timeout": _NO_TIMEOUT,
@@ -49,6 +56,9 @@ class Arguments:
         self._add_reply_options()
         self._add_thinking()
         self._add_settings()
+        if is_openrouter(self._model):
+            self.values["extra_headers"] = APP_HEADERS | (self.values["extra_headers"] or {})
+            self._add_to_body(provider=host_preferences(self._model))
         self.values = {name: value for name, value in self.values.items() if value is not None}
 
     def settings_lost_in(self, body: bytes) -> Iterator[str]:
@@ -89,23 +99,41 @@ class Arguments:
         if has_earlier_images and not self._uses(can.EARLIER_IMAGES):
             messages = without_earlier_images(messages)
             self.notices.append(f"{self._model.label} refused the earlier images, now left out.")
-        has_rounds = any(each.all(ToolCall) for each in messages)
-        if has_rounds and "tools" in self.values and self._uses(can.TOOL_ROUNDS):
-            messages = for_model(messages, self._endpoint.served_as)
-        else:
-            messages = with_tools_as_text(messages)
+        if "gemini" in self._endpoint.route:
+            messages, has_lost_frames = with_gifs_as_pngs(messages)
+            if has_lost_frames:
+                self.notices.append(f"{self._model.label} is shown only a GIF's first frame.")
+        messages = self._with_rounds_as_taken(messages)
         style = self._endpoint.cache_style
         marks = cache_marks(messages, style.most_marks) if style else []
         marked = dict.fromkeys(marks, style.mark) if style and marks else {}
         self.values["messages"] = wire_messages(
             messages, marked if marked and self._uses(can.CACHE_MARKS) else {}
         )
+        has_replies = any(each.role == "assistant" for each in messages)
+        if has_replies and self._endpoint.uses_responses and self._uses(can.PHASES):
+            self.values["messages"] = with_phases(self.values["messages"])
+
+    def _with_rounds_as_taken(self, messages: list[Message]) -> list[Message]:
+        if can.THINKING in self._dropped:
+            self.notices.append(f"{self._model.label} refused its earlier thinking, now left out.")
+        has_rounds = any(each.all(ToolCall) for each in messages)
+        if not (has_rounds and "tools" in self.values and self._uses(can.TOOL_ROUNDS)):
+            return with_tools_as_text(messages)
+        messages = for_model(messages, self._endpoint.served_as)
+        if not any(map(has_thinking, messages)):
+            return messages
+        if can.THINKING in self._dropped or can.THINKING_FIELDS in self._dropped:
+            return list(map(without_thinking, messages))
+        self.used |= {can.THINKING, can.THINKING_FIELDS}
+        return messages
 
     def _add_reply_options(self) -> None:
         request, model = self._request, self._model
         if self._uses(can.USAGE):
             self.values["stream_options"] = {"include_usage": True}
-        if request.logprobs and self._uses(can.LOGPROBS):
+        may_have_logprobs = self._endpoint.listing.get("supports_logprobs") is not False
+        if request.logprobs and may_have_logprobs and self._uses(can.LOGPROBS):
             if model.is_ollama:
                 self._add_to_body(logprobs=True)
             elif model.is_local:  # llama.cpp refuses the usual name beside tools.
@@ -175,7 +203,10 @@ class Arguments:
     def _settings(self) -> dict[str, Any]:
         named = {"temperature": self._model.temperature, "seed": self._model.seed}
         chosen = {name: value for name, value in named.items() if value is not None}
-        return chosen | self._model.params
+        settings = chosen | self._model.params
+        if is_openrouter(self._model):  # No refusal may take the choice of hosts out of a request.
+            settings.pop("provider", None)
+        return settings
 
     def _cannot_take(self, name: str) -> str:
         value = self._settings().get(name, self._model.reasoning_effort)

@@ -42,10 +42,10 @@ def cache_marks(messages: Sequence[Message], most: int) -> list[Place]:
                 ends.setdefault(index, []).append((index, number))
     prompt = _prompt_index(messages)
     own = [(n, at) for n, at in ends.get(prompt, []) if not _is_late(messages[n].parts[at])]
-    last_result = [ends[n][-1] for n in ends if n > prompt and messages[n].role == "tool"][-1:]
-    earlier = [ends[n][-1] for n in reversed(ends) if n < prompt]
-    # The prompt's parts are its files and its words.
-    return [*own[-2:], *last_result, *earlier][:most]
+    results = [ends[n][-1] for n in reversed(ends) if n > prompt and messages[n].role == "tool"]
+    # A prompt's last two parts are its files and its words.
+    earlier = [place for n in reversed(ends) if n < prompt for place in ends[n][:-3:-1]]
+    return [*own[-2:], *results[:1], *earlier[:1], *results[1:], *earlier[1:]][:most]
 
 
 class ColdCaches:

@@ -8,6 +8,8 @@ from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.error_text import ErrorText
 from ponder.agents.models.gateway.faults import Fault, NotFound, Remedy, Stall, declined
 from ponder.agents.models.gateway.raw_reply import RawReply
+from ponder.agents.text.env_references import REFERENCE
+from ponder.agents.text.secret_values import header_secrets
 
 _OVERFLOW = re.compile(
     r"context.{0,20}(length|window|size|limit)|(prompt|input|messages) (is )?too long"
@@ -25,7 +27,18 @@ _BAD_KEY = re.compile(
 )
 _ABOUT_THE_KEY = re.compile(r"api.?key|token|credential|authenticat|unauthori|signature", re.I)
 _MODERATED = re.compile(r"flagged|moderation|content.(management.|usage.)?(policy|filter)", re.I)
-_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low")
+_NO_CREDIT = re.compile(r"insufficient_quota|credit balance is too low|insufficient balance", re.I)
+_SPENDING_LIMIT = re.compile(
+    r"(usage|spend|spending|billing).(hard.)?(limit|cap)|budget.(has been.)?exceeded", re.I
+)
+_ABOUT_THE_ACCOUNT = re.compile(
+    r"\b(your|this) (account|organi[sz]ation|workspace|project|plan|subscription|region|country)\b"
+    r"|(location|country|region|territory) (is )?not supported|unsupported.(country|region)"
+    r"|(enable|check|set up) billing|billing (account|details|is)|FAILED_PRECONDITION",
+    re.I,
+)
+_DAILY_QUOTA = re.compile(r'"quotaId": *"[^"]*PerDay|free-models-per-day')
+_NO_PRIVATE_HOST = re.compile(r"No endpoints .*data policy", re.I)
 _AFFORDS = re.compile(r"can only afford (\d+)")
 _NO_QUOTA = re.compile(r'limit: 0\b(?![.,]\d)|"quotaValue": *"0"')
 _MISSING_PACKAGE = re.compile(r"No module named '(\w+)")
@@ -38,7 +51,7 @@ _DISCONNECTED = {"TransportError", "ClientPayloadError", "ConnectionError", "Sto
 
 
 def diagnose(error: Exception, endpoint: Endpoint, raw: RawReply, mid_reply: bool) -> Fault:
-    error_text = ErrorText.of(error, endpoint.api_key, raw.error)
+    error_text = ErrorText.of(error, endpoint.secrets, raw.error)
     if error_text.is_http:
         return _request_fault(error_text, endpoint)
     if missing := _MISSING_PACKAGE.search(str(error)):
@@ -95,6 +108,13 @@ def _request_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault:
         )
     if fault := _account_fault(error_text, endpoint):
         return fault
+    if _NO_PRIVATE_HOST.search(error_text.whole_message):
+        return Fault(
+            f"OpenRouter has no host for {name} that meets the data policy ({said}).",
+            "Use another model. To let hosts keep and train on your prompts, set this model's "
+            'params = { provider = { data_collection = "allow" } }, and allow it at '
+            "openrouter.ai/settings/privacy.",
+        )
     if "tool_use_failed" in error_text.body:  # Groq checks the calls, and the next may be sound.
         return Fault(f"{name} wrote a malformed tool call ({said}).", "Retry.", Remedy.WAIT)
     is_too_long = "ContextWindowExceededError" in error_text.class_names or status == 413
@@ -110,6 +130,8 @@ def _request_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault:
             return NotFound(f"{name} was not found ({said}).", cure, Remedy.RELOCATE)
         pull = f" To fetch it: ollama pull {model.model.partition('/')[2]}"
         return NotFound(f"{name} was not found ({said}).", cure + pull if model.is_ollama else cure)
+    if status == 400 and _ABOUT_THE_ACCOUNT.search(error_text.body) and not names_an_option(said):
+        return _denied(name, said)
     if status in (400, 422) or names_an_option(said):
         cause, cure = (
             f"{name} refused the request ({said}).",
@@ -130,9 +152,12 @@ def _account_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault | None:
         return declined(name, said)
     if status == 401 or _BAD_KEY.search(said) or (status == 403 and _ABOUT_THE_KEY.search(said)):
         return Fault(f"{name} did not accept the API key ({said}).", _key_cure(endpoint))
+    is_final = status in (400, 403) or "spend_limit_reached" in body  # Not a passing rate limit.
+    if is_final and _SPENDING_LIMIT.search(body):
+        cause = f"The account for {name} has reached its spending limit ({said})."
+        return Fault(cause, "Raise that limit, or use another model.", kind="no_quota")
     if status == 403:
-        cure = "Check that your account may use this model, and from where you are."
-        return Fault(f"Access to {name} was denied ({said}).", cure)
+        return _denied(name, said)
     if status == 402 and (affords := _AFFORDS.search(body)):
         cause = f"The account's credit does not cover the longest reply from {name} ({said})."
         cure = f"Add credit, or set this model's max_tokens below {affords[1]}."
@@ -143,10 +168,18 @@ def _account_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault | None:
     if status == 429 and _NO_QUOTA.search(body):
         cure = "Turn on billing for the key, or use another model."
         return Fault(f"The key's quota for {name} is zero.", cure, kind="no_quota")
+    if status == 429 and _DAILY_QUOTA.search(body):  # It names a short wait, which cannot help.
+        cure = "Try again tomorrow, pay for a higher quota, or use another model."
+        return Fault(f"The key's daily quota for {name} is used up.", cure, kind="no_quota")
     if status == 429:
         cure = "Wait and retry, or check the account's quota."
         return Fault(f"{name} is rate-limited ({said}).", cure, Remedy.WAIT, error_text.retry_after)
     return None
+
+
+def _denied(name: str, said: str) -> Fault:
+    cure = "Check that your account may use this model, and from where you are."
+    return Fault(f"Access to {name} was denied ({said}).", cure)
 
 
 def _unreachable(error_text: ErrorText, endpoint: Endpoint) -> Fault:
@@ -166,8 +199,14 @@ def _unreachable(error_text: ErrorText, endpoint: Endpoint) -> Fault:
 
 def _key_cure(endpoint: Endpoint) -> str:
     model = endpoint.model
-    if model.api_key_env:
-        return f"Check the key in {model.api_key_env}."
+    places = [model.api_key_env] if model.api_key_env else []
+    for name, value in model.headers.items():
+        if header_secrets(name, value):
+            variables = " and ".join(variable for variable, _ in re.findall(REFERENCE, value))
+            header = f"this model's {name} header"
+            places.append(f"{variables}, for {header}" if variables else header)
+    if places:
+        return f"Check the key in {', and in '.join(places)}."
     if model.model.startswith("bedrock/"):
         return "Check your AWS credentials and region."
     if model.api_base:

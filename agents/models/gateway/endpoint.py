@@ -1,6 +1,7 @@
 """Where a model is reached, and what is known of it: its window, its price, how it thinks."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -8,12 +9,16 @@ from urllib.parse import urlsplit
 
 from ponder.agents.errors import Failure
 from ponder.agents.models.gateway.address import base_of, protocol_of
-from ponder.agents.models.settings import Model
+from ponder.agents.models.settings import Model, is_plain
+from ponder.agents.text.env_references import expanded
+from ponder.agents.text.secret_values import header_secrets
 
 # Seconds of silence before a reply counts as stalled.
 _HOSTED_TIMEOUT = 120.0
 _OWN_MACHINE_TIMEOUT = 600.0
+_SET_IT = "Set that environment variable and start ponder again."
 _UNLISTED = "registered_by_ponder"
+_THINKS_APART = re.compile(r"(^|[/.])(claude-|gemini-|gpt-\d|o\d)")
 
 
 class CacheStyle(NamedTuple):
@@ -22,7 +27,8 @@ class CacheStyle(NamedTuple):
 
 
 _ANTHROPIC_CACHE = CacheStyle({"cache_control": {"type": "ephemeral"}}, 4)
-_OPENAI_CACHE = CacheStyle({"prompt_cache_breakpoint": {"mode": "explicit"}}, 3)
+# OpenAI writes at the last three marks, and reads only at a mark, so the older ones must stay.
+_OPENAI_CACHE = CacheStyle({"prompt_cache_breakpoint": {"mode": "explicit"}}, 48)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class Endpoint:
     """Like `vision`, None where that is unknown."""
     own_params: Collection[str] = ()
     """The arguments that litellm does not pass on."""
+    takes_breakpoints: bool = False
+    """Whether it is one of OpenAI's models that cache only where they are told to."""
 
     @property
     def served_as(self) -> str:
@@ -71,16 +79,24 @@ class Endpoint:
         return None
 
     @property
+    def secrets(self) -> list[str | None]:
+        """The key, and what may be secret in the headers. None stands for litellm's own choice."""
+        headers = self.model.headers.items()
+        return [self.api_key, *(word for header in headers for word in header_secrets(*header))]
+
+    @property
+    def may_think_inline(self) -> bool:
+        """False for the listed models that are known to send their thinking apart, or none."""
+        return not (self.listing and _THINKS_APART.search(self.route))
+
+    @property
     def cache_style(self) -> CacheStyle | None:
         """How its cache must be asked for. Other providers cache unasked, or not at all."""
-        protocol = protocol_of(self.model)
         if self.model.is_local or self.model.is_ollama:
             return None
-        if protocol == "anthropic" or "claude" in self.route:
+        if protocol_of(self.model) == "anthropic" or "claude" in self.route:
             return _ANTHROPIC_CACHE
-        if protocol == "openai" and self.listing.get("supports_prompt_cache_breakpoint"):
-            return _OPENAI_CACHE
-        return None
+        return _OPENAI_CACHE if self.takes_breakpoints else None
 
     def prompt_budget(self) -> int | None:
         """The tokens that a prompt may take and still leave room for the reply."""
@@ -111,7 +127,16 @@ def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
         vision,
         thinks=listing.get("supports_reasoning"),
         own_params=getattr(litellm, "all_litellm_params", ()),
+        takes_breakpoints=_takes_breakpoints(litellm, model),
     )
+
+
+def _takes_breakpoints(litellm: Any, model: Model) -> bool:
+    """litellm's list says so only under OpenAI's own name for the model."""
+    if protocol_of(model) not in ("openai", "openrouter"):
+        return False
+    name = model.model.rpartition("/")[2].partition(":")[0]  # As in gpt-6.2-sol:nitro.
+    return bool(listing_of(litellm, name).get("supports_prompt_cache_breakpoint"))
 
 
 def listing_of(litellm: Any, name: str) -> dict[str, Any]:
@@ -144,19 +169,31 @@ def _route(model: Model, listing: Mapping[str, Any]) -> str:
 def key_of(model: Model) -> str | None:
     if model.api_key_env:
         key = os.environ.get(model.api_key_env, "").strip()
-        if not (key.isascii() and key.isprintable()):  # The HTTP client's error would quote it.
-            raise Failure(
-                f"The key in {model.api_key_env} holds a line break or another stray character.",
-                "Copy it afresh, and start ponder again.",
-            )
         if key:
-            return key
-        raise Failure(
-            f"{model.label} needs the key in {model.api_key_env}, which is not set.",
-            "Set that environment variable and start ponder again.",
-        )
+            return _sendable(key, f"The key in {model.api_key_env}")
+        cause = f"{model.label} needs the key in {model.api_key_env}, which is not set."
+        raise Failure(cause, _SET_IT)
     openai_route = protocol_of(model) == "openai"
     if openai_route and model.api_base and urlsplit(model.api_base).hostname != "api.openai.com":
         # Given no key, litellm would send OPENAI_API_KEY to this server, or fail if that is unset.
         return "none"
     return None
+
+
+def headers_of(model: Model) -> dict[str, str]:
+    """The model's headers, with their references filled in."""
+    headers = {}
+    for name, value in model.headers.items():
+        header = f"The {name} header of {model.label}"
+        try:
+            headers[name] = _sendable(expanded(value).strip(), header)
+        except LookupError as error:
+            raise Failure(f"{header} has no value: {error}.", _SET_IT) from None
+    return headers
+
+
+def _sendable(value: str, what: str) -> str:
+    if not is_plain(value):  # The HTTP client's error would quote it.
+        cause = f"{what} holds a line break or another stray character."
+        raise Failure(cause, "Copy it afresh, and start ponder again.")
+    return value

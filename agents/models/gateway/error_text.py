@@ -5,7 +5,7 @@ import html
 import json
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
@@ -46,7 +46,9 @@ class ErrorText:
     retry_after: float | None
 
     @staticmethod
-    def of(error: BaseException, key: str | None, event: dict[str, Any] | None) -> "ErrorText":
+    def of(
+        error: BaseException, keys: Iterable[str | None], event: dict[str, Any] | None
+    ) -> "ErrorText":
         """`event` is the error that the provider sent within its stream, if it sent one."""
         chain: list[Any] = list(_causes(error))
         class_names = frozenset(cls.__name__ for each in chain for cls in type(each).__mro__)
@@ -66,7 +68,7 @@ class ErrorText:
             headers = getattr(inner, "litellm_response_headers", None) or {}
             body = str(getattr(inner, "message", None) or inner) or type(inner).__name__
         status = status if isinstance(status, int) else None
-        whole = without_keys(_extract_message(body), [key])
+        whole = without_keys(_extract_message(body), keys)
         message = one_line(whole, 240).rstrip(".")
         return ErrorText(
             message=message or f"HTTP {status} {responses.get(status or 0, '')}".strip(),

@@ -1,13 +1,15 @@
 """Separates a reply from the thinking that some models write into it, between tags."""
 
 import re
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
+from ponder.agents.models.gateway.endpoint import Endpoint
+from ponder.agents.models.messages import Message, Text
+
+_PLAIN_WORDS = ("thinking", "thought", "reasoning")
 _TAGS = {
-    **{
-        f"<{name}>": f"</{name}>"
-        for name in ("think", "thinking", "thought", "reasoning", "seed:think")
-    },
+    **{f"<{name}>": f"</{name}>" for name in ("think", "seed:think", *_PLAIN_WORDS)},
     "[THINK]": "[/THINK]",
     "◁think▷": "◁/think▷",
     "<|begin_of_thought|>": "<|end_of_thought|>",
@@ -17,16 +19,44 @@ _TAGS = {
 }
 _HARMONY_TURN = "<|end|><|start|>assistant"
 
-# Where the server's template has opened the block, the reply only closes it. A tag after a space
-# or a quote is one that the reply talks about.
-_LONE_CLOSE = re.compile(r"""(?<![ `'"“‘(])</think>""")
+# Where the server's template has opened the block, the reply only closes it. That tag starts a
+# line or ends a word, and an answer follows it. Any other is one that the reply talks about.
+_LONE_CLOSE = re.compile(
+    r"^</think>(?=\s*\S)|(?<=[\w.!?。])</think>(?=\n\s*\S|[\w#*\[{])", re.MULTILINE
+)
+
+
+def thinking_tags(messages: Sequence[Message], endpoint: Endpoint) -> dict[str, str]:
+    """The opening tags that mean thinking in the reply, each with its closing tag.
+
+    A tag that the user names is part of the answer, as they may have asked for it.
+    """
+    if not endpoint.may_think_inline:
+        return {}
+    words = [
+        (message, part.text.lower())
+        for message in messages
+        for part in message.all(Text)
+        if message.role in ("system", "user") and not part.documents
+    ]
+    named = {
+        opening
+        for message, text in words
+        for opening, closing in _TAGS.items()
+        # An earlier turn may have set a form for all answers. It would not use a model's own mark.
+        if message.earlier_turn is None or opening.strip("<>") in _PLAIN_WORDS
+        if opening.lower() in text or closing.lower() in text
+    }
+    if not endpoint.thinks:  # "Put your reasoning in an element" names the tag too.
+        prompt = next((text for each, text in reversed(words) if each.role == "user"), "")
+        named |= {f"<{word}>" for word in _PLAIN_WORDS if word in prompt}
+    return {opening: closing for opening, closing in _TAGS.items() if opening not in named}
 
 
 class ThinkingSplitter:
-    def __init__(self, has_thought: bool = False) -> None:
-        self._state: Literal["start", "thinking", "gap", "answer"] = (
-            "gap" if has_thought else "start"
-        )
+    def __init__(self, tags: Mapping[str, str] = _TAGS) -> None:
+        self._tags = tags
+        self._state: Literal["start", "thinking", "gap", "answer"] = "start"
         self._held = self._close = ""
 
     def feed(self, piece: str) -> tuple[str, str]:
@@ -37,10 +67,10 @@ class ThinkingSplitter:
         self._held = thinking = ""
         if self._state == "start":
             start = text.lstrip()
-            if opening := next(filter(start.startswith, _TAGS), None):
-                self._state, self._close = "thinking", _TAGS[opening]
+            if opening := next(filter(start.startswith, self._tags), None):
+                self._state, self._close = "thinking", self._tags[opening]
                 text = start.removeprefix(opening)
-            elif any(tag.startswith(start) for tag in _TAGS):
+            elif not start or any(tag.startswith(start) for tag in self._tags):
                 self._held, text = text, ""
             else:
                 self._state, text = "answer", text.lstrip("\n")
@@ -66,7 +96,9 @@ def split_at_lone_close(text: str) -> tuple[str, str] | None:
     if (close := _LONE_CLOSE.search(text)) is None:
         return None
     before = text[: close.start()]
-    is_in_code = before.count("```") % 2
+    line = before.rpartition("\n")[2]
+    is_fenced = before.count("```") % 2 or before.count("~~~") % 2
+    is_in_code = is_fenced or line.count("`") % 2 or line.startswith(("    ", "\t"))
     return None if is_in_code or "<think>" in before else (before, text[close.end() :].lstrip())
 
 

@@ -68,6 +68,8 @@ def _import() -> Any:
     litellm.suppress_debug_info = True
     litellm.disable_token_counter = True  # It would tokenise the whole chat on the event loop.
     litellm.disable_hf_tokenizer_download = True
+    # Its own limit of 100 equal chunks in a row takes a table of zeros for a model that loops.
+    litellm.REPEATED_STREAMING_CHUNK_LIMIT = 4000
     trust_the_system()
     for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
         logger = logging.getLogger(name)

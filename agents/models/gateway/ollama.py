@@ -11,7 +11,7 @@ from typing import Any
 from ponder.agents.models.discovery.listing import proxy_for
 from ponder.agents.models.discovery.ollama import litellm_address
 from ponder.agents.models.gateway.address import base_of
-from ponder.agents.models.gateway.endpoint import Endpoint, key_of
+from ponder.agents.models.gateway.endpoint import Endpoint, headers_of, key_of
 from ponder.agents.models.settings import Model
 
 _SMALLEST_USUAL_WINDOW = 4096
@@ -66,7 +66,7 @@ async def _ask(
     import httpx2
 
     url, key = (base_of(model) or litellm_address()) + path, key_of(model)
-    headers = ({"Authorization": f"Bearer {key}"} if key else {}) | model.headers
+    headers = ({"Authorization": f"Bearer {key}"} if key else {}) | headers_of(model)
     with suppress(httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError):
         transport = httpx2.AsyncHTTPTransport(verify=url.startswith("https"), proxy=proxy_for(url))
         async with httpx2.AsyncClient(transport=transport, timeout=patience) as client:

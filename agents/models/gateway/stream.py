@@ -6,7 +6,11 @@ from typing import Any
 from ponder.agents.models.calls import Completion, Request, Source, Watcher
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import EmptyReply, Fault, OutOfTokens, Remedy, declined
-from ponder.agents.models.gateway.inline_thinking import ThinkingSplitter, split_at_lone_close
+from ponder.agents.models.gateway.inline_thinking import (
+    ThinkingSplitter,
+    split_at_lone_close,
+    thinking_tags,
+)
 from ponder.agents.models.gateway.key_filter import KeyFilter, keys_sent
 from ponder.agents.models.gateway.raw_reply import RawReply
 from ponder.agents.models.gateway.thinking_state import StateCollector
@@ -20,11 +24,17 @@ from ponder.agents.text.clean import one_line, well_formed
 _AS_USUAL = {"stop", "end_turn", "stop_sequence", "eos", "tool_calls", "tool_use", "function_call"}
 _AT_THE_LIMIT = {"length", "max_tokens", "model_length", "model_context_window_exceeded"}
 _NO_CATEGORY = {"", "content_filter", "refusal", "stop"}
+_PIECES_OF_A_CLOSE = 16  # Enough for </think>, a gap and the answer's start, a character at a time.
 
 
 def _fields_of(part: Any) -> dict[str, Any]:
     """Most fields of litellm's chunks are pydantic's extras, which are slow to read one by one."""
     return {**vars(part), **(getattr(part, "model_extra", None) or {})}
+
+
+def _is_commentary(chunk: Any) -> bool:
+    """A reply of OpenAI's Responses API may hold such a message before its answer."""
+    return (_fields_of(chunk).get("provider_specific_fields") or {}).get("phase") == "commentary"
 
 
 class ReplyStream:
@@ -35,11 +45,13 @@ class ReplyStream:
         self._endpoint = endpoint
         self._raw = raw
         self._watcher = watcher
-        self._splitter = ThinkingSplitter()
-        keys = keys_sent(endpoint.api_key)
+        self._tags = thinking_tags(request.messages, endpoint)
+        self._splitter = ThinkingSplitter(self._tags)
+        keys = tuple(key for secret in endpoint.secrets for key in keys_sent(secret))
         self._thinking_filter, self._text_filter = KeyFilter(keys), KeyFilter(keys)
         self._thinking: list[str] = []
         self._pieces: list[str] = []
+        self._commentary: list[str] = []
         self._tool_calls = ToolCallStream(sum(len(each.all(ToolCall)) for each in request.messages))
         self._state = StateCollector()
         self._tokens: list[tuple[str, float]] = []
@@ -79,13 +91,16 @@ class ReplyStream:
         if self._request.tools:
             self._state.feed(choice["delta"])
         self.characters += len(reasoning) + len(content) + called
+        if content and _is_commentary(chunk):
+            self._commentary.append(content)
+            reasoning, content = content, ""
         thinking, text = self._splitter.feed(content)
         self._add(self._thinking_filter.feed(reasoning + thinking), self._text_filter.feed(text))
         self.has_answer |= bool(called or text.strip())
         if text or self._pieces:  # How sure it was of its thinking says nothing of the answer.
             for token in getattr(choice.get("logprobs"), "content", None) or ():
                 self._tokens.append((well_formed(token.token), token.logprob))
-        if ">" in text and not self._thinking:
+        if text and not self._thinking and "<think>" in self._tags:
             self._take_back_thinking()
         return bool(content.strip() or reasoning.strip() or called or ends)
 
@@ -102,8 +117,11 @@ class ReplyStream:
 
     def completion(self) -> Completion:
         """Raises a `Fault` if what came is no answer."""
-        text, blank = "".join(self._pieces), self._text_filter.blank
+        blank = self._text_filter.blank
         calls = self._tool_calls.calls(blank) if self._request.tools else ()
+        if not (self._pieces or calls or self.is_cut_off):  # Any commentary is then all it said.
+            self._add("", blank("".join(self._commentary)))
+        text = "".join(self._pieces)
         self._check(is_empty=not (text.strip() or calls))
         tokens = self._tokens or self._ollama_tokens(text)
         if tokens and (self._text_filter.has_blanked or without_keys(text) != text):
@@ -146,6 +164,8 @@ class ReplyStream:
     def _thinking_state(self) -> ThinkingState:
         endpoint, fields = self._endpoint, self._tool_calls.own_fields
         state = self._state.state(endpoint.served_as, self._raw, fields, endpoint.model.is_ollama)
+        if self._commentary:  # It was shown as thinking, but goes back as the words that it was.
+            state.fields["content"] = "".join(self._commentary + self._pieces)
         cleaned = self._text_filter.blank(json.dumps(state.model_dump(), ensure_ascii=False))
         return ThinkingState.model_validate_json(well_formed(cleaned))
 
@@ -160,13 +180,12 @@ class ReplyStream:
 
     def _take_back_thinking(self) -> None:
         """What has been shown as the answer may turn out to have been thinking."""
-        if "</think>" not in "".join(self._pieces[-8:]):
+        if "</think>" not in "".join(self._pieces[-_PIECES_OF_A_CLOSE:]):
             return
         if (parts := split_at_lone_close("".join(self._pieces))) is not None:
             self._pieces, self._tokens = [], []
             self._watcher.began(self._endpoint.model.label)
-            self._splitter = ThinkingSplitter(has_thought=True)
-            self._add(parts[0] or " ", self._splitter.feed(parts[1])[1])
+            self._add(parts[0] or " ", parts[1])
 
     def _add(self, thinking: str, text: str) -> None:
         if thinking:

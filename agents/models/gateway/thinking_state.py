@@ -21,8 +21,8 @@ class StateCollector:
         self._blocks += getattr(delta, "thinking_blocks", None) or ()
         if items := getattr(delta, "reasoning_items", None):
             self._fields["reasoning_items"] = list(map(dict, items))
-            own = getattr(delta, "provider_specific_fields", None) or {}
-            kept = {name: own[name] for name in _RESPONSES_FIELDS if name in own}
+        own = getattr(delta, "provider_specific_fields", None) or {}
+        if kept := {name: own[name] for name in _RESPONSES_FIELDS if name in own}:
             self._fields["provider_specific_fields"] = kept
 
     def state(
@@ -57,10 +57,30 @@ def for_model(messages: Iterable[Message], served_as: str) -> list[Message]:
             states = [part.state for part in message.all(Thinking) if part.state]
             is_foreign = any(state.served_as != served_as for state in states)
             if is_foreign:
-                message = message.with_parts(*(p for p in message.parts if p.type != "thinking"))
+                message = without_thinking(message)
         is_quoted = is_foreign and message.earlier_turn is None
         sent += with_tools_as_text([message]) if is_quoted else [message]
     return sent
+
+
+def has_thinking(message: Message) -> bool:
+    """Whether anything of the provider's own goes back with it."""
+    fields, calls = returned_with(message)
+    return bool(fields) or any(calls)
+
+
+def without_thinking(message: Message) -> Message:
+    return message.with_parts(*(part for part in message.parts if part.type != "thinking"))
+
+
+def with_phases(sent: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The Responses API wants to be told which of the assistant's words were answers."""
+    return [
+        each | {"phase": "commentary" if "tool_calls" in each else "final_answer"}
+        if each["role"] == "assistant" and "provider_specific_fields" not in each
+        else each
+        for each in sent
+    ]
 
 
 def returned_with(message: Message) -> tuple[dict[str, Any], list[dict[str, Any]]]:

@@ -29,6 +29,6 @@ async def search_web(settings: WebSettings, query: str) -> list[Hit]:
                 query, settings.search, _RESULTS, api_key=key, api_base=settings.api_base
             )
     except Exception as error:
-        said = ErrorText.of(error, key, None).message
+        said = ErrorText.of(error, [key], None).message
         raise Failure(f"The search at {settings.search} failed ({said}).") from None
     return [Hit(each.url, each.title, each.snippet) for each in found.results[:_RESULTS]]

@@ -18,7 +18,8 @@ class Responses(OpenAI):
                 messages.append(said(item["role"], _text(item["content"])))
             elif item["type"] == "function_call":
                 call = (item["call_id"], item["name"], json.loads(item["arguments"]))
-                messages.append(said("assistant", None, [call]))
+                words = messages.pop()["content"] if messages[-1]["role"] == "assistant" else None
+                messages.append(said("assistant", words, [call]))
             elif item["type"] == "function_call_output":
                 messages.append(said("tool", _text(item["output"]), call_id=item["call_id"]))
         request = body | {"messages": messages}
@@ -32,6 +33,8 @@ class Responses(OpenAI):
     def begin(self):
         self._output = []
         self.event({"type": "response.created", "response": self._response("in_progress")})
+        for word in self.say.pieces(self.say.commentary):
+            self.word(word, "commentary")
 
     def think(self, text):
         """A summary comes only if it was asked for, and the state only if nothing is stored."""
@@ -44,11 +47,12 @@ class Responses(OpenAI):
         if self.sent.get("store") is False:
             item["encrypted_content"] = ENCRYPTED
 
-    def word(self, text):
-        if not self._output or self._output[-1]["type"] != "message":
+    def word(self, text, phase="final_answer"):
+        if not self._output or self._output[-1].get("phase") != phase:
             part = {"type": "output_text", "text": "", "annotations": []}
             item = {"id": "msg_1", "type": "message", "role": "assistant", "status": "completed"}
-            self._text_place = self._add(item | {"content": [part]}) | {"content_index": 0}
+            item |= {"phase": phase, "content": [part]}
+            self._text_place = self._add(item) | {"content_index": 0}
         self._output[-1]["content"][0]["text"] += text
         self.event({"type": "response.output_text.delta", "delta": text} | self._text_place)
 

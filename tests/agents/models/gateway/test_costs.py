@@ -112,11 +112,7 @@ async def test_only_those_that_need_marks_get_them(provider, connect, report, mo
     provider.rule = lambda request: "Hi"
     await connect(model=model).send("And?", "chat", attach=[report])
     content = provider.requests[0]["messages"][-1]["content"]
-    assert (
-        [mark in each for each in content] == [True, False, True]
-        if mark
-        else isinstance(content, str)
-    )
+    assert [mark in each for each in content] == [True, True] if mark else isinstance(content, str)
 
 
 @only(OpenAI)

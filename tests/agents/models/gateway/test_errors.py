@@ -45,7 +45,6 @@ LASTING = {
         Say("", reasoning="Hm", finish="length"),
         "m used up its tokens before it answered.",
     ),
-    "loop": (Say("Go" + " again" * 110), "m kept repeating itself."),
     "filtered": (Say("Well", finish="content_filter"), DECLINED, OpenAI, Anthropic),
     "unsafe": (Say("Well", finish="content_filter"), "m declined to answer (safety).", Gemini),
     "refusal": (
@@ -222,6 +221,19 @@ async def test_an_endless_reply_is_ended_at_a_million_characters(provider, conne
     assert turn.problem.cause == "The reply from m did not end."
     await until(provider.hung_up.is_set)
     await check_that_nothing_is_lost(provider, session, start, turn.answer.strip())
+
+
+async def test_a_long_run_of_equal_pieces_is_no_loop(provider, connect):
+    provider.script(m=(zeros := "[0," + " 0," * 255))
+    assert (await chat(connect())).answer == zeros
+
+
+@only(OpenAI)
+async def test_a_loop_is_ended_after_thousands_of_characters(provider, connect, start):
+    provider.script(m="Go" + " again" * 4100)
+    turn = await chat(session := connect())
+    assert turn.problem.cause == "m kept repeating itself." and len(turn.answer) > 20_000
+    await check_that_nothing_is_lost(provider, session, start, turn.answer)
 
 
 async def test_an_endless_trickle_is_ended_in_time(provider, connect, monkeypatch):

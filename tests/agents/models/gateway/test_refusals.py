@@ -39,6 +39,46 @@ async def test_the_real_reason_and_its_cure_are_given(provider, connect, reply, 
     assert cause in problem.cause and cure in problem.cure and len(provider.requests) == 1
 
 
+OF_THE_ACCOUNT = [
+    (Anthropic, "You have reached your specified workspace API usage limits.", "spending limit"),
+    (Anthropic, "This organization has been disabled.", "was denied"),
+    (Gemini, "User location is not supported for the API use.", "was denied"),
+    (OpenAI, "Billing hard limit has been reached", "spending limit"),
+    (OpenAI, "Budget has been exceeded! Current cost: 10.2, Max budget: 10", "spending limit"),
+    (OpenAI, "Your organization must be verified to stream this model.", "was denied"),
+]
+
+
+@pytest.mark.parametrize(("protocol", "said", "cause"), OF_THE_ACCOUNT)
+async def test_a_400_about_the_account_is_not_blamed_on_the_message(provider, connect, said, cause):
+    provider.script(m=[Refuse(400, said), "Hi"])
+    problem = (await (session := connect()).send("First")).problem
+    assert cause in problem.cause and "settings" not in problem.cure
+    assert len(provider.requests) == 1
+    assert not (await chat(session, "Well?")).notices and "First" in provider.told()
+
+
+@only(OpenAI)
+@pytest.mark.parametrize(
+    "said", ["Invalid schema for function 'billing': 'location' is required", "Bad thinking budget"]
+)
+async def test_a_400_that_only_has_such_words_is_still_a_refusal(provider, connect, said):
+    provider.script(m=Refuse(400, said))
+    assert (await chat(connect())).problem.kind == "refused"
+
+
+@only(Gemini)
+@pytest.mark.parametrize(("period", "requests"), [("Day", 1), ("Minute", 2)])
+async def test_only_a_daily_quota_is_not_waited_for(provider, connect, period, requests):
+    quota = {"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier"}
+    details = [{"violations": [quota | {"quotaValue": "20"}]}, {"retryDelay": "0s"}]
+    error = {"code": 429, "message": "You exceeded your current quota.", "details": details}
+    provider.rule = lambda request: Refuse(429, json.dumps({"error": error}), is_page=True)
+    problem = (await chat(connect(max_retries=1))).problem
+    assert len(provider.requests) == requests
+    assert ("daily quota" in problem.cause) == (problem.kind == "no_quota") == (period == "Day")
+
+
 @only(OpenAI)
 async def test_a_call_that_groq_rejects_is_tried_again(provider, connect):
     failed = Refuse(400, "Tool call validation failed", code="tool_use_failed")

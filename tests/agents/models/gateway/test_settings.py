@@ -102,6 +102,14 @@ async def test_an_empty_reply_under_a_schema_is_tried_without(provider, connect)
     assert (turn.answer, turn.usage.calls) == ("Lima", 2)
 
 
+@only(Gemini)
+@pytest.mark.parametrize(("name", "asks"), [("gemini-flash-latest", None), ("unlisted", True)])
+async def test_a_model_listed_without_logprobs_is_not_asked_for_them(provider, connect, name, asks):
+    provider.rule = lambda request: considered("Lima", 9)
+    await connect(name=name).send("Where?")
+    assert [request["logprobs"] for request in provider.requests] == [asks]
+
+
 @only(Responses)
 async def test_a_tool_keeps_its_optional_arguments_on_the_responses_route(provider, connect):
     @register_tool

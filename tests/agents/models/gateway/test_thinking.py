@@ -137,6 +137,67 @@ async def test_a_server_that_refuses_the_rounds_gets_them_as_text(provider, conn
     assert "<tool_result>" in provider.told()
 
 
+@only(Anthropic)
+async def test_thinking_that_no_longer_fits_is_left_out_of_that_request_alone(provider, connect):
+    refusal = Refuse(400, "messages.1.content.0: Invalid `signature` in `thinking` block.")
+    call = Say("", reasoning="Let me see", calls=CALL)
+    provider.script(**{"claude-sonnet-5-5": [call, refusal, "42", call, "42"]})
+    first = await chat(session := connect(TOOLS, name="claude-sonnet-5-5"))
+    second = await chat(session)
+    retried, unrelated = (str(provider.requests[n]["raw"]["messages"]) for n in (2, 4))
+    assert "'tool_use'" in retried and "signature" not in retried
+    assert "'tool_use'" in unrelated and "signature" in unrelated
+    assert "refused its earlier thinking" in first.notices[0] and not second.notices
+
+
+@only(OpenAI)
+async def test_a_server_with_no_field_for_thinking_is_sent_it_once(provider, connect):
+    refusal = Refuse(400, "'messages.1': property 'reasoning_content' is unsupported")
+    provider.script(m=[call := Say("", reasoning="Hm", calls=CALL), refusal, call, "42"])
+    turn = await chat(connect(TOOLS))
+    assert (turn.answer, turn.notices) == ("42", [])
+    last = str(provider.requests[-1]["messages"])
+    assert "tool_calls" in last and "reasoning_content" not in last
+
+
+def phases(request):
+    said = (each for each in request["input"] if each.get("role") == "assistant")
+    return [(each.get("phase"), each["content"][0]["text"]) for each in said]
+
+
+@only(Responses)
+async def test_commentary_is_thinking_and_hides_no_first_line(provider, connect):
+    provider.script(m=Say("[sure 9]\nParis.", commentary="Let me check."))
+    turn = await connect().send("Where?")
+    assert (turn.answer, turn.reply.confidence, turn.usage.calls) == ("Paris.", 9, 1)
+    assert turn.writer.thinking == "Let me check."
+
+
+@only(Responses)
+async def test_commentary_is_the_answer_if_nothing_follows_it(provider, connect):
+    provider.script(m=Say("", commentary="It is Paris."))
+    assert (await chat(connect())).answer == "It is Paris."
+
+
+@only(Responses)
+@pytest.mark.parametrize("reasoning", ["", "Hm"])
+async def test_earlier_words_go_back_with_their_phases(provider, connect, reasoning):
+    provider.script(
+        m=[Say("", reasoning=reasoning, commentary="One moment.", calls=CALL), "42", "Yes"]
+    )
+    await chat(session := connect(TOOLS))
+    assert phases(provider.requests[-1]) == [("commentary", "One moment.")]
+    await chat(session, "Sure?")
+    assert phases(provider.requests[-1]) == [("final_answer", "42")]
+
+
+@only(Responses)
+async def test_a_server_that_knows_no_phases_goes_on_without(provider, connect):
+    provider.script(m=["Hi", Refuse(400, "Unknown parameter: 'input[1].phase'."), "Yes"])
+    await chat(session := connect())
+    assert (await chat(session)).answer == "Yes" and phases(provider.requests[-1]) == [(None, "Hi")]
+
+
 INLINE = [
     "<think>Maybe 5.</think>At six.",
     "\n<thinking>Maybe 5.</thinking>\n\nAt six.",
@@ -147,6 +208,20 @@ INLINE = [
     "<|channel>thought\nMaybe 5.<channel|>At six.",
     "<|channel|>analysis<|message|>Maybe 5.<|end|><|start|>assistant<|channel|>final<|message|>"
     "At six.",
+]
+
+
+QUOTING = [
+    "End with `</think>`.",
+    "Use </think> last.",
+    "```\n</think>\n```",
+    "~~~\n</think>\n~~~",
+    "[T] or <t>",
+    "Try this:\n\n    ^(.*?)</think>\n\nIt matches lazily.",
+    "Try this:\n\n\tdone</think>\n\nIt ends there.",
+    "The pattern .*?</think> matches lazily.",
+    "It splits `a</think>b` in two.",
+    "The last line is:\n</think>",
 ]
 
 
@@ -168,6 +243,34 @@ async def test_a_lone_closing_tag_ends_the_thinking_unless_it_is_quoted(provider
         turn = await chat(session)
         assert (turn.writer.thinking.strip(), turn.writer.text) == ("Maybe 5.", "At six.")
         assert turn.answer == "At six."
-    for text in ("End with `</think>`.", "Use </think> last.", "```\n</think>\n```", "[T] or <t>"):
+    for text in QUOTING:
         provider.script(m=Say(text, piece=piece))
         assert (await chat(session)).answer == text
+
+
+@only(OpenAI)
+@pytest.mark.parametrize(
+    ("name", "prompts", "text"),
+    [
+        ("m", ["Use a <reasoning> element."], "<reasoning>Tides.</reasoning>\nAt six."),
+        ("m", ["Put your reasoning in XML."], "<reasoning>Tides.</reasoning>\nAt six."),
+        ("m", ["Always open with <Thought>.", "When?"], "<thought>Tides.</thought>\nAt six."),
+        ("m", ["Write a sample with <think>."], "<think>Tides.</think>\nAt six."),
+        ("m", ["What precedes </think>?"], "Tides.\n</think>\nAt six."),
+        ("gpt-4o", ["When?"], "<thinking>Tides.</thinking>\nAt six."),
+        ("gpt-4o", ["When?"], "Tides.\n</think>\nAt six."),
+    ],
+)
+async def test_a_tag_stays_if_the_user_names_it_or_the_model_never_thinks_inline(
+    provider, connect, name, prompts, text
+):
+    provider.rule = lambda request: text
+    session = connect(name=name)
+    assert {(await chat(session, prompt)).answer for prompt in prompts} == {text}
+
+
+@only(OpenAI)
+async def test_a_mention_of_a_models_own_mark_holds_for_one_turn(provider, connect):
+    provider.script(m=["A mark.", "<think>Maybe 5.</think>At six."])
+    await chat(session := connect(), "What is <think>?")
+    assert (await chat(session, "When?")).answer == "At six."
