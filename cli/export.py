@@ -4,6 +4,7 @@ import sys
 from argparse import Namespace
 from contextlib import closing
 
+from ponder.agents.config.key_sources import note_keys_of
 from ponder.agents.config.kinds import BUILT_IN_KINDS
 from ponder.agents.config.load import load_as_chosen
 from ponder.agents.errors import BadInput
@@ -25,6 +26,7 @@ def run(options: Namespace) -> int:
     if options.output is not None and options.output.is_file() and not options.force:
         raise BadInput(f"{options.output} exists. Choose another name, or add --force.")
 
+    note_keys_of(options.config)
     flags = {"style": options.style, "contrast": options.contrastive_threshold}
     export, kinds = Export(options.format, options.turn, flags), BUILT_IN_KINDS
     if options.format not in (*OWN_FORMATS, *formats_of(kinds)):  # It may be a plugin's.

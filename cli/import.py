@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from ponder.agents.config.key_sources import note_keys_of
 from ponder.agents.config.kinds import BUILT_IN_KINDS
 from ponder.agents.formats.importing import ImportReport, import_file
 from ponder.agents.store.database import Store
@@ -16,6 +17,7 @@ _QUIET_SECONDS = 0.5
 
 
 def run(options: Namespace) -> int:
+    note_keys_of(options.config)
     path = Path("/dev/stdin") if str(options.file) == "-" else options.file
     counter = tqdm(
         bar_format="{n:,} conversations stored",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ponder.agents.config.built_in_models import BuiltInChoice
 from ponder.agents.config.file import ConfigFile, Interface, read_config
+from ponder.agents.config.key_sources import note_keys_in
 from ponder.agents.config.kinds import kinds_in
 from ponder.agents.config.lazy import LazyMapping
 from ponder.agents.config.plugins import load_plugin
@@ -21,7 +22,6 @@ from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import LOCAL_PREFIX, Model
 from ponder.agents.runtime.registry import Registry
 from ponder.agents.runtime.team import Introduction, Team
-from ponder.agents.text.api_keys import KEY_VARIABLES
 from ponder.agents.text.clean import well_formed
 from ponder.agents.tools.mcp.settings import McpSettings
 
@@ -58,7 +58,8 @@ def load_config(
     models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
     for name, table in (more_models or {}).items():
         models[name] = _anchored(validate(Model, dict(table), "", f"models.{name}"), Path())
-    _note_key_variables([*models.values(), *(picked or {}).values()], file)
+    for group in (models, picked or {}, file.mcp, {"web": file.web}):
+        note_keys_in({name: vars(settings) for name, settings in group.items()})
     registry = registry or Registry.for_workspace()
     for plugin in file.plugins:
         load_plugin(path.parent / Path(plugin).expanduser(), registry)
@@ -124,12 +125,6 @@ def load_as_chosen(path: Path | None, model: str | None) -> Config:
 def _as_remembered(flag: str | None, models: Mapping[str, Model]) -> str | None:
     """A file's path is remembered whole, as the session may be opened from another folder."""
     return flag if flag is None or flag in models else models["basic"].model
-
-
-def _note_key_variables(models: list[Model], file: ConfigFile) -> None:
-    KEY_VARIABLES.update(filter(None, [file.web.api_key_env]))
-    KEY_VARIABLES.update(model.api_key_env for model in models if model.api_key_env)
-    KEY_VARIABLES.update(server.api_key_env for server in file.mcp.values() if server.api_key_env)
 
 
 def _lineup(
