@@ -13,6 +13,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 
 from ponder.agents import Escalation, Pattern, Reply, Workspace
+from ponder.agents.evaluation.budget import with_budget
 from ponder.agents.evaluation.reading.layout import Layout
 from ponder.agents.evaluation.reading.question_sets import read_questions
 from ponder.agents.evaluation.recording import Recording
@@ -53,10 +54,12 @@ async def main(files, ways):
         "search": reason.model_copy(update={"answer_model": "basic"}),
     }
     async with Workspace(config, agents=agents) as workspace:
-        with closing(Recording(workspace.gateway, 10_000, 1000, lambda charge: None)) as recording:
+        with closing(Recording(workspace.gateway)) as recording:
 
             async def results_of(agent, questions):
-                runner = EvalRunner(workspace.config.team, agent, recording)
+                runner = EvalRunner(
+                    with_budget(workspace.config.team, 10_000, 1000), agent, recording
+                )
                 return await runner.run(questions, 4, lambda: None)
 
             firsts = [await results_of("first", questions_in(file)) for file in files]

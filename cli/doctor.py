@@ -5,13 +5,14 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Iterable
-from contextlib import closing
 
 from ponder.agents.config.load import Config, load_as_chosen
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
+from ponder.agents.runtime.budget import Budget, BudgetLimits
+from ponder.agents.runtime.reservation import Tab
 from ponder.agents.sessions.first_request import first_request
 from ponder.agents.setup.doctor import (
     QUESTION,
@@ -39,16 +40,21 @@ def run(options: Namespace) -> int:
 
 async def _until_stopped(config: Config) -> int:
     gateway = Gateway()
-    work = asyncio.create_task(_examine(config, gateway))
+    store, of_store = _open_store()
+    # No turn's or session's limit bears on these calls, but the day's and the month's do.
+    periods = config.team.limits.model_dump(include={"daily_usd", "monthly_usd"})
+    budget = Budget(BudgetLimits(**periods), store.ledger, "doctor", Tab(), Tab())
+    work = asyncio.create_task(_examine(config, gateway, budget, of_store))
     on_termination(work.cancel)
     try:
         await asyncio.wait([work])
     finally:
         await asyncio.gather(gateway.close(), *(s.close() for s in config.team.servers.values()))
+        store.close()
     return STOPPED if work.cancelled() else work.result()
 
 
-async def _examine(config: Config, gateway: Gateway) -> int:
+async def _examine(config: Config, gateway: Gateway, budget: Budget, of_store: Finding) -> int:
     models = config.lineup.all_roles() if config.lineup.origin == "flag" else config.team.models
     secrets = _secrets(models.values())
     findings: list[Finding] = []
@@ -61,12 +67,12 @@ async def _examine(config: Config, gateway: Gateway) -> int:
         write(without_keys(lines, secrets))
 
     show(_config_finding(config))
-    show(_check_store())
+    show(of_store)
     show(_check_app(config))
 
     async def check(names: str, model: Model) -> Finding:
         usual = await first_request(config.team, model, QUESTION)
-        return await check_model(gateway, names, model, usual)
+        return await check_model(gateway, budget, names, model, usual)
 
     checks = [check(names, model) for names, model in distinct(models).items()]
     checks += map(check_server, config.team.servers.values())
@@ -91,16 +97,19 @@ def _config_finding(config: Config) -> Finding:
     return Finding("ok", "config", text, config.lineup.note)
 
 
-def _check_store() -> Finding:
+def _open_store() -> tuple[Store, Finding]:
+    """If it cannot be used, one in memory stands in, so that the models are still tried."""
     try:
-        with closing(Store()) as store:
-            sessions = plural(len(store.sessions()), "session")
+        store = Store()
+        sessions = plural(len(store.sessions()), "session")
     except (StoreError, BadInput) as error:
-        return Finding("FAIL", "store", str(error))
+        return Store(in_memory=True), Finding("FAIL", "store", str(error))
     if not (os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK)):
         cure = "Check its permissions, or set PONDER_HOME to another folder."
-        return Finding("FAIL", "store", f"{store.path} cannot be written.", cure)
-    return Finding("ok", "store", f"{sessions} in {store.path}")
+        store.close()
+        unwritable = Finding("FAIL", "store", f"{store.path} cannot be written.", cure)
+        return Store(in_memory=True), unwritable
+    return store, Finding("ok", "store", f"{sessions} in {store.path}")
 
 
 def _check_app(config: Config) -> Finding:

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from ponder.agents.config.tuning import tuned
 from ponder.agents.errors import BadInput, Failure, suggest
+from ponder.agents.evaluation.budget import EvalLedger, with_budget
 from ponder.agents.evaluation.questions import LabelledQuestion
 from ponder.agents.evaluation.reading.layout import Layout
 from ponder.agents.evaluation.reading.question_sets import QuestionSet, read_questions
@@ -19,9 +20,7 @@ from ponder.agents.evaluation.runner import EvalRunner
 from ponder.agents.formats.byline import usage_text
 from ponder.agents.models.calls import Usage
 from ponder.agents.patterns.pattern import Pattern
-from ponder.agents.runtime.charge import Charge
 from ponder.agents.sessions.workspace import Workspace
-from ponder.agents.store.ledger import write_charges
 from ponder.agents.text.format import plural
 from ponder.cli.evaluating.preview import preview_text
 from ponder.cli.evaluating.summary import Summary
@@ -101,15 +100,9 @@ async def _evaluate(options: Namespace, sets: Mapping[str, QuestionSet]) -> tupl
         for file, read in sets.items():
             if read.questions:
                 say(preview_text(file, read))
-        calls = options.max_calls or team.limits.session_calls
-        usd = options.max_usd or team.limits.session_usd
-
-        def bill(charge: Charge) -> None:
-            workspace.store.writer.write(lambda db: write_charges(db, f"eval of {name}", [charge]))
-
-        with closing(Recording(workspace.gateway, calls, usd, bill)) as recording:
+        with closing(Recording(workspace.gateway)) as recording:
             runner = EvalRunner(
-                team,
+                with_budget(team, options.max_calls, options.max_usd),
                 name,
                 recording,
                 study,
@@ -117,6 +110,7 @@ async def _evaluate(options: Namespace, sets: Mapping[str, QuestionSet]) -> tupl
                 options.yes,
                 options.approve_tiers,
                 options.folder,
+                EvalLedger(workspace.store, name),
             )
             if (results := await _with_progress(runner, questions, options.at_once)) is None:
                 say(f"Stopped. {_GO_ON}")
@@ -127,7 +121,8 @@ async def _evaluate(options: Namespace, sets: Mapping[str, QuestionSet]) -> tupl
         code = 0
         if left := results.count(None):
             code = NEEDS_HUMAN
-            say(f"The budget ran out with {plural(left, 'question')} to go. {_GO_ON}")
+            to_go = f"The budget ran out with {plural(left, 'question')} to go."
+            say(f"{to_go} {runner.shortfall} {_GO_ON}")
         elif options.calibrate:
             try:
                 summary.calibrate(options.target or "top")

@@ -14,6 +14,7 @@ from ponder.agents.sessions.workspace import Workspace
 def open_session(workspace: Workspace, options: Namespace) -> Session:
     if not options.save and (options.latest or options.session):
         raise BadInput("--no-save is for a new session, and goes without --session or --continue.")
+    workspace.bills_unsaved_sessions = True
     if options.latest:
         session = workspace.latest_session()
     else:

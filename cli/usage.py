@@ -10,7 +10,7 @@ from ponder.agents.config.file import read_config
 from ponder.agents.files.paths import config_file
 from ponder.agents.formats.receipt import Table, budget_lines, receipt_parts
 from ponder.agents.store.database import Store
-from ponder.agents.store.ledger import read_receipt
+from ponder.agents.store.receipts import read_receipt
 from ponder.cli.output import write
 
 

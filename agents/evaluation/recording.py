@@ -1,7 +1,6 @@
 """Keeps every reply that an evaluation pays for, so that running it again costs nothing."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,31 +11,19 @@ from ponder.agents.files.paths import data_folder
 from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
-from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.journal import fingerprint
-from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.text.api_keys import without_keys
 
 _RECORD = TypeAdapter(tuple[Completion, list[Spent]])
 
 
-class OverBudget(BaseException):
-    """Ends the evaluation. It is not an `Exception`, so that no agent handles it as a failure."""
-
-
 class Recording:
-    """The stored replies, and the budget for the calls that are not among them."""
+    """The stored replies, and what the new ones have cost."""
 
-    def __init__(
-        self, gateway: Gateway, max_calls: int, max_usd: float, bill: Callable[[Charge], object]
-    ) -> None:
-        """`bill` is told of each new call."""
-        self._bill = bill
+    def __init__(self, gateway: Gateway) -> None:
         self.gateway = gateway
         self.paid: list[Usage] = []
-        self._max_calls, self._max_usd = max_calls, max_usd
-        self._sent = 0
         self._failed: dict[str, Problem] = {}
         self.path = data_folder() / "recordings.db"
         with store_errors(self.path):
@@ -63,27 +50,12 @@ class Recording:
     ) -> tuple[Completion, list[Spent]]:
         """Make a new call. A failed one is not repeated in this run, but the next run tries it."""
         if key not in self._failed:
-            self._reserve_a_call()
-            meter = _Meter(watcher, self._pay)
+            meter = _Meter(watcher, self.paid)
             try:
                 return await self.gateway.complete(model, request, meter), meter.spending
             except Failure as failure:
                 self._failed[key] = failure.problem
-                if not meter.spending:  # A call that cost nothing does not use up the budget.
-                    self._sent -= 1
         raise Failure(self._failed[key].cause, self._failed[key].cure)
-
-    def _pay(self, spent: Spent) -> None:
-        self.paid.append(spent.usage)
-        self._bill(Charge.new(ROOT, spent))
-
-    def _reserve_a_call(self) -> None:
-        # Calls still in flight are assumed to cost the mean of those that have finished.
-        paid_usd = sum(usage.cost_usd or 0 for usage in self.paid)
-        expected_usd = paid_usd * self._sent / max(len(self.paid), 1)
-        if self._sent >= self._max_calls or expected_usd >= self._max_usd:
-            raise OverBudget
-        self._sent += 1
 
 
 class RecordedGateway:
@@ -128,12 +100,12 @@ class _Meter:
     """A `Watcher` that notes what one call spends, and passes everything on to another."""
 
     watcher: Watcher
-    pay: Callable[[Spent], None]
+    paid: list[Usage]
     spending: list[Spent] = field(default_factory=list)
 
     def spent(self, spent: Spent) -> None:
         self.spending.append(spent)
-        self.pay(spent)
+        self.paid.append(spent.usage)
         self.watcher.spent(spent)
 
     def __getattr__(self, name: str) -> Any:

@@ -9,17 +9,20 @@ from functools import cached_property
 from pathlib import Path
 
 from ponder.agents.errors import BadInput, Failure
+from ponder.agents.evaluation.budget import OverBudget
 from ponder.agents.evaluation.judge import Judge, case_for_judge
 from ponder.agents.evaluation.questions import LabelledQuestion
-from ponder.agents.evaluation.recording import OverBudget, RecordedGateway, Recording
+from ponder.agents.evaluation.recording import RecordedGateway, Recording
 from ponder.agents.evaluation.results import Result
 from ponder.agents.evaluation.study import Study
 from ponder.agents.patterns.pattern import AboutToAnswer, Pattern
+from ponder.agents.runtime.budget import cause_of
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, YES, Question
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
+from ponder.agents.store.ledger import Ledger
 from ponder.agents.text.answers.compare import compare
 from ponder.agents.text.answers.verdict import Verdict
 
@@ -39,6 +42,9 @@ class EvalRunner:
     allow_downloads: bool = False
     approve_tiers: bool = False
     folder: Path | None = None
+    ledger: Ledger | None = None
+    shortfall: str = field(default="", init=False)
+    """Which budget ran out."""
     _has_worked: bool = field(default=False, init=False)
     _store: Store = field(init=False)
     """Holds the turns while `run` runs, so that they stay out of the user's sessions."""
@@ -60,7 +66,7 @@ class EvalRunner:
 
         with (
             tempfile.TemporaryDirectory() as folder,
-            closing(Store(Path(folder, "turns.db"))) as self._store,
+            closing(Store(Path(folder, "turns.db"), ledger=self.ledger)) as self._store,
         ):
             workers = [asyncio.create_task(work()) for _ in range(at_once)]
             try:
@@ -133,7 +139,9 @@ class EvalRunner:
             )
         if question.kind == "tool":  # Nobody is there to check what the tool would do.
             return NO
-        # A session's budget may be passed, because the evaluation has a budget of its own.
+        if question.kind == "budget":
+            self.shortfall = cause_of(question)
+            raise OverBudget
         return YES if question.is_approval else ANSWER_ANYWAY
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from ponder.agents.runtime.budget import BudgetLimits
-from ponder.agents.store.ledger import LadderReceipt, Receipt, Spending, spent_since
 from ponder.agents.store.reader import Reader
+from ponder.agents.store.receipts import LadderReceipt, Receipt, Spending, spending_since
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import cost_text, plural
 
@@ -21,7 +21,8 @@ def receipt_parts(receipt: Receipt) -> Iterator[Table | str]:
         return
     yield f"{period}: {plural(receipt.calls, 'call')}, {_cost(receipt)}."
     if receipt.unpriced_calls:
-        yield f"+? stands for {plural(receipt.unpriced_calls, 'call')} to models with no price."
+        calls = plural(receipt.unpriced_calls, "call")
+        yield f"+? stands for {calls} to models with no price, or to search the web."
     yield _table("day", dict(list(receipt.days.items())[-_DAYS_SHOWN:]))
     if (hidden := len(receipt.days) - _DAYS_SHOWN) > 0:
         yield f"Not listed: {plural(hidden, 'earlier day')}."
@@ -32,9 +33,12 @@ def receipt_parts(receipt: Receipt) -> Iterator[Table | str]:
 
 
 def budget_lines(store: Reader, limits: BudgetLimits) -> Iterator[str]:
-    for period in limits.periods():
-        spent = spent_since(store, period.start)
-        yield f"This {period.span}: ${spent:,.2f} of a budget of {cost_text(period.limit)}."
+    for start, period in limits.periods():
+        spent, limit = spending_since(store, start), cost_text(period.amount)
+        line = f"This {period.span}: ${spent.cost_usd:,.2f} of a budget of {limit}."
+        if spent.unpriced_calls:
+            line += f" It cannot count {plural(spent.unpriced_calls, 'call')} with no price."
+        yield line
 
 
 def _of_ladder(name: str, ladder: LadderReceipt) -> Iterator[Table | str]:

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -26,6 +27,8 @@ class Request(BaseModel, frozen=True, defer_build=True):
     max_tokens: int | None = None
     briefing: str = Field(default="", exclude=True)
     """Opens the system message. It is not hashed, so that a new date repeats no call."""
+    too_long: int | None = Field(default=None, exclude=True)
+    """The tokens of the shortest request that the model's server is known not to take."""
 
     def as_flat(self) -> dict[str, Any]:
         """The form that is hashed. Stored recordings rest on it staying the same."""
@@ -100,6 +103,23 @@ class Completion(BaseModel, frozen=True, defer_build=True):
         return Message(role="assistant", parts=(*thinking, *text, *self.tool_calls))
 
 
+class Quote(BaseModel, frozen=True, defer_build=True):
+    """What is known of an attempt's cost before it is sent."""
+
+    model: str
+    usage: Usage
+    """Of its input alone, with none of it cached."""
+    long_reply_usd: float = 0
+
+    @property
+    def input_usd(self) -> float:
+        return self.usage.cost_usd or 0
+
+    @property
+    def is_free(self) -> bool:
+        return self.usage.cost_usd == 0 and not self.long_reply_usd
+
+
 @dataclass(frozen=True)
 class Spent:
     model: str
@@ -109,7 +129,13 @@ class Spent:
 
 
 class Watcher(Protocol):
-    """Hears how a call is going."""
+    """Hears how a call is going. The first two may end it, by raising."""
+
+    def admitted(self, quote: Quote) -> AbstractAsyncContextManager[None]:
+        """Is entered when an attempt leaves its queue, and left when that is over."""
+
+    def overflowed(self, tokens: int) -> None:
+        """The server does not take a request of this size."""
 
     def began(self, model: str) -> None:
         """An attempt starts; its text will replace that of the one before."""

@@ -29,11 +29,13 @@ class Effects:
         self._journal = services.journal
         self._step = step
         self._author = author
-        self._count = self._steers_seen = 0
+        self.count = 0
+        """The places taken so far."""
+        self._steers_seen = 0
 
     @property
     def last_place(self) -> str:
-        return f"{self._step}#{self._count}"
+        return f"{self._step}#{self.count}"
 
     def failure(self, cause: str, cure: str) -> Failure:
         """A failure of the last effect, which a retry will therefore run again."""
@@ -130,7 +132,7 @@ class Effects:
         )
 
     def _next_place(self) -> str:
-        self._count += 1
+        self.count += 1
         return self.last_place
 
 

@@ -1,17 +1,20 @@
 """A model call as an effect: replayed from the journal, or made, shown and journaled."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Protocol
 
-from ponder.agents.errors import Failure
-from ponder.agents.models.calls import Completion, Request, Spent
-from ponder.agents.models.messages import ToolCall, user
+from ponder.agents.errors import Declined, Failure
+from ponder.agents.models.calls import Completion, Quote, Request, Spent
+from ponder.agents.models.messages import Image, Message, ToolCall, user
 from ponder.agents.models.settings import Effort, Model
 from ponder.agents.models.structured import FieldStream
+from ponder.agents.models.tokens import size_of_request
 from ponder.agents.runtime import events
 from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
+from ponder.agents.runtime.reservation import Reservation
 from ponder.agents.runtime.services import TurnServices
 
 
@@ -26,6 +29,10 @@ Show = bool | str | Callable[[], TextFilter]
 _CHANGED = "A request has changed since this turn last ran, so it is made afresh."
 
 
+class _WindowShrank(Exception):
+    """Takes a call back from the gateway, which would drop old turns that can be summarised."""
+
+
 class ModelCall:
     def __init__(self, services: TurnServices, step: str, place: str, show: Show) -> None:
         self._services = services
@@ -38,6 +45,8 @@ class ModelCall:
         self._filter: TextFilter | None = None
         self._charges: list[Charge] = []
         self._notices: list[str] = []
+        self._reservation: Reservation | None = None
+        self._sending: tuple[Model, Request]
 
     async def perform(
         self, name: str, effort: Effort | None, request: Request, consent: Callable[[Model], None]
@@ -66,12 +75,13 @@ class ModelCall:
         record = partial(
             JournalEntry.new, self._place, mark, charges=self._charges, notices=self._notices
         )
-        with self._services.budget.reserved(self._step):
-            try:
-                completion = await self._complete(chain, self._with_orphaned_words(request))
-            except Failure as failure:
-                self._services.journal.record(entry := record(problem=failure.problem))
-                raise entry.failure() from None
+        try:
+            completion = await self._complete(chain, self._with_orphaned_words(request))
+        except Declined:
+            raise
+        except Failure as failure:
+            self._services.journal.record(entry := record(problem=failure.problem))
+            raise entry.failure() from None
         self._announce()
         self._services.journal.record(record(completion.model_dump(mode="json")))
         return completion
@@ -79,12 +89,26 @@ class ModelCall:
     async def _complete(self, chain: list[Model], request: Request) -> Completion:
         model, *others = chain
         try:
-            return await self._services.gateway.complete(model, request, self)
+            self._sending = model, await self._for_its_window(model, request)
+            return await self._services.gateway.complete(*self._sending, self)
+        except _WindowShrank:
+            return await self._complete(chain, request)
         except Failure as failure:
-            if not others:
+            if not others or isinstance(failure, Declined):
                 raise
             self.notice(f"{failure.problem.cause} Its fallback, {others[0].label}, takes over.")
             return await self._complete(others, request)
+
+    async def _for_its_window(self, model: Model, request: Request) -> Request:
+        """With what has been learnt of the window, and a summary if it calls for one."""
+        services, messages = self._services, request.messages
+        if (too_long := services.overflows.shortest(model)) is None:
+            return request
+        is_needed = _has_history(request) and size_of_request(request) >= too_long
+        if is_needed and services.summary_for and (summary := await services.summary_for(model)):
+            messages = _with_summary(messages, summary)
+        too_long = services.overflows.shortest(model)  # The summary's calls may have learnt more.
+        return request.model_copy(update={"messages": messages, "too_long": too_long})
 
     def _with_orphaned_words(self, request: Request) -> Request:
         """Pass on what the human said to questions that this run no longer asks."""
@@ -126,6 +150,18 @@ class ModelCall:
 
     # The gateway's `Watcher`:
 
+    @asynccontextmanager
+    async def admitted(self, quote: Quote) -> AsyncIterator[None]:
+        async with self._services.budget.reserved(self._step, quote, self) as self._reservation:
+            yield
+
+    def overflowed(self, tokens: int) -> None:
+        model, request = self._sending
+        # Images can be too many bytes for a server whose window has room to spare.
+        is_certain = not any(message.all(Image) for message in request.messages)
+        if self._services.overflows.note(model, tokens, is_certain) and _has_history(request):
+            raise _WindowShrank
+
     def began(self, model: str, replayed: bool = False) -> None:
         self._attempt += 1
         if not isinstance(show := self._show, bool):
@@ -162,6 +198,18 @@ class ModelCall:
         self._emit(events.Notice(text=text))
 
     def spent(self, spent: Spent) -> None:
+        if self._reservation is not None:  # An evaluation's recorded reply has none.
+            self._reservation.usage = spent.usage
         charge = Charge.new(self._step, spent)
         self._charges.append(charge)
         self._emit(events.Charged(charge=charge))
+
+
+def _has_history(request: Request) -> bool:
+    return any(message.earlier_turn for message in request.messages)
+
+
+def _with_summary(messages: list[Message], summary: Message) -> list[Message]:
+    others = [each for each in messages if not each.stands_for]
+    at = next(n for n, each in enumerate(others) if each.earlier_turn)
+    return [*others[:at], summary, *others[at:]]

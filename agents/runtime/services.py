@@ -1,11 +1,12 @@
 """What all the steps of a running turn share."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from ponder.agents.models.gateway import GatewayLike
+from ponder.agents.models.messages import Message
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.budget import Budget
 from ponder.agents.runtime.charge import Charge
@@ -17,6 +18,14 @@ from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import parent_of
 from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
+
+
+class OverflowsLike(Protocol):
+    """What a call needs of the store's `Overflows`."""
+
+    def shortest(self, model: Model) -> int | None: ...
+
+    def note(self, model: Model, tokens: int, is_certain: bool) -> bool: ...
 
 
 @dataclass
@@ -41,6 +50,9 @@ class TurnServices:
     material: Material
     tallies: Tallies
     charges_within: Callable[[str], list[Charge]]
+    overflows: OverflowsLike
+    summary_for: Callable[[Model], Awaitable[Message | None]] | None = None
+    """Summarises for a model whose window has turned out to be small since the turn began."""
     step_count: int = 1
     has_kept_tools_back: bool = False
     """Whether some step was denied a tool because that may change things."""

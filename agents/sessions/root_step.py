@@ -1,10 +1,7 @@
 """Opens a turn's root step: what it can see of the session, and what it shares with its steps."""
 
-import math
 from collections import ChainMap
 from collections.abc import Callable
-from datetime import datetime
-from functools import partial
 
 from ponder.agents.config.tuning import tuned
 from ponder.agents.models.gateway import GatewayLike
@@ -16,6 +13,7 @@ from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.reservation import Tab
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.services import TurnServices
 from ponder.agents.runtime.step import AGENT
@@ -27,6 +25,8 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import SYSTEM_MESSAGE, as_text
 from ponder.agents.sessions.summarising import Summariser, marks_in, with_summary
 from ponder.agents.store.database import Store
+from ponder.agents.store.ledger import Ledger
+from ponder.agents.store.overflows import Overflows
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
 
@@ -44,9 +44,10 @@ def services_for(
     publish: Callable[[Event], None],
     earlier: Spending,
     allow_downloads: bool,
-    spent_since: Callable[[datetime], float],
+    ledger: Ledger,
     tallies: Tallies,
 ) -> TurnServices:
+    calls, usd = turn.spending
     return TurnServices(
         session=session,
         team=tuned(team, turn.options),
@@ -54,11 +55,12 @@ def services_for(
         journal=journal,
         budget=Budget(
             team.limits,
-            earlier,
-            lambda: turn.spending,
+            ledger,
+            turn.agent,
+            Tab(calls, usd),
+            ledger.tab(session, earlier[0] + calls, earlier[1] + usd),
             turn.exchanges,
             turn.initial.grants,
-            spent_since,
         ),
         publish=publish,
         unreplayed=list(turn.exchanges),
@@ -71,6 +73,7 @@ def services_for(
         material=Material([]),
         tallies=tallies,
         charges_within=turn.charges_within,
+        overflows=Overflows(ledger.store),
     )
 
 
@@ -112,12 +115,12 @@ def _most_history(team: Team) -> int:
 
 async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
     """The agent's reply, with its citations checked if the agent has not done that itself."""
-    read_after = partial(store.history, turn.parent, math.inf)
-    summariser = Summariser(root, turn.number, read_after, _most_history(root.team))
+    summariser = Summariser(root, turn, store, _most_history(root.team))
     if turn.compacts:
         return await summariser.compact()
     if root.team.summarises:
         await summariser.make_room()
+        root.services.summary_for = summariser.summary_for
     left_out = root.scope.history.turns_left_out
     if left_out > marks_in(root.variables, turn.number).summarised:
         root.notice(
@@ -129,6 +132,7 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
     reply = await root.team.agent(turn.agent).reply(root)
     if not isinstance(reply, Reply):
         raise TypeError(f"it returned {type(reply).__name__} and not a Reply")
+    summariser.keep()
     writer = turn.steps.get(reply.step or ROOT, turn.steps[ROOT])
     if not any(source.quote for source in writer.sources):
         await check_citations(root, reply.text, writer.path)

@@ -23,7 +23,7 @@ from ponder.agents.runtime.variables import Edit
 from ponder.agents.sessions import root_step
 from ponder.agents.sessions.subscriptions import Subscriptions
 from ponder.agents.store.database import Store
-from ponder.agents.store.ledger import recent_tallies, spent_since
+from ponder.agents.store.ledger import recent_tallies
 from ponder.agents.store.turn_saver import TurnSaver
 from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import one_line
@@ -154,7 +154,7 @@ class Runner:
             publish=partial(self.publish, turn),
             earlier=earlier,
             allow_downloads=allow_downloads,
-            spent_since=partial(spent_since, self._store.ledger),
+            ledger=self._store.ledger,
             tallies=tallies,
         )
         return root_step.open_root(turn, services, self._store)

@@ -2,11 +2,18 @@
 
 So each branch has its own. New notes are added to the old ones, which are rewritten only when they
 grow too long: every rewriting may lose a fact, or one of the user's corrections.
+
+The store also keeps the notes as they stood after each part, under a fingerprint of all that had
+been read by then. Any version of a turn goes on from there, whatever its agent.
 """
 
+import asyncio
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 from pydantic import JsonValue
@@ -14,19 +21,25 @@ from pydantic import JsonValue
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.models.history import History, Summary, number_of
 from ponder.agents.models.messages import Message, system, user
+from ponder.agents.models.settings import Model
 from ponder.agents.models.tokens import estimate_tokens, size_of
 from ponder.agents.models.window import with_tools_as_text
 from ponder.agents.patterns.pattern import model_behind, models_of
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
+from ponder.agents.runtime.journal import JournalEntry, fingerprint
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.short_call import limited
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
+from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import COMPACTED, SUMMARISED, SUMMARY, as_text
+from ponder.agents.store.database import Store
+from ponder.agents.store.summaries import Notes, Summaries
 from ponder.agents.text.format import plural
 
 _STEP = f"{ROOT}.0"  # Ahead of the agent's steps, whose places it leaves as they are.
+_WINDOW = "window"
 
 # Shares of the room that the smallest window has for a prompt.
 _FULL = 0.75  # The rest is for instructions and tools.
@@ -77,55 +90,74 @@ def with_summary(history: History, variables: Mapping[str, JsonValue], turns: in
 
 
 class Summariser:
-    def __init__(
-        self, root: Turn, number: int, read_after: Callable[[int], History], most_tokens: int
-    ) -> None:
-        """`number` is the turn's. `read_after` gives all the turns after the one of a number."""
+    def __init__(self, root: Turn, turn: TurnRecord, store: Store, most_tokens: int) -> None:
         self._root = root
-        self._number = number
-        self._read_after = read_after
+        self._turn = turn
+        self._store = store
+        self._summaries = Summaries(store, root.services.session)
         self._most_tokens = most_tokens
-        self._covered = marks_in(root.variables, number).summarised
+        self._models = [root.team.models[name] for name in models_of(root.team, root.author)]
+        self._history = root.scope.history
+        self._covered = marks_in(root.variables, turn.number).summarised
+        self._variables = {name: root.variables.get(name) for name in (SUMMARY, SUMMARISED)}
+        self._is_kept = True
+        self._has_failed = False
+        self._at_work = asyncio.Lock()
 
     async def make_room(self) -> None:
         """Summarise the oldest turns, if one of the agent's models can no longer read them all."""
-        root, history = self._root, self._root.scope.history
-        is_cut = history.turns_left_out > self._covered
-        if not is_cut and size_of(history.messages) < _FITS_ANYWHERE:
-            return
-        room, recent = await self._room(), history.after(self._covered)
-        if not is_cut and recent.size_in(room) + estimate_tokens(root.prompt) <= room * _FULL:
-            return
-        until, kept = self._number - 1, 0.0
-        for turn in reversed(recent.turns):
-            if (kept := kept + History([turn]).size_in(room)) > room * _KEPT:
-                break
-            until = number_of(turn) - 1
-        if until > self._covered:
-            try:
-                await self._summarise(until, room)
-            except Declined:
-                raise
-            except Failure as failure:
-                root.notice(f"The oldest turns could not be summarised. {failure.problem.cause}")
+        if self._is_cut or size_of(self._history.messages) >= _FITS_ANYWHERE:
+            room = await self._room()
+            if (smaller := await self._fit(room)) < room:  # A replay starts where this ended.
+                self._root.services.journal.record(
+                    JournalEntry.new("0#1", fingerprint(_WINDOW), smaller)
+                )
+            self.keep()
+
+    async def summary_for(self, model: Model) -> Message | None:
+        """For a call within the turn. It changes no variable, since a replay does not come here."""
+        async with self._at_work:
+            self._models.append(model)
+            await self._fit(self._learnt_room())
+        return self._history.summary
+
+    def keep(self) -> None:
+        """Pass the new notes on, to the agent and to later turns."""
+        if not self._is_kept:
+            self._is_kept = True
+            for name, value in self._variables.items():
+                self._root.set(name, value)
+            self._root.scope = replace(self._root.scope, history=self._history)
 
     async def compact(self) -> Reply:
         """Summarise all of them, this turn too."""
-        root = self._root
-        model = await self._summarise(self._number - 1, await self._room())
+        root, number = self._root, self._turn.number
+        await self._summarise(lambda room: number - 1, await self._room())
+        self.keep()
         for name in (SUMMARISED, COMPACTED):
-            root.set(name, self._number)
+            root.set(name, number)
         lead = "From here on, these notes stand for the whole chat so far:"
         text = f"{lead}\n\n{as_text(root.variables[SUMMARY])}"
         root.report(text=text)
-        return Reply(text=text, by="ponder", model=model, step=root.path)
+        return Reply(text=text, by="ponder", model=self._step.model, step=root.path)
+
+    @property
+    def _is_cut(self) -> bool:
+        return self._history.turns_left_out > self._covered
+
+    @cached_property
+    def _step(self) -> Turn:
+        started = events.StepStarted(
+            kind="summary", label="summary", author="ponder", speaks=False, aside=True
+        )
+        return Turn(self._root.services, self._root.scope, _STEP, started)
 
     async def _room(self) -> int:
         root = self._root
 
         async def smallest() -> int:
-            budgets, size = [self._most_tokens], size_of(root.scope.talk)
-            for model in (root.team.models[name] for name in models_of(root.team, root.author)):
+            budgets, size = [self._learnt_room()], size_of(root.scope.talk)
+            for model in self._models:
                 with suppress(Failure):  # Such as a missing key, which its own call will report.
                     budgets += filter(
                         None, [await root.services.gateway.prompt_budget(model, size)]
@@ -133,31 +165,77 @@ class Summariser:
             return min(budgets)
 
         # Journaled, since what is known of a window may change before the turn is resumed.
-        return await Effects(root.services, "0", root.author).run("window", smallest)
+        return await Effects(root.services, "0", root.author).run(_WINDOW, smallest)
 
-    async def _summarise(self, until: int, room: int) -> str | None:
-        """Returns the label of the model that wrote."""
-        root, covered = self._root, self._covered
-        turns = [each for each in self._read_after(covered).turns if number_of(each) <= until]
-        notes = as_text(root.variables[SUMMARY]) if covered else ""
-        longest = min(int(room * _NOTES), _LONGEST_NOTES)
-        started = events.StepStarted(
-            kind="summary", label="summary", author="ponder", speaks=False, aside=True
-        )
-        with Turn(root.services, root.scope, _STEP, started) as step:
-            for part in _transcripts(turns, int(room * _READ_AT_ONCE)):
-                known = f"<notes>\n{notes}\n</notes>\n\n" if notes else ""
-                asked = f"{known}<conversation>\n{part}\n</conversation>\n\n{_ADD}"
-                notes = f"{notes}\n{await self._write(step, asked, longest // 3)}".strip()
-                if estimate_tokens(notes) > longest:
-                    asked = f"<notes>\n{notes}\n</notes>\n\n{_SHORTEN}"
-                    notes = await self._write(step, asked, longest * 2 // 3)
+    def _learnt_room(self) -> int:
+        """Half of the shortest request that one of the models has not taken."""
+        too_long = filter(None, map(self._root.services.overflows.shortest, self._models))
+        return min([self._most_tokens, *(tokens // 2 for tokens in too_long)])
+
+    async def _fit(self, room: int) -> int:
+        """Returns the room that there turned out to be."""
+        try:
+            if not self._has_failed and self._last_to_summarise(room) > self._covered:
+                return await self._summarise(self._last_to_summarise, room)
+        except Declined:
+            raise
+        except Failure as failure:
+            self._has_failed = True
+            self._root.notice(f"The oldest turns could not be summarised. {failure.problem.cause}")
+        return room
+
+    def _last_to_summarise(self, room: int) -> int:
+        recent = self._history.after(self._covered)
+        size = recent.size_in(room) + estimate_tokens(self._root.prompt)
+        if not self._is_cut and size <= room * _FULL:
+            return self._covered
+        until, kept = self._turn.number - 1, 0.0
+        for turn in reversed(recent.turns):
+            if (kept := kept + History([turn]).size_in(room)) > room * _KEPT:
+                break
+            until = number_of(turn) - 1
+        return until
+
+    async def _summarise(self, last_for: Callable[[int], int], room: int) -> int:
+        """Up to the turn that `last_for` gives for the room, which a refused call may shrink."""
+        with self._step as step:
+            async with self._summaries.alone():
+                while True:
+                    try:
+                        notes = await self._notes(until := last_for(room), room)
+                        break
+                    except Failure as failure:
+                        if isinstance(failure, Declined) or self._learnt_room() >= room:
+                            raise
+                        room = self._learnt_room()
             step.report(text=notes, note=f"of the first {plural(until, 'turn')}")
-        root.set(SUMMARY, notes or "Nothing of note.")
-        root.set(SUMMARISED, until)
-        history = with_summary(root.scope.history, root.variables, until)
-        root.scope = replace(root.scope, history=history)
-        return step.model
+        self._variables = {SUMMARY: notes or "Nothing of note.", SUMMARISED: until}
+        self._history = with_summary(self._history, self._variables, until)
+        self._covered, self._is_kept = until, False
+        return room
+
+    async def _notes(self, until: int, room: int) -> str:
+        step, at_once = self._step, int(room * _READ_AT_ONCE)
+        turns = self._store.history(self._turn.parent, math.inf, self._covered).turns
+        pieces = _pieces([each for each in turns if number_of(each) <= until], at_once)
+        # By how many pieces have been read, the fingerprint of all that the notes then rest on.
+        sources = list(accumulate(pieces, fingerprint, initial=fingerprint(self._variables)))
+        read, notes = 0, as_text(self._variables[SUMMARY]) if self._covered else ""
+        if found := self._summaries.furthest(sources, most_tokens=room - at_once):
+            read, notes = sources.index(found.source), found.text
+            # The places of the calls that are skipped stay theirs, in this turn's journal.
+            step.effects.count = max(step.effects.count, found.calls)
+        longest = min(int(room * _NOTES), _LONGEST_NOTES)
+        for part in _parts(pieces[read:], at_once):
+            known, said = f"<notes>\n{notes}\n</notes>\n\n" if notes else "", "\n\n".join(part)
+            asked = f"{known}<conversation>\n{said}\n</conversation>\n\n{_ADD}"
+            notes = f"{notes}\n{await self._write(step, asked, longest // 3)}".strip()
+            if estimate_tokens(notes) > longest:
+                asked = f"<notes>\n{notes}\n</notes>\n\n{_SHORTEN}"
+                notes = await self._write(step, asked, longest * 2 // 3)
+            read += len(part)
+            await self._summaries.add(Notes(sources[read], step.effects.count, notes))
+        return notes
 
     async def _write(self, step: Turn, asked: str, tokens: int) -> str:
         """The agent's first capable model writes, which in a ladder is the cheapest."""
@@ -174,20 +252,27 @@ class Summariser:
         return said.text.strip()
 
 
-def _transcripts(turns: Sequence[Sequence[Message]], tokens: int) -> list[str]:
-    """The turns as text, in parts of at most this size."""
-    parts: list[list[str]] = []
-    used = tokens
+def _pieces(turns: Sequence[Sequence[Message]], tokens: int) -> list[str]:
+    """Each message as text, in pieces of at most this size."""
+    pieces: list[str] = []
     for message in with_tools_as_text([message for turn in turns for message in turn]):
         said = f"{message.role}: {_with_short_attachments(message)}"
         width = len(said) * tokens // estimate_tokens(said)
-        # Two parts hold any message that ever fitted. Of a longer one, the middle is left out.
-        for piece in filter(None, [said[:width], said[width:][-width:]]):
-            if (used := used + estimate_tokens(piece)) > tokens:
-                parts.append([])
-                used = estimate_tokens(piece)
-            parts[-1].append(piece)
-    return ["\n\n".join(part) for part in parts]
+        # Two pieces hold any message that ever fitted. Of a longer one, the middle is left out.
+        pieces += filter(None, [said[:width], said[width:][-width:]])
+    return pieces
+
+
+def _parts(pieces: Sequence[str], tokens: int) -> list[list[str]]:
+    """The pieces that each call reads."""
+    parts: list[list[str]] = []
+    used = tokens
+    for piece in pieces:
+        if (used := used + estimate_tokens(piece)) > tokens:
+            parts.append([])
+            used = estimate_tokens(piece)
+        parts[-1].append(piece)
+    return parts
 
 
 def _with_short_attachments(message: Message) -> str:

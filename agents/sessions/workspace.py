@@ -11,7 +11,7 @@ from ponder.agents.config.built_in_models import NEWS, BuiltInChoice, keeps_smol
 from ponder.agents.config.kept_facts import KeptFacts
 from ponder.agents.config.load import Config, load_config
 from ponder.agents.config.preferences import Preferences
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
@@ -51,17 +51,26 @@ class Workspace:
         self.config = self._load(model, self.preferences.built_in_choice, picked=self.picked)
         self.gateway = Gateway()
         self.kept_facts = KeptFacts()
+        self.bills_unsaved_sessions = False
+        """The commands do. A program's `save=False` is to write no file."""
 
     @cached_property
     def store(self) -> Store:
         """Opened on first use, so that sessions which are not saved leave no file."""
         return Store(kinds=self.config.team.kinds)
 
-    def unsaved_store(self) -> Store:
-        """A new store in memory. A daily or monthly budget needs its charges in the ledger."""
+    def unsaved_store(self, is_billed: bool = True) -> Store:
+        """A new store in memory. Its calls go into the ledger if it is billed, or a budget asks."""
         team = self.config.team
-        ledger = self.store if team.limits.periods() else None
-        return Store(kinds=team.kinds, in_memory=True, ledger=ledger)
+        in_memory = partial(Store, kinds=team.kinds, in_memory=True)
+        if team.limits.periods():
+            return in_memory(ledger=self.store.ledger)
+        try:
+            return in_memory(ledger=self.store.ledger if is_billed else None)
+        except (StoreError, BadInput) as error:  # As in a home that cannot be written.
+            store = in_memory()
+            store.ledger.problem = str(error)
+            return store
 
     async def __aenter__(self) -> Self:
         return self
@@ -87,7 +96,7 @@ class Workspace:
         team = self.config.team
         if id is not None and (messages or not save):
             raise BadInput("A stored session has its own messages, and is always saved.")
-        store = self.store if save else self.unsaved_store()
+        store = self.store if save else self.unsaved_store(self.bills_unsaved_sessions)
         if messages:
             from ponder.agents.formats.openai_messages import from_messages  # Few need it.
 

@@ -3,7 +3,8 @@
 import asyncio
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
@@ -11,7 +12,7 @@ from typing import Literal
 from pydantic import Field
 
 from ponder.agents.errors import Failure
-from ponder.agents.models.calls import Request, Spent
+from ponder.agents.models.calls import Quote, Request, Spent
 from ponder.agents.models.discovery.offered import offered_beside
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.gateway.faults import Fault, NotFound, Remedy, Stall
@@ -20,6 +21,9 @@ from ponder.agents.models.messages import system, user
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.structured import Shape, Unusable, instructions, parse, schema_of
+from ponder.agents.runtime.budget import Budget, cause_of
+from ponder.agents.runtime.replies import Suspended
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.text.format import plural
 from ponder.agents.tools.mcp.server import McpServer
 from ponder.agents.tools.sandbox import SANDBOX
@@ -54,7 +58,9 @@ def distinct(models: Mapping[str, Model]) -> dict[str, Model]:
     return {", ".join(group): models[group[0]] for group in names.values()}
 
 
-async def check_model(gateway: Gateway, names: str, model: Model, usual: Request | None) -> Finding:
+async def check_model(
+    gateway: Gateway, budget: Budget, names: str, model: Model, usual: Request | None
+) -> Finding:
     """`usual` is what the default agent would send it. A schema and a tool are tried too."""
     subject = f"{names} ({model.model})"
     if model.is_local and (source := source_of(model)).repository and not source.path.is_file():
@@ -64,11 +70,13 @@ async def check_model(gateway: Gateway, names: str, model: Model, usual: Request
     patience = min(_PATIENCE, model.timeout or _PATIENCE)
     thinking = min(_THINKING_PATIENCE, model.thinking_timeout or _THINKING_PATIENCE)
     changes = {"max_retries": 0, "timeout": patience, "thinking_timeout": thinking}
-    meter, doing = _Meter(), ""
+    meter, doing = _Meter(budget), ""
     try:
         async with asyncio.timeout(_DEADLINE):
             for doing, request in _trials(model, usual).items():  # noqa: B007 - read on a failure
                 await _try(gateway, model.model_copy(update=changes), request, meter)
+    except Suspended as suspended:
+        return Finding("note", subject, f"{doing}not tried. {cause_of(suspended.question)}")
     except (Stall, TimeoutError):
         cure = "Check the server. If it was loading the model, run this again."
         return Finding("FAIL", subject, f"{doing}did not answer within {patience:g} s.", cure)
@@ -158,15 +166,24 @@ def _bare(model: Model) -> str:
 class _Meter:
     """A `Watcher` that keeps what the calls took, and their notices."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self.spending: list[Spent] = []
         self.notices: list[str] = []
 
+    @asynccontextmanager
+    async def admitted(self, quote: Quote) -> AsyncIterator[None]:
+        async with self._budget.reserved(ROOT, quote, self) as self._reservation:
+            yield
+
     def spent(self, spent: Spent) -> None:
+        self._reservation.usage = spent.usage
         self.spending.append(spent)
 
     def notice(self, text: str) -> None:
         self.notices.append(text)
+
+    def overflowed(self, tokens: int) -> None: ...
 
     def began(self, model: str) -> None: ...
 

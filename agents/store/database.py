@@ -14,6 +14,7 @@ from ponder.agents.runtime.kinds import NO_KINDS, Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.connection import connect, share, store_errors
+from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.locks import Locks
 from ponder.agents.store.reader import Reader
 from ponder.agents.store.rows import (
@@ -36,9 +37,9 @@ class Store(Reader):
         path: Path | None = None,
         kinds: Kinds = NO_KINDS,
         in_memory: bool = False,
-        ledger: "Store | None" = None,
+        ledger: Ledger | None = None,
     ) -> None:
-        """`ledger` is another store, which keeps the charges that are made in this one."""
+        """`ledger` is that of another store, and keeps the calls that are made in this one."""
         path = path or data_folder() / "sessions.db"
         with store_errors(path):
             db = sqlite3.connect(":memory:") if in_memory else connect(path)
@@ -49,7 +50,7 @@ class Store(Reader):
                 share(db)
             _set_up(db)
         super().__init__(path, db, kinds)
-        self.ledger = ledger or self
+        self.ledger = ledger or Ledger(self)
         self.on_late_error: Callable[[BaseException], object] = lambda error: None
         """Is told, in the writer's thread, when a small change fails after it had to wait."""
         self.writer = Writer(self.path, self._db, None if in_memory else self._reconnect)
@@ -136,19 +137,19 @@ class Store(Reader):
             )
 
     def rename(self, session: str, title: str) -> None:
-        self._change("UPDATE sessions SET title = ? WHERE id = ?", [(without_keys(title), session)])
+        self.change("UPDATE sessions SET title = ? WHERE id = ?", [(without_keys(title), session)])
 
     def set_head(self, session: str, head: int) -> None:
-        self._change("UPDATE sessions SET head = ? WHERE id = ?", [(head, session)])
+        self.change("UPDATE sessions SET head = ? WHERE id = ?", [(head, session)])
 
     def set_agent(self, session: str, agent: str) -> None:
-        self._change("UPDATE sessions SET agent = ? WHERE id = ?", [(agent, session)])
+        self.change("UPDATE sessions SET agent = ? WHERE id = ?", [(agent, session)])
 
     def forget(self, turn: int, places: Iterable[str]) -> None:
         rows = [(turn, place) for place in places]
-        self._change("DELETE FROM journal WHERE turn = ? AND place = ?", rows)
+        self.change("DELETE FROM journal WHERE turn = ? AND place = ?", rows)
 
-    def _change(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
+    def change(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         self.writer.write(
             lambda db: db.executemany(statement, rows).rowcount,
             then=lambda error: error and self.on_late_error(error),

@@ -1,64 +1,139 @@
-"""The ledger: every charge and tally, kept apart from the sessions that they came from."""
+"""The ledger: every call and tally, kept apart from the sessions that they came from."""
 
+import asyncio
 import json
 import sqlite3
-from collections.abc import Iterable, Mapping
+import time
+from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
-from ponder.agents.runtime.charge import Charge
-from ponder.agents.runtime.replies import Record
+from ponder.agents.errors import StoreError
+from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.reservation import ExtraCost, Reservation, Standing, Tab
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.reader import Reader
-from ponder.agents.text.statistics import wilson
 
-_GROUPS = {"day": "date(at, 'localtime')", "model": "model", "agent": "agent", "all": "''"}
+if TYPE_CHECKING:
+    from ponder.agents.store.database import Store
 
+# In seconds. The reservation of a ponder that was killed or suspended lapses, and its input stays.
+_LEASE = 10.0
+_PAUSE = 0.02
 
-class Spending(Record):
-    calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost_usd: float = 0
-    """Of the calls that have a price."""
-    unpriced_calls: int = 0
+_STANDING = """SELECT (SELECT total(cost_usd) FROM spending WHERE at >= ?1) - total(cost_usd),
+    total(usd) FROM reservations CROSS JOIN spending USING (charge) WHERE until > ?2 AND at >= ?1"""
 
 
-class Audit(Record):
-    agreed: int
-    of: int
-    interval: tuple[float, float]
+class Ledger:
+    """A call is entered with its input before it is sent, and settled when it ends."""
+
+    def __init__(self, store: "Store", billed_as: str | None = None) -> None:
+        """`billed_as` takes the place of each call's agent."""
+        self.store = store
+        self._billed_as = billed_as
+        self.problem: str | None = None
+        """Why a write failed, until the user is told. Only a budget stops a call for that."""
+        self.named_as_unpriced: set[str] = set()
+        self._tabs = WeakValueDictionary[str, Tab]()
+        self._unsettled: list[Reservation] = []
+        self._pausing = asyncio.Lock()
+
+    def tab(self, session: str, calls: int, usd: float) -> Tab:
+        """That of a session which has spent so much. Its turns that run at once share it."""
+        tab = self._tabs.setdefault(session, Tab())
+        tab.calls, tab.usd = max(tab.calls, calls), max(tab.usd, usd)
+        return tab
+
+    def standing(self, since: datetime) -> Standing:
+        return Standing(*self.store.read(_STANDING, stamp(since), time.time())[0])
+
+    def extra_cost(self, model: str) -> ExtraCost | None:
+        query = "SELECT usual_usd, most_usd FROM extra_costs WHERE model = ?"
+        return next((ExtraCost(*row) for row in self.store.read(query, model)), None)
+
+    async def reserve(
+        self, reservation: Reservation, allowed: Sequence[tuple[datetime, float]]
+    ) -> bool:
+        """Enter the call if it fits what is allowed since each time, all in one transaction."""
+
+        def work(db: sqlite3.Connection) -> bool:
+            for since, usd in allowed:
+                standing = Standing(*db.execute(_STANDING, (stamp(since), time.time())).fetchone())
+                if not reservation.fits(standing, usd):
+                    return False
+            self._enter(db, reservation, reservation.quote.usage)
+            db.execute("DELETE FROM reservations WHERE until < ?", [time.time()])
+            _renew(db, reservation)
+            return True
+
+        if not allowed:  # The call then need not wait for a store that is locked.
+            self._write(work)
+            return True
+        writing = self.store.writer.write(work)
+        return writing.result() if writing.done() else await asyncio.wrap_future(writing)
+
+    async def keep(self, reservation: Reservation) -> None:
+        """Renew the reservation until this is cancelled."""
+        while True:
+            await asyncio.sleep(_LEASE / 3)
+            self._write(lambda db: _renew(db, reservation))
+
+    def settle(self, reservation: Reservation) -> None:
+        """Those that could not be written before, as on a full disk, are tried again with it."""
+        batch, self._unsettled = [*self._unsettled, reservation], []
+
+        def work(db: sqlite3.Connection) -> None:
+            for each in batch:
+                self._settle(db, each)
+
+        self._write(work, on_error=lambda: self._unsettled.extend(batch))
+
+    async def pause(self) -> None:
+        """Before a call tries again. They take turns, so that many cost no more CPU than one."""
+        async with self._pausing:
+            await asyncio.sleep(_PAUSE)
+
+    def _write(
+        self,
+        work: Callable[[sqlite3.Connection], object],
+        on_error: Callable[[], None] = lambda: None,
+    ) -> None:
+        def finish(error: BaseException | None) -> None:
+            if error:
+                self.problem = str(error)
+                on_error()
+
+        try:
+            self.store.writer.write(work, then=finish)
+        except StoreError as error:
+            finish(error)
+
+    def _enter(self, db: sqlite3.Connection, reservation: Reservation, usage: Usage) -> None:
+        agent = self._billed_as or reservation.agent
+        call = (reservation.id, stamp(datetime.now(UTC)), agent, reservation.quote.model)
+        row = (*call, usage.input_tokens, usage.output_tokens, usage.cost_usd)
+        db.execute("INSERT OR REPLACE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def _settle(self, db: sqlite3.Connection, reservation: Reservation) -> None:
+        db.execute("DELETE FROM reservations WHERE charge = ?", [reservation.id])
+        if (usage := reservation.usage) is None:
+            db.execute("DELETE FROM spending WHERE charge = ?", [reservation.id])
+            return
+        self._enter(db, reservation, usage)
+        db.execute(
+            """INSERT INTO extra_costs VALUES (?1, ?2, ?2) ON CONFLICT DO UPDATE
+            SET usual_usd = 0.8 * usual_usd + 0.2 * ?2, most_usd = max(0.9 * most_usd, ?2)""",
+            (reservation.quote.model, max((usage.cost_usd or 0) - reservation.quote.input_usd, 0)),
+        )
 
 
-class LadderReceipt(Record):
-    settled: dict[str, int]
-    """By tier, the questions that it answered."""
-    compared: int
-    """The questions for which the two costs below are known."""
-    cost_usd: float
-    top_tier_usd: float
-    saving_usd: float
-    """Below zero for a loss."""
-    audit: Audit | None
-
-
-class Receipt(Spending):
-    since: datetime | None
-    days: dict[str, Spending]
-    models: dict[str, Spending]
-    agents: dict[str, Spending]
-    ladders: dict[str, LadderReceipt]
-
-
-def write_charges(db: sqlite3.Connection, agent: str, charges: Iterable[Charge]) -> None:
-    at = _stamp(datetime.now(UTC))
-    rows = [
-        (id, at, agent, model, usage.input_tokens, usage.output_tokens, usage.cost_usd)
-        for id, model, usage in ((each.id, each.model, each.usage) for each in charges)
-    ]
-    db.executemany("INSERT OR IGNORE INTO spending VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+def _renew(db: sqlite3.Connection, reservation: Reservation) -> None:
+    row = (reservation.id, reservation.usd, time.time() + _LEASE)
+    db.execute("INSERT OR REPLACE INTO reservations VALUES (?, ?, ?)", row)
 
 
 def write_tallies(
@@ -67,7 +142,7 @@ def write_tallies(
     """A turn that goes on, as when its answer is doubted, replaces those that it had."""
     for step, (agent, tally) in tallies.items():
         costs = (turn.usage.cost_usd, turn.top_tier_usd) if step == ROOT else (None, None)
-        row = (turn.id, step, _stamp(tally.at), agent, tally.settled_by, tally.audit_agreed)
+        row = (turn.id, step, stamp(tally.at), agent, tally.settled_by, tally.audit_agreed)
         db.execute(
             "INSERT OR REPLACE INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (*row, *costs, json.dumps(tally.data)),
@@ -83,59 +158,5 @@ def recent_tallies(store: Reader, agent: str, limit: int) -> list[Tally]:
     ]
 
 
-def spent_since(store: Reader, since: datetime) -> float:
-    return float(
-        store.read("SELECT total(cost_usd) FROM spending WHERE at >= ?", _stamp(since))[0][0]
-    )
-
-
-def read_receipt(store: Reader, since: datetime | None) -> Receipt:
-    start = _stamp(since) if since else ""
-    agents = store.read("SELECT DISTINCT agent FROM tallies WHERE at >= ? ORDER BY agent", start)
-    return Receipt(
-        **dict(_spending(store, "all", start).get("", Spending())),
-        since=since,
-        days=dict(sorted(_spending(store, "day", start).items())),
-        models=_spending(store, "model", start),
-        agents=_spending(store, "agent", start),
-        ladders={agent: _ladder(store, agent, start) for (agent,) in agents},
-    )
-
-
-def _spending(
-    store: Reader, by: Literal["day", "model", "agent", "all"], start: str
-) -> dict[str, Spending]:
-    """The costliest first."""
-    query = f"""SELECT {_GROUPS[by]}, count(*), sum(input_tokens), sum(output_tokens),
-        round(total(cost_usd), 10), count(*) - count(cost_usd)
-        FROM spending WHERE at >= ? GROUP BY 1 ORDER BY 5 DESC, 2 DESC"""
-    return {
-        name: Spending(**dict(zip(Spending.model_fields, figures, strict=True)))
-        for name, *figures in store.read(query, start)
-    }
-
-
-def _ladder(store: Reader, agent: str, start: str) -> LadderReceipt:
-    def select(columns: str, rest: str = "") -> list[Any]:
-        query = f"SELECT {columns} FROM tallies WHERE agent = ? AND at >= ? {rest}"
-        return store.read(query, agent, start)
-
-    [(compared, paid, alone)] = select(
-        "count(*), total(paid_usd), total(top_tier_usd)",
-        "AND paid_usd IS NOT NULL AND top_tier_usd IS NOT NULL",
-    )
-    [(audited, agreed)] = select("count(audit_agreed), sum(audit_agreed)")
-    return LadderReceipt(
-        settled=dict(select("settled_by, count(*)", "GROUP BY 1 ORDER BY 2 DESC")),
-        compared=compared,
-        cost_usd=round(paid, 10),
-        top_tier_usd=round(alone, 10),
-        saving_usd=round(alone - paid, 10),
-        audit=Audit(agreed=agreed, of=audited, interval=wilson(agreed, audited))
-        if audited
-        else None,
-    )
-
-
-def _stamp(time: datetime) -> str:
+def stamp(time: datetime) -> str:
     return f"{time.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"

@@ -27,6 +27,7 @@ from ponder.agents.store.rows import (
     Account,
     SessionInfo,
 )
+from ponder.agents.store.schema import check_format
 from ponder.agents.store.search import folded, turns_holding, words_of
 from ponder.agents.text.api_keys import put_keys_back
 from ponder.agents.text.clean import well_formed
@@ -196,7 +197,11 @@ class Reader:
 
     def read(self, query: str, *values: object) -> list[sqlite3.Row]:
         with store_errors(self.path):
-            return self._db.execute(query, values).fetchall()
+            try:
+                return self._db.execute(query, values).fetchall()
+            except sqlite3.OperationalError:
+                check_format(self._db, self.path)
+                raise
 
 
 def _is_a_chat(column: str) -> str:

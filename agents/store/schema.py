@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ponder.agents.errors import BadInput
+from ponder.agents.errors import BadInput, StoreError
 
 MIGRATIONS = {
     "sessions, turns and the journal": [
@@ -186,6 +186,12 @@ def migrate(db: sqlite3.Connection, name: str) -> None:
             for statement in statements:
                 db.execute(statement)
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def check_format(db: sqlite3.Connection, path: object) -> None:
+    """For a store that is open already."""
+    if db.execute("PRAGMA user_version").fetchone()[0] > len(MIGRATIONS):
+        raise StoreError(f"A newer ponder has upgraded {path}. Quit this one, and start that.")
 
 
 def _version(db: sqlite3.Connection, name: str) -> int:

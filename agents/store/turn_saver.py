@@ -8,12 +8,11 @@ from typing import Any
 
 from ponder.agents.errors import Overtaken, StoreError
 from ponder.agents.runtime import events
-from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.database import Store
-from ponder.agents.store.ledger import write_charges, write_tallies
+from ponder.agents.store.ledger import write_tallies
 from ponder.agents.store.turn_writes import TurnWrite, write_entry
 
 
@@ -24,8 +23,6 @@ class TurnSaver:
         self._steps: dict[str, None] | None = None
         """Those that have changed since the last save, in order. None calls for a whole save."""
         self._charges: list[str] = []
-        self._unbilled: list[Charge] = []
-        """The charges that are not in the ledger yet."""
         self._waiting: list[Future[Any]] = []
         self._unsaved: TurnRecord | None = None
 
@@ -34,8 +31,6 @@ class TurnSaver:
         return not all(write.done() for write in self._waiting)
 
     def note(self, event: events.Event) -> None:
-        if isinstance(event, events.Charged) and not event.replayed:
-            self._unbilled.append(event.charge)
         if isinstance(event, events.TurnStarted | events.TurnEnded):
             self._steps = None
         elif self._steps is not None:
@@ -52,17 +47,13 @@ class TurnSaver:
         else:
             write = TurnWrite.whole(turn, in_pieces=is_running)
         self._steps, self._charges = {} if is_running else None, []
-        unbilled, self._unbilled = self._unbilled, []
 
         def work(db: sqlite3.Connection) -> None:
             write.write(db, self._session, turn.revision)
-            write_charges(db, turn.agent, unbilled)
 
         def finish(error: BaseException | None) -> None:
             if error is None:
                 turn.revision += 1  # Only now, as a full disk fails at the commit.
-            else:
-                self._unbilled += unbilled
             self._unsaved = None if error is None or isinstance(error, Overtaken) else turn
 
         try:
@@ -71,8 +62,6 @@ class TurnSaver:
             finish(error)
             raise
         self._keep(saving)
-        if unbilled and (ledger := self._store.ledger) is not self._store:
-            self._keep(ledger.writer.write(lambda db: write_charges(db, turn.agent, unbilled)))
 
     def record(self, turn: int, entry: JournalEntry) -> None:
         self._keep(self._store.writer.write(lambda db: write_entry(db, turn, entry)))

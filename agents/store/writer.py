@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from ponder.agents.errors import StoreBusy
 from ponder.agents.store.connection import store_errors
+from ponder.agents.store.schema import check_format
 
 T = TypeVar("T")
 Work = Callable[[sqlite3.Connection], T]
@@ -125,4 +126,5 @@ def _in_transaction(db: sqlite3.Connection, work: Work[T], path: Path) -> T:
             raise StoreBusy(path) from None
         raise
     with db:
+        check_format(db, path)
         return work(db)

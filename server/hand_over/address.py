@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ponder.agents.files.paths import data_folder, models_folder
 from ponder.agents.text.api_keys import KEY_VARIABLES
+from ponder.agents.text.env_references import REFERENCE
 
 _CHANGES_A_CALL = re.compile(
     r"_(API_(KEY|BASE|VERSION)|BASE_URL|PROXY)$"
@@ -30,10 +31,11 @@ def socket_for(config: Path) -> Path | None:
         return None
     if found.st_uid != os.getuid() or found.st_mode != stat.S_IFDIR | 0o700:
         return None
+    named = {name for name, _ in re.findall(REFERENCE, text.decode(errors="replace"))}
     variables = sorted(
         (name, value)
         for name, value in os.environ.items()
-        if name in KEY_VARIABLES or _CHANGES_A_CALL.search(name)
+        if name in KEY_VARIABLES or name in named or _CHANGES_A_CALL.search(name)
     )
     code = (__file__, Path(__file__).stat().st_mtime_ns)  # An upgrade rewrites every file.
     setting = (code, config.resolve(), text, variables, data_folder().resolve(), models_folder())

@@ -1,7 +1,9 @@
 """What crosses the socket: JSON lines, each a name and its arguments.
 
 A connection carries one call of the gateway, once the server has said `READY`. Back come the
-`Watcher`'s calls, and then `RESULT` or `FAILURE`. To stop it, the client closes its own half.
+`Watcher`'s calls, and then `RESULT` or `FAILURE`. The budget is the client's: the server sends
+`ADMIT` before each attempt, waits for `ADMIT` in return, and sends `LEFT` afterwards. `ALIVE` comes
+all the while. To stop the call, the client closes its own half.
 """
 
 import asyncio
@@ -13,6 +15,8 @@ from ponder.agents.models.calls import Request, Spent, Usage
 from ponder.agents.models.messages import Part, Text
 
 READY, RESULT, FAILURE = "ready", "result", "failure"
+ADMIT, LEFT, ALIVE = "admit", "left", "alive"
+PULSE = 1.0  # In seconds.
 LONGEST_LINE = 2**30
 
 

@@ -1,18 +1,20 @@
 """The side of `ponder ask`."""
 
 import asyncio
-from contextlib import closing, suppress
+from contextlib import AsyncExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
 from ponder.agents.errors import Failure
-from ponder.agents.models.calls import Completion, Request, Usage, Watcher
+from ponder.agents.models.calls import Completion, Quote, Request, Spent, Usage, Watcher
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
 from ponder.server.hand_over import channel
 
 _PATIENCE = 2
 """In seconds, for a server that is suspended or stuck."""
+_MISSED_PULSES = 8
+"""More patience than that, since a call that is under way would be paid for twice."""
 
 
 class HandingGateway(Gateway):
@@ -52,27 +54,70 @@ class HandingGateway(Gateway):
         with closing(writer):
             try:
                 await asyncio.wait_for(channel.take(reader), _PATIENCE)
+                channel.put(writer, name, model.model_dump(exclude_unset=True), argument)
+                return await _Call(reader, writer, watcher).outcome()
             except TimeoutError:
                 self._is_silent = True
                 raise
-            channel.put(writer, name, model.model_dump(exclude_unset=True), argument)
+
+
+class _Call:
+    """Tells the watcher what the server says of one call."""
+
+    def __init__(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, watcher: Watcher | None
+    ) -> None:
+        self._reader = reader
+        self._writer = writer
+        self._watcher = watcher
+        self._attempt = AsyncExitStack()
+        self._unpaid: Quote | None = None
+        """That of the attempt under way, until the server says what it has cost."""
+
+    async def outcome(self) -> Any:
+        async with self._attempt:
             try:
-                return await _outcome(reader, watcher)
+                while (message := await self._take())[0] != channel.RESULT:
+                    await self._hear(message)
+                return message[1]
             except asyncio.CancelledError:
-                with suppress(EOFError, OSError, Failure):  # It still says what the call has cost.
-                    writer.write_eof()
-                    await asyncio.wait_for(_outcome(reader, watcher), _PATIENCE)
+                with suppress(EOFError, OSError):  # It still says what the attempt has cost.
+                    self._writer.write_eof()
+                    async with asyncio.timeout(_PATIENCE):
+                        while self._unpaid:
+                            await self._hear(await self._take())
                 raise
+            finally:
+                if self._unpaid and self._watcher:
+                    quote = self._unpaid
+                    self._watcher.spent(Spent(quote.model, quote.usage, 0, None))
+                    self._watcher.notice("`ponder serve` stopped answering during a call.")
 
-
-async def _outcome(reader: asyncio.StreamReader, watcher: Watcher | None) -> Any:
-    while True:
-        match await channel.take(reader):
-            case [channel.RESULT, result]:
-                return result
+    async def _hear(self, message: list[Any]) -> None:
+        watcher = self._watcher
+        match message:
             case [channel.FAILURE, problem]:
                 raise Failure(**problem)
+            case [channel.ALIVE]:
+                pass
+            case [channel.ADMIT, fields] if watcher:
+                quote = Quote(**fields)
+                await self._attempt.enter_async_context(watcher.admitted(quote))
+                self._unpaid = quote
+                channel.put(self._writer, channel.ADMIT)
+            case [channel.LEFT]:
+                self._unpaid = None
+                await self._attempt.aclose()
             case ["spent", spent] if watcher:
+                self._unpaid = None
                 watcher.spent(channel.spent_of(spent))
             case [name, *arguments]:
                 getattr(watcher, name)(*arguments)
+
+    async def _take(self) -> list[Any]:
+        # Many short waits, so that the time for which this process was suspended counts as one.
+        for _ in range(_MISSED_PULSES):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(channel.PULSE):
+                    return await channel.take(self._reader)
+        raise TimeoutError

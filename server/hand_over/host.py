@@ -2,12 +2,13 @@
 
 import asyncio
 import sys
-from contextlib import closing, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
 from pathlib import Path
 from typing import Any
 
 from ponder.agents.errors import Failure
-from ponder.agents.models.calls import Spent, Usage
+from ponder.agents.models.calls import Quote, Spent, Usage
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import Model
 from ponder.server.hand_over import channel
@@ -45,23 +46,33 @@ class Host:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(EOFError, OSError):
             channel.put(writer, channel.READY)
-            call = asyncio.create_task(self._answer(writer, *await channel.take(reader)))
+            relay = _Relay(writer)
+            call = asyncio.create_task(self._answer(writer, relay, *await channel.take(reader)))
             self.calls.add(call)
             call.add_done_callback(self.calls.discard)
-            leaving = asyncio.create_task(reader.read())
-            await asyncio.wait([call, leaving], return_when=asyncio.FIRST_COMPLETED)
+            leaving = asyncio.create_task(relay.listen(reader))
+            while not (call.done() or leaving.done()):
+                channel.put(writer, channel.ALIVE)
+                await asyncio.wait(
+                    [call, leaving], timeout=channel.PULSE, return_when=asyncio.FIRST_COMPLETED
+                )
             leaving.cancel()
             call.cancel()
             await asyncio.gather(call, leaving, return_exceptions=True)
 
     async def _answer(
-        self, writer: asyncio.StreamWriter, name: str, table: dict[str, Any], argument: Any
+        self,
+        writer: asyncio.StreamWriter,
+        relay: "_Relay",
+        name: str,
+        table: dict[str, Any],
+        argument: Any,
     ) -> None:
         gateway, model = self._gateway, Model(**table)
         result: object
         try:
             if name == "complete":
-                said = await gateway.complete(model, channel.request_of(argument), _Relay(writer))
+                said = await gateway.complete(model, channel.request_of(argument), relay)
                 result = said.model_dump()
             elif name == "estimate":
                 result = await gateway.estimate(model, Usage(**argument))
@@ -88,6 +99,24 @@ class _Relay:
 
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
+        self._admissions = asyncio.Semaphore(0)
+
+    async def listen(self, reader: asyncio.StreamReader) -> None:
+        """Until the client leaves. It says nothing but `ADMIT`."""
+        while await reader.readline():
+            self._admissions.release()
+
+    @asynccontextmanager
+    async def admitted(self, quote: Quote) -> AsyncIterator[None]:
+        channel.put(self._writer, channel.ADMIT, quote.model_dump())
+        try:
+            await self._admissions.acquire()
+            yield
+        finally:
+            channel.put(self._writer, channel.LEFT)
+
+    def overflowed(self, tokens: int) -> None:
+        channel.put(self._writer, "overflowed", tokens)
 
     def began(self, model: str) -> None:
         channel.put(self._writer, "began", model)

@@ -4,6 +4,7 @@ from ponder.agents.errors import BadInput, Problem
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.messages import Message, assistant
 from ponder.agents.runtime.attachments import Attachment
+from ponder.agents.runtime.budget import cause_of
 from ponder.agents.runtime.events import Event, TurnStarted
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, Question
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -95,7 +96,7 @@ class ServedTurn:
     def _own_answer(self, question: Question) -> str | None:
         """What the server says to a question that its client cannot be asked. Never a yes."""
         if question.kind == "budget":
-            message = f"Refused, as only the config can raise a budget: {question.text}"
+            message = f"{cause_of(question)} Only the config can raise a budget."
             raise ApiError(429, "insufficient_quota", message, headers=DO_NOT_RETRY)
         if question.is_approval and (self.request.response_format or not self._is_saved):
             why = "with response_format" if self._is_saved else "under --no-save"

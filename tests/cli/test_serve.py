@@ -15,8 +15,10 @@ from ponder.agents.models.calls import Request, ToolSpec
 from ponder.agents.models.history import Summary
 from ponder.agents.models.messages import Late, system
 from ponder.agents.runtime.attachments import Attachment, Pages, with_attachments
+from ponder.agents.store.receipts import read_receipt
 from ponder.server.hand_over import channel
 from ponder.server.hand_over.address import socket_for, sockets_folder
+from ponder.server.hand_over.client import HandingGateway
 from tests.support.paths import PONDER
 from tests.support.provider import Refuse, Say, considered
 from tests.support.serving import KEY, client_for, said
@@ -85,6 +87,30 @@ async def test_ask_hands_its_calls_over(
     alone = ask("--agent", "chat", "Hi")
     server.kill()
     assert alone.stdout == "Alone\n" and alone.stderr.endswith("True\n")
+
+
+async def test_a_handed_call_keeps_to_the_budget_and_outlasts_a_suspended_server(
+    serve_command, provider, configure, start, monkeypatch, tmp_path_factory, home
+):
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path_factory.mktemp("run")))
+    configure("[budget]\nturn_usd = 0.01")
+    server, workspace = serve_command(), start()
+    workspace.gateway = HandingGateway(socket_for(home / "config.toml"))
+    assert (await workspace.session().send("word " * 20_000, "chat")).question.kind == "budget"
+    assert not provider.requests
+
+    provider.script(middle=[Say("One two", hold_at="two"), "Alone"])
+    session = workspace.session()
+    asked = asyncio.create_task(session.send("Count", "chat"))
+    await until(lambda: session.last and session.last.written)
+    server.send_signal(signal.SIGSTOP)
+    monkeypatch.setattr(channel, "PULSE", 0.01)
+    try:
+        turn = await asyncio.wait_for(asked, 30)
+    finally:
+        server.kill()
+    assert turn.answer == "Alone" and "stopped answering" in turn.notices[0]
+    assert turn.usage.calls == read_receipt(workspace.store, None).calls == 2
 
 
 def test_another_config_key_or_an_open_folder_is_not_served(configure, home, monkeypatch, tmp_path):

@@ -113,13 +113,58 @@ def test_sessions_of_the_first_format_are_on_the_receipt(home, ponder):
 def test_a_budget_holds_across_sessions_until_its_period_is_over(
     provider, configure, ponder, home, key, span
 ):
-    configure(f"[budget]\n{key} = 0.0001")
+    configure(f"[budget]\n{key} = 0.0003")
     provider.rule = lambda request: considered("A", 9)
     assert ponder("ask", "One?").code == 0
     held = ponder("ask", "Two?")
-    assert held.code == 3 and f"This {span} has reached its budget of $0.0001" in held.err
+    assert held.code == 3 and f"This {span} has reached its budget of $0.0003" in held.err
     assert len(provider.requests) == 1
     assert ponder("ask", "--continue", "yes").code == 0
     assert f"This {span}:" in ponder("usage").out
     backdate(home, "2020-01-05")
     assert ponder("ask", "Three?").code == 0
+
+
+def test_an_unsaved_question_and_doctor_are_billed(provider, configure, ponder):
+    provider.rule = lambda request: '{"answer": "42"}'
+    ponder("ask", "--no-save", "--agent", "chat", "Hi")
+    ponder("doctor")
+    receipt = ponder("usage", "--json").json
+    assert receipt["calls"] == len(provider.requests) and ponder("sessions", "--json").json == []
+    assert receipt["agents"].keys() == {"chat", "doctor"}
+
+
+def test_an_unsaved_question_is_answered_where_no_ledger_can_be_kept(
+    provider, configure, ponder, home
+):
+    (home / "sessions.db").mkdir()
+    provider.script(middle="Hello")
+    result = ponder("ask", "--no-save", "--agent", "chat", "Hi")
+    assert result.out == "Hello\n" and "missing from `ponder usage`" in result.err
+    configure("[budget]\ndaily_usd = 1.0")
+    assert ponder("ask", "--no-save", "Hi").code == 1 and len(provider.requests) == 1
+
+
+def test_an_evaluation_and_doctor_keep_to_the_days_budget(provider, quiz, ponder, home):
+    questions, config = quiz(20), home / "config.toml"
+    config.write_text(config.read_text() + "\n[budget]\ndaily_usd = 0.018")
+    provider.rule = lambda request: "word"
+    stopped = ponder("eval", questions, "--agent", "chat")
+    assert stopped.code == 3 and "This day has reached its budget" in stopped.err
+    assert "not tried. This day has reached" in ponder("doctor").out
+    assert len(provider.requests) == 5
+
+
+def test_a_budget_says_that_it_cannot_count_a_model_with_no_price(provider, home, ponder):
+    model = f'[models.basic]\nmodel = "openai/m"\napi_base = "{provider.url}/v1"'
+    (home / "config.toml").write_text(f"[budget]\ndaily_usd = 1.0\n{model}")
+    provider.script(m="Hi")
+    assert "m has no price, so the budget cannot" in ponder("ask", "--agent", "chat", "Hi").err
+    assert "It cannot count 1 call with no price" in " ".join(ponder("usage").out.split())
+
+
+def test_a_question_that_lacked_access_is_no_saving(provider, configure, ponder):
+    provider.script(small=considered("", 1, needs_access="your notes"))
+    ponder("ask", "Where?")
+    receipt = ponder("usage", "--json").json
+    assert (receipt["calls"], receipt["ladders"]) == (1, {})

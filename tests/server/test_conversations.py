@@ -68,7 +68,8 @@ async def test_without_saving_an_approval_is_refused_and_nothing_is_kept(
     assert (
         await reply_to(await serve(saves=False), "How far?", question.text, "Lima")
     ).text == "Far"
-    assert "Lima" in provider.told() and [path.name for path in home.iterdir()] == ["config.toml"]
+    assert "Lima" in provider.told()
+    assert not any(b"Lima" in path.read_bytes() for path in home.glob("sessions.db*"))
 
 
 @pytest.mark.parametrize("saves", [True, False])
@@ -77,9 +78,9 @@ async def test_a_daily_budget_holds_across_requests(serve, provider, configure, 
     provider.script(middle="Hi")
     client = await serve(saves)
     await reply_to(client, "One", model="chat")
-    with pytest.raises(openai.RateLimitError, match="This day has reached its budget"):
+    with pytest.raises(openai.RateLimitError, match="This day has reached its budget") as refusal:
         await reply_to(client, "Two", model="chat")
-    assert len(provider.requests) == 1
+    assert len(provider.requests) == 1 and "?" not in refusal.value.message
 
 
 async def test_a_served_session_opens_but_is_found_only_by_a_search(serve, provider, start):

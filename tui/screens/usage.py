@@ -9,8 +9,8 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.budget import BudgetLimits
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
-from ponder.agents.store.ledger import read_receipt
 from ponder.agents.store.reader import Reader
+from ponder.agents.store.receipts import read_receipt
 from ponder.agents.store.rows import Account
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import cost_text

@@ -1,10 +1,16 @@
 """What a call took, in tokens and dollars."""
 
+import asyncio
 from typing import Any
 
-from ponder.agents.models.calls import Usage
+from ponder.agents.models.calls import Quote, Request, Usage
 from ponder.agents.models.gateway.endpoint import listing_of
 from ponder.agents.models.settings import Model
+from ponder.agents.models.tokens import estimate_tokens, size_of_request, without_margin
+
+_LONG_REPLY = 8000  # In tokens.
+_WORTH_COUNTING_USD = 0.25  # The tokeniser takes a tenth of a second to load.
+_SAMPLES, _SAMPLE_CHARACTERS = 40, 500
 
 
 def usage_of(litellm: Any, model: Model, reported: Any, billed: float | None) -> Usage:
@@ -32,6 +38,29 @@ def estimate(litellm: Any, model: Model, usage: Usage) -> float | None:
         prompt_tokens_details={"cached_tokens": usage.cached_tokens},
     )
     return _priced(litellm, model, usage, counts)
+
+
+async def quote(litellm: Any, model: Model, request: Request) -> Quote:
+    size = size_of_request(request)
+    usage = Usage(calls=1, input_tokens=without_margin(size))
+    if (usd := estimate(litellm, model, usage)) and usd > _WORTH_COUNTING_USD:
+        scale = await asyncio.to_thread(_tokens_per_estimate, litellm, request)
+        usage = Usage(calls=1, input_tokens=round(size * scale))
+        usd = estimate(litellm, model, usage)
+    longest = min(request.max_tokens or model.max_tokens or _LONG_REPLY, _LONG_REPLY)
+    return Quote(
+        model=model.label,
+        usage=usage.model_copy(update={"cost_usd": usd}),
+        long_reply_usd=estimate(litellm, model, Usage(output_tokens=longest)) or 0,
+    )
+
+
+def _tokens_per_estimate(litellm: Any, request: Request) -> float:
+    """From a sample of its text. A table of figures has twice the tokens of prose as long."""
+    text = "\n".join(message.content for message in request.messages)
+    starts = range(0, len(text), max(len(text) // _SAMPLES, _SAMPLE_CHARACTERS))
+    sample = "".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
+    return len(litellm.encode(text=sample)) / estimate_tokens(sample) if sample else 1
 
 
 def _priced(litellm: Any, model: Model, usage: Usage, reported: Any) -> float | None:

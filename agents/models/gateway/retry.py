@@ -3,10 +3,12 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Any
 
 from ponder.agents.models.calls import Completion, Request, Watcher
+from ponder.agents.models.gateway import cost
 from ponder.agents.models.gateway.address import with_version
 from ponder.agents.models.gateway.arguments import Arguments
 from ponder.agents.models.gateway.attempt import StreamedRequest
@@ -15,6 +17,7 @@ from ponder.agents.models.gateway.capabilities import JSON_MODE, SCHEMA, TOOLS, 
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import EmptyReply, Fault, Remedy, Stall
 from ponder.agents.models.gateway.passages import with_passages
+from ponder.agents.models.gateway.silent_cut import SilentCut, was_cut
 from ponder.agents.models.messages import Message, Text, ToolOutput
 from ponder.agents.models.settings import Identity, Model
 from ponder.agents.models.tokens import size_of, size_of_tools
@@ -38,12 +41,6 @@ class Retrier:
         self._found_at: dict[_Server, str] = {}
         self._refused: dict[Identity, set[str]] = {}
         self._cold_caches = ColdCaches()
-        self._too_long: dict[_Server, int] = {}
-
-    def prompt_budget(self, endpoint: Endpoint) -> int | None:
-        """Where a server has refused a prompt for its length, half of the shortest such."""
-        refused = self._too_long.get(endpoint.model.identity.served_as, 0)
-        return min(filter(None, [endpoint.prompt_budget(), refused // 2]), default=None)
 
     async def complete(
         self, litellm: Any, endpoint: Endpoint, request: Request, watcher: Watcher
@@ -53,16 +50,22 @@ class Retrier:
             endpoint = replace(endpoint, api_base=found_at)
         configured_at = endpoint.api_base
         dropped, retries = set(self._refused.get(identity, ())), 0
-        budget = endpoint.prompt_budget()
+        budget, tools = endpoint.prompt_budget(), size_of_tools(request.tools)
         if budget is not None:
-            budget -= size_of_tools(request.tools)
+            budget -= tools
+        beside = tools + (request.max_tokens or 0)  # What a server counts beside the messages.
+        messages, searched = await _fitted(request.messages, budget)
+        if request.too_long and size_of(messages) + beside >= request.too_long > beside:
+            messages, searched = await _fitted(request.messages, (request.too_long - beside) // 2)
         while True:
-            messages, searched = await _fitted(request.messages, budget)
             arguments = Arguments(endpoint, request, messages, dropped)
             sent = request.model_copy(update={"messages": messages})
             attempt = StreamedRequest(litellm, endpoint, sent, arguments, watcher)
+            admission = watcher.admitted(await cost.quote(litellm, model, sent))
             try:
-                completion = await self._run(attempt, endpoint, messages)
+                completion = await self._run(attempt, endpoint, messages, admission)
+                if endpoint.window is None and was_cut(messages, usage := attempt.usage()):
+                    raise SilentCut(model.label, usage.input_tokens)
                 break
             except Fault as fault:
                 if isinstance(fault, EmptyReply) and arguments.used & {SCHEMA, JSON_MODE}:
@@ -76,11 +79,14 @@ class Retrier:
                     if drop.is_certain:
                         self._refused.setdefault(identity, set()).add(drop.option)
                 elif fault.remedy is Remedy.SHORTEN:
-                    budget = size_of(messages) // 2
-                    if size_of((await _fitted(request.messages, budget))[0]) >= size_of(messages):
+                    too_long = size = size_of(messages)
+                    if isinstance(fault, SilentCut):
+                        too_long = fault.tokens
+                        watcher.notice(fault.notice)
+                    watcher.overflowed(too_long + beside)
+                    messages, searched = await _fitted(request.messages, too_long // 2)
+                    if size_of(messages) >= size:
                         raise
-                    shortest = self._too_long.get(identity.served_as, size_of(messages))
-                    self._too_long[identity.served_as] = min(shortest, size_of(messages))
                 elif fault.remedy is Remedy.RELOCATE:
                     if (moved_to := with_version(model, endpoint.api_base)) is None:
                         raise
@@ -112,15 +118,19 @@ class Retrier:
         return completion
 
     async def _run(
-        self, attempt: StreamedRequest, endpoint: Endpoint, messages: list[Message]
+        self,
+        attempt: StreamedRequest,
+        endpoint: Endpoint,
+        messages: list[Message],
+        admission: AbstractAsyncContextManager[None],
     ) -> Completion:
         identity = endpoint.model.identity
         if (cap := self._caps.get(identity.served_as)) is None:
             cap = self._caps[identity.served_as] = asyncio.Semaphore(endpoint.model.max_concurrency)
         if not endpoint.cache_style:
-            async with cap:
+            async with cap, admission:
                 return await attempt.run(lambda: None)
-        async with self._cold_caches.in_turn(identity, messages) as on_accepted, cap:
+        async with self._cold_caches.in_turn(identity, messages) as on_accepted, cap, admission:
             return await attempt.run(on_accepted)
 
 

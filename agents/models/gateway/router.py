@@ -50,7 +50,7 @@ class Router:
             endpoint = Endpoint(model, model.model, None, None, model.context_window)
         else:
             endpoint = await self._remote(model, prompt_tokens)
-        return self._retrier.prompt_budget(endpoint)
+        return endpoint.prompt_budget()
 
     async def close(self) -> None:
         await self._servers.close()

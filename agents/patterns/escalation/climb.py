@@ -61,7 +61,8 @@ class Climber:
             turn, self.lineup.identity, labels, calibrated, ladder.spend, ladder.audit
         )
         reply = await self._climb()
-        reply.top_model = top.name if top.name in turn.team.models else None
+        is_compared = top.name in turn.team.models and not reply.needs_access
+        reply.top_model = top.name if is_compared else None
         reply.top_input_tokens = without_margin(size_of(turn.conversation(*self._told(top))))
         await self.settle(reply)
         return reply
@@ -221,7 +222,8 @@ class Climber:
             agreed = await audit.run_audit(step, kept, self._told(top))
             climb.audit_usd = self._cost_of(step.path)["usd"] or 0
         tally = Tally(settled_by=by.label, audit_agreed=agreed, data=climb.model_dump(mode="json"))
-        turn.services.tallies.add(turn.path, turn.author, tally)
+        if not reply.needs_access:  # That is no answer, so it settles nothing and saves nothing.
+            turn.services.tallies.add(turn.path, turn.author, tally)
 
         has_earned_it = by != self.tiers[0] and (len(self.attempts) > 1 or by == self._held_by)
         holder = has_earned_it and not kept.is_easy and self.lineup.holder_of_the_thread(by.label)

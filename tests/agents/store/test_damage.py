@@ -2,7 +2,10 @@ import json
 import resource
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing, suppress
+
+import pytest
 
 from ponder.agents.errors import StoreError
 from tests.support.every_agent import finish
@@ -25,6 +28,29 @@ async def test_a_full_disk_is_named_and_the_turn_resumes_once_there_is_room(prov
     db.execute("PRAGMA max_page_count = 1000000")
     await session.resume()
     assert (await finish(start().latest_session())).answer == "After"
+
+
+def test_a_disk_too_full_to_open_the_store_on_is_named(ponder, home):
+    ponder("sessions")
+    full = "import shutil, types; shutil.disk_usage = lambda path: types.SimpleNamespace(free=0)"
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", f"{full}; from ponder.cli.main import run; run(['sessions'])"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+        capture_output=True,
+        text=True,
+    )
+    assert "its disk is full" in done.stderr
+
+
+async def test_a_store_that_a_newer_ponder_has_upgraded_says_so(provider, session, start, home):
+    workspace = start()
+    workspace.store.sessions()
+    with closing(sqlite3.connect(home / "sessions.db")) as db:
+        db.executescript("PRAGMA user_version = 99; ALTER TABLE sessions DROP COLUMN created")
+    with pytest.raises(StoreError, match="A newer ponder has upgraded"):
+        await session.send("Hi")
+    with pytest.raises(StoreError, match="A newer ponder has upgraded"):
+        workspace.store.sessions()
 
 
 def test_a_folder_that_cannot_be_written_is_named(ponder, monkeypatch, tmp_path):
