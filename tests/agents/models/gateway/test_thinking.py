@@ -180,6 +180,14 @@ async def test_commentary_is_the_answer_if_nothing_follows_it(provider, connect)
 
 
 @only(Responses)
+async def test_commentary_does_not_hide_a_refusal(provider, connect):
+    place = {"item_id": "msg_2", "output_index": 1, "content_index": 0}
+    event = json.dumps({"type": "response.refusal.delta", "delta": "I cannot."} | place)
+    provider.script(m=Say("", commentary="Let me check.", junk=f"data: {event}\n\n"))
+    assert (await chat(connect())).problem.cause == "m declined to answer (I cannot)."
+
+
+@only(Responses)
 @pytest.mark.parametrize("reasoning", ["", "Hm"])
 async def test_earlier_words_go_back_with_their_phases(provider, connect, reasoning):
     provider.script(
