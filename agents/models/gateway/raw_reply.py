@@ -106,6 +106,8 @@ class RawReply:
             with suppress(ValueError, TypeError, AttributeError, LookupError, RecursionError):
                 if self._read_event(event := json.loads(text)) or _is_only_text(event):
                     return dict(event)
+                if _ends_commentary(event):  # Under a schema, litellm would read no later message.
+                    return b""
         return line
 
     def _read_event(self, event: Event) -> bool:
@@ -154,6 +156,12 @@ class RawReply:
         thoughts = (part["thinking"] for part in parts if part.get("type") == "thinking")
         delta["reasoning_content"] = "".join(map(_text_of, thoughts))
         return True
+
+
+def _ends_commentary(event: Event) -> bool:
+    """In OpenAI's Responses."""
+    is_done = event.get("type") == "response.output_item.done"
+    return is_done and event["item"].get("phase") == "commentary"
 
 
 def _is_only_text(event: Event) -> bool:

@@ -119,8 +119,8 @@ class ReplyStream:
         """Raises a `Fault` if what came is no answer."""
         blank = self._text_filter.blank
         calls = self._tool_calls.calls(blank) if self._request.tools else ()
-        if not (self._pieces or calls or self.is_cut_off or self._raw.refusal):
-            self._add("", blank("".join(self._commentary)))  # It is then all that was said.
+        if not (self._pieces or calls or self.is_cut_off):  # Any commentary is then all it said.
+            self._add("", blank("".join(self._commentary)))
         text = "".join(self._pieces)
         self._check(is_empty=not (text.strip() or calls))
         tokens = self._tokens or self._ollama_tokens(text)

@@ -31,10 +31,11 @@ class Responses(OpenAI):
         self.write(f"event: {data['type']}\ndata: {json.dumps(data)}\n\n")
 
     def begin(self):
-        self._output = []
+        self._output, self._closed = [], 0
         self.event({"type": "response.created", "response": self._response("in_progress")})
         for word in self.say.pieces(self.say.commentary):
             self.word(word, "commentary")
+        self._close_items()
 
     def think(self, text):
         """A summary comes only if it was asked for, and the state only if nothing is stored."""
@@ -63,13 +64,17 @@ class Responses(OpenAI):
         self._output[-1]["arguments"] = arguments
 
     def end(self, finish):
-        for index, item in enumerate(self._output):
-            self.event({"type": "response.output_item.done", "output_index": index, "item": item})
+        self._close_items()
         usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
         usage |= {"input_tokens_details": {"cached_tokens": 60}}
         usage |= {"output_tokens_details": {"reasoning_tokens": 5}}
         response = self._response("completed") | {"usage": usage}
         self.event({"type": "response.completed", "response": response})
+
+    def _close_items(self):
+        for index, item in enumerate(self._output[self._closed :], self._closed):
+            self.event({"type": "response.output_item.done", "output_index": index, "item": item})
+        self._closed = len(self._output)
 
     def _add(self, item):
         place = {"output_index": len(self._output)}

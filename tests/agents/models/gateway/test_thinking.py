@@ -7,13 +7,14 @@ import time
 import pytest
 
 from ponder.agents.models.gateway.inline_thinking import ThinkingSplitter
+from tests.support.config import STATED
 from tests.support.protocols.anthropic import Anthropic
 from tests.support.protocols.each import chat, only
 from tests.support.protocols.gemini import SIGNATURE, Gemini
 from tests.support.protocols.ollama import Ollama
 from tests.support.protocols.openai import OpenAI
 from tests.support.protocols.responses import ENCRYPTED, Responses
-from tests.support.provider import Refuse, Say
+from tests.support.provider import Refuse, Say, considered
 from tests.support.waiting import listen, until
 
 TOOLS = '[agents.chat]\ntools = ["run_python"]'
@@ -180,11 +181,10 @@ async def test_commentary_is_the_answer_if_nothing_follows_it(provider, connect)
 
 
 @only(Responses)
-async def test_commentary_does_not_hide_a_refusal(provider, connect):
-    place = {"item_id": "msg_2", "output_index": 1, "content_index": 0}
-    event = json.dumps({"type": "response.refusal.delta", "delta": "I cannot."} | place)
-    provider.script(m=Say("", commentary="Let me check.", junk=f"data: {event}\n\n"))
-    assert (await chat(connect())).problem.cause == "m declined to answer (I cannot)."
+async def test_commentary_does_not_replace_a_reply_under_a_schema(provider, connect):
+    provider.script(m=Say(considered("Lima", 9), commentary="Let me check."))
+    turn = await connect(STATED).send("Where?")
+    assert (turn.answer, turn.usage.calls) == ("Lima", 1)
 
 
 @only(Responses)
