@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from ponder.tui.opening import Opening
+from tests.support.provider import Say
 
 pytestmark = pytest.mark.usefixtures("echo")
 
@@ -95,6 +96,50 @@ async def test_a_slip_writes_nothing(app, provider, answer, typed, said):
         await user.say(typed)
         await user.see(said)
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("finish", ["length", None], ids=["cut off", "broken off"])
+@pytest.mark.parametrize("typed", ["/apply ", "/write new.py", "/save new.py"])
+async def test_an_unfinished_answer_is_never_written(app, provider, finish, typed):
+    unfinished = Say("```diff\n--- /dev/null\n+++ b/new.py\n@@\n+b =", finish=finish)
+    provider.script(middle=[unfinished] * 9)
+    async with app() as user:
+        await user.ask("@chat Go")
+        await user.say(typed)
+        await user.see("This answer was cut off" if finish else "There is no finished answer")
+    assert not list(Path().iterdir())
+
+
+async def test_a_stopped_answer_is_never_written(app, provider):
+    provider.script(middle=Say(CODE, hold_at="return"))
+    async with app() as user:
+        await user.say("@chat Go")
+        await user.see("def take")
+        await user.press("escape")
+        await user.see("Stopped")
+        await user.say("/write new.py")
+        await user.see("There is no finished answer")
+    assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+async def test_a_replaced_file_keeps_its_encoding_and_line_endings(app, provider, encoding):
+    (path := Path("bucket.py")).write_bytes("mine\r\n".encode(encoding))
+    provider.script(middle=CODE)
+    async with app() as user:
+        await user.ask("Write it")
+        await user.say("/write bucket.py")
+        await user.see("-mine")
+        await user.press("y")
+    assert path.read_bytes() == "def take():\r\n\treturn 1\r\n".encode(encoding)
+
+
+async def test_the_preview_names_what_no_line_shows(app, provider):
+    provider.script(middle="diff --git a/run b/run\nnew file mode 100755")
+    async with app() as user:
+        await user.ask("Go")
+        await user.say("/apply ")
+        await user.see("run · new · empty · executable")
 
 
 async def test_a_diff_without_a_fence_keeps_its_signs(app, provider):

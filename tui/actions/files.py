@@ -27,7 +27,13 @@ _TRANSCRIPTS = (*_PROSE, ".html", ".htm", ".json")
 
 def _is_answered(state: ChatState) -> str | None:
     turn = state.shown_turn
-    return None if turn and turn.reply and turn.answer else "There is no finished answer."
+    if not (turn and turn.reply and turn.answer):
+        return "There is no finished answer."
+    if turn.reply.cut_off and turn.correction is None:
+        return (
+            "This answer was cut off, so it would leave a file unfinished. /copy takes it as it is."
+        )
+    return None
 
 
 def is_for_code(path: Path) -> bool:
@@ -66,33 +72,29 @@ def write(chat: Chat, typed: str = "") -> None:
 
 @group.action("Preview the answer's diff, and apply it", "", "/apply [N]", has_a_turn, _is_answered)
 def apply(chat: Chat, number: str = "") -> None:
-    from ponder.agents.files.patches import changes_in, is_a_patch  # Few launches need these.
+    from ponder.agents.files.diffs import diffs_in  # Few launches need these.
+    from ponder.agents.files.patches import changes_in
 
     answer = chat.turn.answer
     blocks = numbered_blocks(answer)
-    texts = [blocks[block_named(number, blocks)]] if number else [*blocks.values()] or [answer]
-    if not (patches := [text for text in texts if is_a_patch(text)]):
+    if not (patches := [blocks[block_named(number, blocks)]] if number else diffs_in(answer)):
         raise BadInput("There is no diff here. Ask for a unified diff, with its files' names.")
     root = (chat.session.working_folder or typed_path(".")).resolve()
     if not (changes := changes_in(patches, root)):
-        raise BadInput("The diff changes nothing.")
+        raise BadInput("The diff changes nothing: it may be applied already.")
     _make_on_a_yes(chat, changes, root, f"Changed {plural(len(changes), 'file')}.")
 
 
 def _write(chat: Chat, path: Path, what: str, text: str) -> None:
-    from ponder.agents.files.changes import FileChange, content_of, make_changes
+    from ponder.agents.files.changes import FileChange, make_changes, newline_of
 
-    before, done = content_of(path), f"Wrote {what} to {path}"
-    change = FileChange(path, before, text.replace("\n", _newline_of(before)).encode())
-    if before in (None, change.after):
+    present, done = FileChange.none_to(path), f"Wrote {what} to {path}"
+    change = present.to(text.replace("\n", newline_of(present.text)))
+    if change.before is None or change.is_none:
         make_changes([change])
         chat.app.tell(done)
     else:
         _make_on_a_yes(chat, [change], path.parent, done)
-
-
-def _newline_of(content: bytes | None) -> str:
-    return "\r\n" if content and b"\r\n" in content else "\n"
 
 
 def _make_on_a_yes(chat: Chat, changes: Sequence["FileChange"], root: Path, done: str) -> None:

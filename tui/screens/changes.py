@@ -22,7 +22,9 @@ class ChangesPreview(Dialog[bool]):
 
     def __init__(self, changes: Sequence[FileChange], root: Path, styles: Styles) -> None:
         super().__init__()
-        self._diffs = {_caption(each, root): printable(each.as_diff()) for each in changes}
+        self._files = [
+            (_caption(each, root), each.notes, printable(each.as_diff())) for each in changes
+        ]
         self._styles = styles
         self._lines = Lines()
         self._lines.add_class("dialog")
@@ -37,12 +39,22 @@ class ChangesPreview(Dialog[bool]):
 
     def _rows(self, width: int) -> list[Line]:
         rows: list[Line] = []
-        for caption, diff in self._diffs.items():
+        for caption, notes, diff in self._files:
             rows += [[], *wrap(plain(caption, self._styles.accent + BOLD), width)]
-            rows += render_code(diff, "diff", width, self._styles, label="")
+            if notes:
+                rows += wrap(plain(" ".join(notes), self._styles.muted), width)
+            if diff:
+                rows += render_code(diff, "diff", width, self._styles, label="")
         return rows[1:]
 
 
 def _caption(change: FileChange, root: Path) -> str:
+    facts = {
+        "new": change.before is None,
+        "deleted": change.after is None,
+        "empty": not (change.before or change.after),
+        "executable": change.executable > change.was_executable,
+        "no longer executable": change.executable < change.was_executable,
+    }
     name = one_line(str(change.path.relative_to(root)), 500)
-    return name + " · new" * (change.before is None) + " · deleted" * (change.after is None)
+    return " · ".join([name, *filter(facts.get, facts)])

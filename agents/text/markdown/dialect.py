@@ -1,9 +1,11 @@
 """The parser, put together from CommonMark and the rules in this package."""
 
 import re
+from functools import cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
+from markdown_it.token import Token
 
 from ponder.agents.text.clean import printable
 from ponder.agents.text.markdown.backslashes import backslash_rules
@@ -14,6 +16,7 @@ from ponder.agents.text.markdown.tables import table_rules
 
 ADDRESS = re.compile(r"(?:https?://|mailto:)", re.IGNORECASE)
 """How a link's address starts. Anything else, such as the `y` of `d[i](y)`, makes no link."""
+CODE_TOKENS = ("fence", "code_block")
 
 
 def new_parser() -> MarkdownIt:
@@ -30,10 +33,19 @@ def prepared(reply: str) -> str:
     return with_fences_mended(printable(reply))
 
 
+@cache
+def block_parser() -> MarkdownIt:
+    """One that all share, which leaves the text within each block unparsed."""
+    return new_parser().disable("inline")
+
+
+def blocks_of(reply: str) -> list[Token]:
+    return block_parser().parse(prepared(reply).removesuffix("\n") + "\n")
+
+
 def code_blocks(reply: str) -> list[str]:
     """Each ends with a newline, as a file does: `git apply` refuses a diff without one."""
-    tokens = new_parser().parse(prepared(reply).removesuffix("\n") + "\n")
-    return [token.content for token in tokens if token.type in ("fence", "code_block")]
+    return [token.content for token in blocks_of(reply) if token.type in CODE_TOKENS]
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:

@@ -17,7 +17,10 @@ _MAX_DEPTH = 4
 _LIST_MARKER = r"(?:[-+*]|\d{1,9}[.)]) "
 _LIST_ITEM = re.compile(rf" *{_LIST_MARKER}")
 _FENCE = re.compile(rf"((?:[ \t>]|{_LIST_MARKER})*+)(`{{3,}}+(?!.*`)|~{{3,}})(.*)")
-_BARE_DIFF = re.compile(r"^--- .+\n\+\+\+ .+\n(?=@@)(?:\n*+[-+ @\\].*\n?)++", re.MULTILINE)
+_GIT_HEADER = r"diff --git .+\n?(?:(?:index|old|new|deleted|similarity|rename|copy|Binary) .+\n?)*+"
+_BARE_DIFF = re.compile(
+    rf"^(?:{_GIT_HEADER}|--- .+\n\+\+\+ .+\n(?=@@)(?:\n*+[-+ @\\].*\n?)++)++", re.MULTILINE
+)
 _FENCE_LINE = re.compile("\n" + _FENCE.pattern)
 
 
@@ -54,7 +57,7 @@ class _Fence:
 
 
 def with_fences_mended(text: str) -> str:
-    if "\n@@" in text and "```" not in text and "~~~" not in text:
+    if ("\n@@" in text or "diff --git " in text) and "```" not in text and "~~~" not in text:
         return _BARE_DIFF.sub(lambda diff: f"```diff\n{diff[0].rstrip()}\n```\n", text)
     return _lengthen_outer_fences(text)
 
