@@ -95,3 +95,9 @@ def test_no_mixture_of_markdown_makes_a_tag_or_a_strange_link():
         page = viewed("\n\n## Next\n\n".join(blocks) + "\n\n## End")
         links_in(page + as_html(text))
         assert page.endswith("<h2>End</h2>\n") and not OBEYED.search(as_html(text)), text
+
+
+def test_a_further_reply_builds_no_further_parser(monkeypatch):
+    as_inert_markdown("First")
+    monkeypatch.delattr(MarkdownIt, "__init__")
+    assert as_inert_markdown("A <b> tag") == "A &lt;b> tag"

@@ -3,7 +3,7 @@
 import re
 
 from ponder.agents.text.markdown.delimiters import BEGIN
-from ponder.agents.text.markdown.dialect import ADDRESS, new_parser, prepared
+from ponder.agents.text.markdown.dialect import ADDRESS, block_parser, prepared
 from ponder.agents.text.markdown.literals import literals
 from ponder.agents.text.markdown.tables import LINE_BREAK
 
@@ -24,7 +24,7 @@ def as_portable(reply: str) -> str:
     """Outside code, what a viewer would take for a tag, an image or a strange link is escaped."""
     text = prepared(reply)
     lines = text.split("\n")
-    for token in reversed(new_parser().parse(text)):  # From the end, as an edit may add lines.
+    for token in reversed(block_parser().parse(text)):  # From the end, as an edit may add lines.
         start, end = token.map or (0, 0)
         if token.type in ("paragraph_open", "heading_open"):
             lines[start:end] = [_escaped("\n".join(lines[start:end]))]
