@@ -1,6 +1,9 @@
 """Facts that the user has asked ponder to keep across sessions."""
 
+import itertools
 import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
@@ -57,20 +60,36 @@ class KeptFacts:
         return {fact.key: fact for fact in sorted(holding, key=lambda f: len(f.folder or ""))}
 
     def change(self, forget: KeptFact | None = None, keep: KeptFact | None = None) -> None:
+        with self._locked():
+            self._write(forget, keep)
+
+    def add_note(self, text: str, folder: str | None, taken: Iterable[str]) -> str:
+        """Keep a fact under a key that is neither `taken` nor in use, and return that."""
+        with self._locked():
+            used = self.keys.union(taken)
+            key = next(k for n in itertools.count(1) if (k := f"note{n}") not in used)
+            self._write(None, KeptFact(key=key, value=text, folder=folder))
+        return key
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
         from filelock import FileLock  # A launch has no need of it.
 
-        keep = keep and KeptFact(**well_formed_value(dict(keep)))
-        gone = [(fact.key, fact.folder) for fact in (forget, keep) if fact]
         try:
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             with FileLock(self.path.with_suffix(".lock")):
                 self.reload()
-                facts = [fact for fact in self._facts if (fact.key, fact.folder) not in gone]
-                text = _File(facts=[*facts, *filter(None, [keep])]).model_dump_json(indent=2)
-                if keep and len(text) > limits.KEPT_CHARACTERS:
-                    most = f"{limits.KEPT_CHARACTERS:,} characters"
-                    raise BadInput(f"Kept facts go with every request, so they may take {most}.")
-                write_whole(self.path, without_keys(text).encode())
+                yield
         except OSError as error:
             raise BadInput(f"{self.path} cannot be written ({error.strerror}).") from None
         self.reload()
+
+    def _write(self, forget: KeptFact | None, keep: KeptFact | None) -> None:
+        keep = keep and KeptFact(**well_formed_value(dict(keep)))
+        gone = [(fact.key, fact.folder) for fact in (forget, keep) if fact]
+        facts = [fact for fact in self._facts if (fact.key, fact.folder) not in gone]
+        text = _File(facts=[*facts, *filter(None, [keep])]).model_dump_json(indent=2)
+        if keep and len(text) > limits.KEPT_CHARACTERS:
+            most = f"{limits.KEPT_CHARACTERS:,} characters"
+            raise BadInput(f"Kept facts go with every request, so they may take {most}.")
+        write_whole(self.path, without_keys(text).encode())

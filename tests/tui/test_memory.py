@@ -1,5 +1,7 @@
 import pytest
+from filelock import FileLock
 
+from ponder.agents.config.kept_facts import KeptFact, KeptFacts
 from tests.support.machine_replies import ASK, question
 
 pytestmark = pytest.mark.usefixtures("echo")
@@ -20,6 +22,21 @@ async def test_a_fact_is_kept_edited_and_forgotten_across_sessions(app, provider
         await user.ask("And now?")
         last_message = provider.requests[-1]["messages"][-1]["content"]
         assert "city: Lima" in last_message and "vegetarian" not in last_message
+
+
+async def test_a_fact_that_another_window_keeps_at_that_moment_stays(app, monkeypatch):
+    acquire = FileLock.acquire
+
+    def after_the_other(lock, *arguments, **options):
+        monkeypatch.setattr(FileLock, "acquire", acquire)
+        KeptFacts().change(keep=KeptFact(key="note1", value="No nuts"))
+        return acquire(lock, *arguments, **options)
+
+    async with app() as user:
+        monkeypatch.setattr(FileLock, "acquire", after_the_other)
+        await user.say("/remember No meat")
+        await user.see("Kept note2")
+    assert [fact.value for fact in KeptFacts().holding_in(None).values()] == ["No nuts", "No meat"]
 
 
 async def test_a_belief_is_kept_only_with_its_key_and_is_then_not_asked_for(app, provider):

@@ -1,6 +1,5 @@
 """What outlasts a session or a window: kept facts, and the summary of the oldest turns."""
 
-import itertools
 import re
 
 from pydantic import JsonValue
@@ -52,6 +51,9 @@ def _keep(chat: Chat, text: str, folder: str | None) -> None:
         chat.workspace.kept_facts.change(moved, KeptFact(key=key, value=value, folder=folder))
         if key in session.context.beliefs:  # It would hide the kept one.
             session.edit(Edit(target="beliefs", key=key, delete=True))
+        tell_kept(key)
+
+    def tell_kept(key: str) -> None:
         chat.app.tell(f"Kept {key} for {folder or 'all sessions'}. /forget {key} undoes that.")
 
     def keep_typed(text: str) -> None:
@@ -60,9 +62,7 @@ def _keep(chat: Chat, text: str, folder: str | None) -> None:
         elif named := re.fullmatch(r"(\w[\w. ]{0,40}?) *= *([^=].*)", text, re.DOTALL):
             keep(belief_key(named[1], [*beliefs, *kept]), named[2])
         else:
-            chat.workspace.kept_facts.reload()
-            taken = chat.workspace.kept_facts.keys | beliefs.keys()
-            keep(next(k for n in itertools.count(1) if (k := f"note{n}") not in taken), text)
+            tell_kept(chat.workspace.kept_facts.add_note(text, folder, beliefs))
 
     if text or entry is None or chat.layout.focus_is_on != "context":
         intro = "A sentence, or key = value, such as city = Toronto"
