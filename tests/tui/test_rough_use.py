@@ -144,3 +144,14 @@ async def test_a_monkey_breaks_nothing_and_loses_no_draft(
     monkey = Monkey(int(os.environ.get("MONKEY_SEED", "0")), provider, configure, start().store)
     await monkey.run(app, int(os.environ.get("MONKEY_STEPS", "400")))
     assert monkey.steps_during_turns > monkey.steps // 4
+
+
+@pytest.mark.parametrize(("wide", "presses", "narrow"), [(120, 0, 44), (120, 0, 3), (200, 10, 62)])
+async def test_the_window_shrinks_and_widens_again(app, wide, presses, narrow):
+    async with app((wide, 30)) as user:
+        await user.press(*["ctrl+left"] * presses)
+        before = user.screen
+        for width in (narrow, wide):
+            await user.pilot.resize_terminal(width, 30)
+            await user.settle()
+        await user.see(before)
