@@ -34,6 +34,19 @@ async def test_a_turn_goes_on_behind_a_new_session_and_says_when_it_is_done(app,
         assert "f7: 1" not in user.screen
 
 
+async def test_an_open_browser_shows_that_it_is_done_and_keeps_its_place(app, held):
+    async with app() as user:
+        await leave_running(user)
+        await user.ask("Second")
+        await user.press("f7", "down")
+        await user.see("Slow")
+        held.release.set()
+        await user.see("Slow words")
+        assert "running" not in user.screen
+        await user.press("enter")
+        assert user.app.session.title == "First"
+
+
 async def test_its_session_opens_while_it_runs_with_what_was_queued(app, held):
     async with app() as user:
         await leave_running(user, "Later")

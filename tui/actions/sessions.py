@@ -35,12 +35,15 @@ def sessions(chat: Chat, query: str = "") -> None:
         chat.turns.stop() if id == chat.session.id else chat.background.stop(id)
         chat.in_a_thread(partial(store.delete, id), lambda _: then())
 
+    def notes() -> dict[str, str]:
+        return {**chat.state.elsewhere, chat.session.id: RUNNING if chat.state.is_busy else "open"}
+
     store = chat.workspace.store
     browser = Browser(
         store,
         chat.state.styles,
         query,
-        notes={**chat.state.elsewhere, chat.session.id: RUNNING if chat.state.is_busy else "open"},
+        notes=notes,
         rename=lambda id, title: chat.stored_session(id).rename(title),
         delete=delete,
     )

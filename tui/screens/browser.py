@@ -24,6 +24,7 @@ from ponder.tui.screens.text_dialog import TextDialog
 from ponder.tui.widgets.lines import Lines
 
 _PAGE = 60
+_WATCH_SECONDS = 0.25
 _LINES_ABOVE_A_MATCH = 4
 
 
@@ -43,15 +44,15 @@ class Browser(Dialog[str]):
         store: Store,
         styles: Styles,
         query: str,
-        notes: Mapping[str, str],
+        notes: Callable[[], Mapping[str, str]],
         rename: Callable[[str, str], None],
         delete: Callable[[str, Callable[[], None]], None],
     ) -> None:
-        """`notes` has, by session, a word to show in place of its age."""
+        """`notes` gives, by session, a word to show in place of its age."""
         super().__init__()
         self._store = store
         self._styles = styles
-        self._notes = notes
+        self._current_notes, self._notes = notes, notes()
         self._rename = rename
         self._delete = delete
         self._sessions: list[SessionInfo] = []
@@ -70,6 +71,7 @@ class Browser(Dialog[str]):
 
     def on_mount(self) -> None:
         self._load(0)
+        self._watch_running_turns()
 
     async def action_move(self, action: str) -> None:
         await self._list.run_action(action)
@@ -112,12 +114,22 @@ class Browser(Dialog[str]):
     def _marked(self) -> SessionInfo | None:
         return None if self._list.highlighted is None else self._sessions[self._list.highlighted]
 
+    def _watch_running_turns(self) -> None:
+        if (notes := self._current_notes()) != self._notes:
+            self._notes = notes
+            self._reload()
+        if RUNNING in notes.values():
+            self.set_timer(_WATCH_SECONDS, self._watch_running_turns)
+
     def _reload(self) -> None:
         if self.is_attached:
-            self._load(self._list.highlighted or 0)
+            self._load(self._list.highlighted or 0, self._marked)
 
-    def _load(self, marked: int) -> None:
+    def _load(self, marked: int, following: SessionInfo | None = None) -> None:
+        """The mark stays with the session that it is `following`, which may have moved."""
         self._sessions = self._store.sessions(self._query.value, self._limit)
+        places = {session.id: place for place, session in enumerate(self._sessions)}
+        marked = places.get(following.id, marked) if following else marked
         self._list.set_options(map(self._row, self._sessions))
         self._list.highlighted = min(marked, len(self._sessions) - 1) if self._sessions else None
         self._preview.show(self._render_preview)
