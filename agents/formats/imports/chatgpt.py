@@ -29,8 +29,11 @@ def from_chatgpt(data: dict[str, Any]) -> Conversation:
         if isinstance(node.get("children"), list)
         for child in node["children"]
     }
+    usual_model = as_text(data.get("default_model_slug"))
     for id, node in nodes.items():
         messages[id].parent = messages.get(as_text(node.get("parent")) or listed_by.get(id))
+        if not messages[id].model and usual_model != "auto":  # That leaves the choice to ChatGPT.
+            messages[id].model = usual_model
     id = as_text(data.get("conversation_id") or data.get("id"))
     return Conversation(
         list(messages.values()),

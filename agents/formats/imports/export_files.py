@@ -39,14 +39,21 @@ def _members(
     with archive:
         members = [archive.getinfo(each) for each in _wanted(name, archive.namelist())]
         if sum(member.file_size for member in members) > limits.EXPORT_BYTES:
-            limit = f"{limits.EXPORT_BYTES // limits.MB} MB"
-            raise BadInput(f"{name}: unpacks to more than {limit}. Unpack it, and import that.")
+            raise _too_large(name, max(members, key=lambda member: member.file_size))
         for member in members:
             inner, data = f"{name}/{member.filename}", archive.read(member)
             if may_nest and inner.lower().endswith(".zip"):
                 yield from _members(inner, zipfile.ZipFile(io.BytesIO(data)), may_nest=False)
             else:
                 yield inner, data
+
+
+def _too_large(name: str, largest: zipfile.ZipInfo) -> BadInput:
+    fault = f"unpacks to more than {limits.EXPORT_BYTES // limits.MB} MB"
+    if largest.file_size > limits.EXPORT_BYTES and _ANY_JSON.fullmatch(largest.filename):
+        cure = "Split its conversations among smaller files, and import each."
+        return BadInput(f"{name}/{largest.filename}: {fault}, which is the limit. {cure}")
+    return BadInput(f"{name}: {fault}. Unpack it, and import that.")
 
 
 def _wanted(holder: str, names: Iterable[str]) -> list[str]:

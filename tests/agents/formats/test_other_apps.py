@@ -6,6 +6,7 @@ import zipfile
 
 import pytest
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.formats.importing import ImportReport, import_file
 
@@ -78,6 +79,13 @@ def test_chatgpt_keeps_titles_dates_and_branches(imported, workspace):
     assert session.last.reply.model == "gpt-4o"
 
 
+@pytest.mark.parametrize(("default", "model"), [("gpt-5", "gpt-5"), ("auto", None)])
+def test_an_answer_that_names_no_model_has_its_conversations(imported, default, model):
+    later = [("q2", "a", "user", "And low?"), ("a2", "q2", "assistant", "Noon.", {"metadata": {}})]
+    [session] = imported([chatgpt(*ASKED, *later) | {"default_model_slug": default}])
+    assert [turn.reply.model for turn in session.turns] == ["gpt-4o", model]
+
+
 def test_what_chatgpt_hides_stays_hidden_and_its_tools_become_steps(imported):
     hidden = {"metadata": {"is_visually_hidden_from_conversation": True}}
     cited = {"matched_text": "\ue200cite\ue202turn0\ue201", "alt": "([Tables](https://t.example))"}
@@ -147,6 +155,16 @@ async def test_an_anthropic_requests_system_is_sent_with_the_next_turn(imported,
     await session.send("Sure?")
     assert "Be brief." in provider.requests[0]["messages"][0]["content"]
     assert "At six." in provider.told()
+
+
+@pytest.mark.parametrize(
+    ("parts", "cure"), [(1, "conversations-0.json: .* Split"), (2, "Unpack it")]
+)
+def test_unpacking_is_advised_only_where_it_would_help(imported, monkeypatch, parts, cure):
+    monkeypatch.setattr(limits, "EXPORT_BYTES", limits.MB)
+    part = b" " * (limits.MB // parts + 1)
+    with pytest.raises(BadInput, match=cure):
+        imported(zipped({f"conversations-{n}.json": part for n in range(parts)}))
 
 
 def test_archives_are_searched_for_conversations_only(imported):
