@@ -54,6 +54,10 @@ class FileChange(NamedTuple):
         return (self.before, self.was_executable) == (self.after, self.executable)
 
     @property
+    def old_text(self) -> str:
+        return self._decoded(self.before)
+
+    @property
     def text(self) -> str:
         """What the file would hold."""
         return self._decoded(self.after)
@@ -65,8 +69,7 @@ class FileChange(NamedTuple):
         return self._replace(after=mark + text.encode(encoding, "surrogateescape"))
 
     def as_diff(self) -> str:
-        old, new = (lines_of(self._decoded(data)) for data in (self.before, self.after))
-        rows = list(difflib.unified_diff(old, new))[2:]
+        rows = list(difflib.unified_diff(lines_of(self.old_text), lines_of(self.text)))[2:]
         bare = "\n\\ No newline at end of file"
         return "\n".join(row.rstrip("\r\n") + bare * (row[-1] not in "\r\n") for row in rows)
 

@@ -1,22 +1,36 @@
 """From diffs to the changes that they would make to the files in a folder."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ponder.agents.errors import BadInput
 from ponder.agents.files.changes import FileChange
-from ponder.agents.files.diffs import FileDiff, read_diff
+from ponder.agents.files.diffs import FileDiff, Row, read_diff
 from ponder.agents.files.hunks import patched
 
 
-def changes_in(patches: list[str], root: Path) -> list[FileChange]:
-    """What the patches would do to the files under `root`, one after the other."""
+def changes_in(
+    patches: list[str], root: Path, unmask: Callable[[str, FileChange], str] = lambda text, _: text
+) -> list[FileChange]:
+    """What the patches would do to the files under `root`, one after the other.
+
+    `unmask` gives what some lines of a diff stand for in their file.
+    """
     root, changes = root.resolve(), dict[Path, FileChange]()
     for diff in (diff for patch in patches for diff in read_diff(patch)):
         path = _path_of(diff, root)
         change = changes.get(path) or FileChange.none_to(path)
         if change.after is None and not diff.creates:
             raise BadInput(f"{diff.name} is not in {root}, so the diff does not fit.")
+        texts = [
+            text for hunk in diff.hunks for text in (hunk.heading, *(r.text for r in hunk.rows))
+        ]
+        real = iter(
+            unmask("\n".join(texts), change).split("\n")
+        )  # In one go, as it reads the file.
+        for hunk in diff.hunks:
+            hunk.heading, hunk.rows = next(real), [Row(sign, next(real)) for sign, _ in hunk.rows]
         text, notes = patched("" if diff.creates else change.text, diff)
         if diff.creates and change.after is not None:
             fault = "is already applied" if text == change.text else "does not fit"

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from ponder.agents.material.masking import masked
 from ponder.tui.opening import Opening
 from tests.support.provider import Say
 
@@ -140,6 +141,52 @@ async def test_the_preview_names_what_no_line_shows(app, provider):
         await user.ask("Go")
         await user.say("/apply ")
         await user.see("run · new · empty · executable")
+
+
+SETTINGS = "url = postgres://shop:Zq8vLm3xTr7w@db/shop\nport = 1\n"
+
+
+def with_masks(text):
+    hidden = masked(text)
+    assert "Zq8v" not in hidden
+    return hidden
+
+
+@pytest.mark.parametrize(
+    ("block", "typed"),
+    [
+        ("{url}\nport = 2", "/write shop.ini"),
+        ("--- shop.ini\n+++ shop.ini\n@@ -2 +2 @@ {url}\n {url}\n-port = 1\n+port = 2", "/apply "),
+        ("--- shop.ini\n+++ shop.ini\n@@\n-{url}\n-port = 1\n+{url}\n+port = 2", "/apply "),
+    ],
+)
+async def test_a_mask_goes_back_into_its_file_as_the_secret(app, provider, block, typed):
+    (path := Path("shop.ini")).write_text(SETTINGS, newline="\r\n")
+    provider.script(middle=f"```\n{block.format(url=with_masks(SETTINGS).splitlines()[0])}\n```")
+    async with app() as user:
+        await user.ask("Go")
+        await user.say(typed)
+        await user.see("Change 1 file")
+        await user.press("y")
+    assert path.read_bytes() == SETTINGS.replace("1\n", "2\n").replace("\n", "\r\n").encode()
+
+
+@pytest.mark.parametrize("typed", ["/write new.ini", "/write other.ini", "/write a.md", "/apply "])
+async def test_a_mask_goes_into_no_other_file_and_a_copy_tells_of_it(app, provider, typed):
+    files = {"shop.ini": SETTINGS, "other.ini": SETTINGS.replace("Zq8", "Yp7")}
+    for name, text in files.items():
+        Path(name).write_text(text)
+    url = with_masks(SETTINGS).splitlines()[0]
+    edits = (f"--- {name}\n+++ {name}\n@@\n port = 1\n+{url}2\n" for name in files)
+    provider.script(middle=f"```diff\n{''.join(edits)}```")
+    async with app() as user:
+        await user.ask("Go")
+        await user.say(typed)
+        await user.see("was not written")
+        await user.say("/copy 1")
+        await user.see("Copied code 1", "Still masked:")
+        assert url in user.app.clipboard and "Zq8v" not in user.screen
+    assert {path.name: path.read_text() for path in Path().iterdir()} == files
 
 
 async def test_a_diff_without_a_fence_keeps_its_signs(app, provider):

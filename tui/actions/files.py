@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ponder.agents.errors import BadInput
-from ponder.agents.text.clean import one_line
+from ponder.agents.text.clean import one_line, with_plain_newlines
 from ponder.agents.text.format import plural
 from ponder.tui.actions.declare import ActionGroup, has_a_turn
 from ponder.tui.actions.reading import block_named, numbered_blocks
@@ -30,9 +30,7 @@ def _is_answered(state: ChatState) -> str | None:
     if not (turn and turn.reply and turn.answer):
         return "There is no finished answer."
     if turn.reply.cut_off and turn.correction is None:
-        return (
-            "This answer was cut off, so it would leave a file unfinished. /copy takes it as it is."
-        )
+        return "This answer was cut off, so it would leave a file unfinished."
     return None
 
 
@@ -80,7 +78,7 @@ def apply(chat: Chat, number: str = "") -> None:
     if not (patches := [blocks[block_named(number, blocks)]] if number else diffs_in(answer)):
         raise BadInput("There is no diff here. Ask for a unified diff, with its files' names.")
     root = (chat.session.working_folder or typed_path(".")).resolve()
-    if not (changes := changes_in(patches, root)):
+    if not (changes := changes_in(patches, root, _unmasked)):
         raise BadInput("The diff changes nothing: it may be applied already.")
     _make_on_a_yes(chat, changes, root, f"Changed {plural(len(changes), 'file')}.")
 
@@ -89,12 +87,22 @@ def _write(chat: Chat, path: Path, what: str, text: str) -> None:
     from ponder.agents.files.changes import FileChange, make_changes, newline_of
 
     present, done = FileChange.none_to(path), f"Wrote {what} to {path}"
-    change = present.to(text.replace("\n", newline_of(present.text)))
+    change = present.to(_unmasked(text, present).replace("\n", newline_of(present.text)))
     if change.before is None or change.is_none:
         make_changes([change])
         chat.app.tell(done)
     else:
         _make_on_a_yes(chat, [change], path.parent, done)
+
+
+def _unmasked(text: str, file: "FileChange") -> str:
+    from ponder.agents.material.masking import restored
+
+    try:
+        return restored(text, with_plain_newlines(file.old_text))
+    except BadInput as error:
+        cure = "/copy takes the text with its mask."
+        raise BadInput(f"{file.path.name} was not written: {error} {cure}") from None
 
 
 def _make_on_a_yes(chat: Chat, changes: Sequence["FileChange"], root: Path, done: str) -> None:

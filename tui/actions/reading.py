@@ -2,7 +2,7 @@
 
 from ponder.agents.errors import BadInput
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import plural
+from ponder.agents.text.format import listed, plural
 from ponder.tui import clipboard
 from ponder.tui.actions.declare import ActionGroup, has_a_turn
 from ponder.tui.chat import Chat
@@ -80,8 +80,12 @@ def block_named(number: str, blocks: dict[str, str]) -> str:
 
 
 def put_on_clipboard(chat: Chat, text: str, what: str) -> None:
+    from ponder.agents.material.masking import masks_in  # A launch has no need of it.
+
     clipboard.copy(chat.app, text)
-    chat.app.tell(f"Copied {what}: {plural(len(text), 'character')}.")
+    masks = listed(masks_in(text))
+    warning = f"\nStill masked: {masks}." if masks else ""
+    chat.app.tell(f"Copied {what}: {plural(len(text), 'character')}.{warning}")
 
 
 def _turn_page(chat: Chat, direction: int) -> None:
