@@ -183,6 +183,7 @@ async def test_a_mask_goes_into_no_other_file_and_a_copy_tells_of_it(app, provid
         await user.ask("Go")
         await user.say(typed)
         await user.see("was not written")
+        await user.press("ctrl+c")  # A refused command stays in the prompt.
         await user.say("/copy 1")
         await user.see("Copied code 1", "Still masked:")
         assert url in user.app.clipboard and "Zq8v" not in user.screen
