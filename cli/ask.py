@@ -11,9 +11,12 @@ from contextlib import AsyncExitStack, redirect_stdout
 from ponder.agents.config.saved_prompts import prompt_call
 from ponder.agents.errors import BadInput
 from ponder.agents.formats.byline import facts_of, signature_of, source_line
+from ponder.agents.material.masking import masked, masking_notices
+from ponder.agents.material.mentions import Note
 from ponder.agents.patterns import ground_truth
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.sessions.conclusion import mask_notice
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
 from ponder.cli.main import ANSWERED, FAILED, NEEDS_HUMAN, STOPPED
@@ -31,19 +34,21 @@ _PIPED = "\0"  # Holds the place of the piped text. No argument or text file can
 
 def run(options: Namespace) -> int:
     words = " ".join(options.prompt)
-    is_all_there_is = not (words or options.session or options.latest)
-    piped = "" if options.stdin is False else piped_text(options.stdin or is_all_there_is)
+    piped = "" if options.stdin is False else piped_text(waits_for_ever=bool(options.stdin))
     return asyncio.run(_ask(options, words, piped))
 
 
-def _message(session: Session, words: str, piped: str) -> tuple[str, list[str]]:
-    """Its text, and the files and pages that it names. Piped text names none."""
+def _message(session: Session, words: str, piped: str) -> tuple[str, list[str | Note]]:
+    """Its text, and the files and pages that it names. Piped text is material, and names none."""
     if call := prompt_call(words):
         words = call.filled(session.known, _PIPED if piped.strip() else "")
         if (mention := re.match(r"@([\w-]+)\s+", words)) and mention[1] in session.team.agents:
             session.switch_agent(mention[1])
             words = words[mention.end() :]
     named = session.mentions_in(words)
+    if piped and not session.unmasked:
+        piped = masked(piped)
+        named += map(Note, masking_notices(piped, "the piped input"))
     can_grade = ground_truth.has_a_grader(session.team, session.agent)
     if _PIPED in words:
         return words.replace(
@@ -72,7 +77,7 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
         if not options.quiet and (news := workspace.take_news()):
             say(news)
         session = open_session(workspace, options)
-        session.allow_downloads = options.yes
+        session.allow_downloads, session.unmasked = options.yes, options.unmasked
         progress = Progress(session, out, not (options.json or options.events), options.quiet)
         prompt, named = _message(session, words, piped)
         work = asyncio.create_task(_advance(session, prompt, options.attach or [], named))
@@ -101,6 +106,8 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
         print(json.dumps(_result(session.id if options.save else None, turn, _STATUS[code])))
     elif not options.events:
         progress.finish(turn, has_an_answer=code in (ANSWERED, NEEDS_HUMAN))
+    if options.quiet and (notice := mask_notice(turn.answer)):
+        say(notice)
     if not (options.quiet and turn.reply):
         _explain(turn)
         if way_on := _way_on(turn, _command(session, options)):
@@ -108,7 +115,9 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
     return code
 
 
-async def _advance(session: Session, prompt: str, attach: list[str], named: list[str]) -> None:
+async def _advance(
+    session: Session, prompt: str, attach: list[str], named: list[str | Note]
+) -> None:
     """Do what the prompt, or the lack of one, means for the session's last turn."""
     turn = session.last
     question = turn.question if turn else None
@@ -148,6 +157,7 @@ def _result(session: str | None, turn: TurnRecord, status: str) -> dict[str, obj
         "context": turn.context.variables,
         "beliefs": turn.context.beliefs,
         "sources": [each.model_dump(exclude={"passage"}) for each in turn.sources],
+        "notices": turn.notices,
         "usage": turn.usage.model_dump(),
     }
 
@@ -166,8 +176,8 @@ def _explain(turn: TurnRecord) -> None:
     if turn.reply is not None:
         say("— " + " · ".join([signature_of(turn), *facts_of(turn)]))
         if turn.is_unsure:
-            title = turn.view.unsure_title or "Not sure"
-            title += ":" if turn.reply.needs_access else " of this answer:"
+            title = turn.unsure_title
+            title += ":" if turn.reply.needs_access or turn.reply.cut_off else " of this answer:"
             say("\n  ".join([title, *turn.reply.reasons]))
     elif (question := turn.question) is not None:
         options = [] if question.is_approval else question.options

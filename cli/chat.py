@@ -33,7 +33,7 @@ async def _chat(options: Namespace) -> int:
                 "The app needs a terminal that can move its cursor, and TERM says that this one "
                 "cannot. Use `ponder ask`, or set TERM."
             )
-        app.opening = Opening(" ".join(options.prompt), _piped_text(is_expected=not options.prompt))
+        app.opening = Opening(" ".join(options.prompt), _piped_text())
         on_termination(app.terminate)
         await app.run_async()
         for bug in app.bugs.values():
@@ -42,7 +42,7 @@ async def _chat(options: Namespace) -> int:
         return app.return_code or (0 if is_saved else FAILED)
 
 
-def _piped_text(is_expected: bool) -> str:
+def _piped_text() -> str:
     """Once that is read, standard input becomes the terminal, so that the app gets its keys."""
     if sys.stdin.isatty():
         return ""
@@ -50,7 +50,7 @@ def _piped_text(is_expected: bool) -> str:
         raise BadInput("The app cannot take piped input on Windows. Use `ponder ask`.")
     from ponder.cli.piped import piped_text  # Most launches have no need of it.
 
-    text = piped_text(is_expected)
+    text = piped_text()
     os.dup2(os.open(os.ttyname(sys.stdout.fileno()), os.O_RDWR), sys.stdin.fileno())
     return text
 

@@ -2,49 +2,41 @@
 
 import select
 import sys
-import threading
 from contextlib import suppress
+from io import BufferedReader
+from typing import cast
 
 from ponder.agents import limits
+from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import text_of
-from ponder.agents.text.clean import decode
-from ponder.agents.text.format import plural
 from ponder.cli.output import say
 
-HINT_SECONDS, PATIENCE_SECONDS = 2, 10
+HINT_SECONDS, PATIENCE_SECONDS = 2, 600
 _ENOUGH_BYTES = 4 * (limits.MESSAGE_CHARACTERS + 2)  # To be too long in any encoding.
 
 
-def piped_text(is_expected: bool) -> str:
-    """Input that has begun is read to its end. Unless it is expected, it must begin in time."""
-    if sys.stdin is None or sys.stdin.isatty() or not (is_expected or _begins_in_time()):
+def piped_text(waits_for_ever: bool = False) -> str:
+    """All of it, however slowly it comes. A pipe that stays silent for too long is an error."""
+    if sys.stdin is None or sys.stdin.isatty():
         return ""
-    hint = threading.Timer(HINT_SECONDS, say, ["Waiting for piped input to end."])
-    hint.start()
-    try:
-        piped = sys.stdin.buffer.read(_ENOUGH_BYTES)
-    finally:
-        hint.cancel()
-    text = text_of(piped, "The piped input", errors="replace")
-    limits.check_length(text, "The piped input")
-    if lost := text.count("\ufffd") - decode(piped, "ignore").count("\ufffd"):
-        say(
-            f"The piped input is not UTF-8, so {plural(lost, 'character')} could not be read. "
-            "To mend that, convert it first, as with `iconv -f latin1 -t utf-8`."
-        )
+    piped, has_hinted = bytearray(), False
+    while len(piped) < _ENOUGH_BYTES:
+        if not _is_readable_within(HINT_SECONDS):
+            if not has_hinted:
+                say("Waiting for piped input to end. With --no-stdin, `ask` reads none.")
+                has_hinted = True
+            if not (waits_for_ever or _is_readable_within(PATIENCE_SECONDS - HINT_SECONDS)):
+                raise BadInput(
+                    f"The pipe has been silent for {PATIENCE_SECONDS / 60:g} minutes, so nothing "
+                    "was asked. --stdin waits as long as it takes, and --no-stdin reads none."
+                )
+        if not (piece := cast(BufferedReader, sys.stdin.buffer).read1(_ENOUGH_BYTES)):
+            break
+        piped += piece
+    if len(piped) >= _ENOUGH_BYTES:  # Its last character may be cut in two.
+        limits.check_length(piped.decode("latin-1"), "The piped input")
+    limits.check_length(text := text_of(bytes(piped), "The piped input"), "The piped input")
     return text
-
-
-def _begins_in_time() -> bool:
-    if _is_readable_within(HINT_SECONDS):
-        return True
-    say(
-        f"Waiting up to {PATIENCE_SECONDS} s for piped input. "
-        "--stdin waits as long as it takes, and --no-stdin not at all."
-    )
-    if not (has_begun := _is_readable_within(PATIENCE_SECONDS - HINT_SECONDS)):
-        say("None came, so the prompt goes without it.")
-    return has_begun
 
 
 def _is_readable_within(seconds: float) -> bool:

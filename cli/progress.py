@@ -49,6 +49,8 @@ class Progress:
         if isinstance(event, events.Delta) and self._markdown and _is_worth_drawing(turn, event):
             loop = asyncio.get_running_loop()
             self._next_frame = self._next_frame or loop.call_later(_FRAME_SECONDS, self._draw, turn)
+        elif isinstance(event, events.TurnStarted) and turn.attachments and not event.resumed:
+            self._say(f"Attached: {one_line(', '.join(a.name for a in turn.attachments), 2000)}")
         elif isinstance(event, events.TurnEnded):
             self._stop_drawing()
             self._status("")

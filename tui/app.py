@@ -119,6 +119,7 @@ class PonderApp(ReportingApp, inherit_bindings=False):
             if isinstance(event, events.Paste):  # Here, so that it holds for every field.
                 limits.check_length(event.text, "What you pasted")
                 event.text = printable(with_plain_newlines(event.text))
+                self.chat.prompt.note_paste(event.text)
             if not (isinstance(event, events.Key) and self._take_key(event)):
                 await super().on_event(event)
 

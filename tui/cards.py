@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
+from ponder.agents.material.mentions import addresses_in
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.drafts import CommandOutput
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import plural
+from ponder.agents.text.format import listed, plural
 
 
 class Choice(NamedTuple):
@@ -58,6 +59,15 @@ def output_card(output: CommandOutput) -> Card:
     )
 
 
+def pages_card(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
+    """Offers the pages whose addresses the message holds, unless it came with one."""
+    addresses = addresses_in(turn.prompt)
+    if not addresses or any("://" in each.name for each in turn.attachments):
+        return None
+    hint = f"{keys['read_page']} reads {'it' if len(addresses) == 1 else 'one'}, and asks again"
+    return Card("muted", "Not opened", hint=hint, brief=(listed(addresses, most=2),))
+
+
 def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
     """The card under the last turn. `keys` has the key of each action."""
 
@@ -84,7 +94,7 @@ def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
             choice("attach", "Attach a file or page"),
         )
         return Card(
-            "warning", turn.view.unsure_title, tuple(turn.reply.reasons), choices, "or just type on"
+            "warning", turn.unsure_title, tuple(turn.reply.reasons), choices, "or just type on"
         )
     if turn.is_unsure and turn.reply is not None:
         cures = dict.fromkeys(problem.cure for problem in turn.problems)
@@ -93,7 +103,7 @@ def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
         reasons = tuple(turn.reply.reasons)
         return Card(
             "warning",
-            turn.view.unsure_title or "Not sure",
+            turn.unsure_title,
             tuple(cures),
             choices + retry,
             "or just type on",

@@ -2,8 +2,10 @@
 
 import re
 
+from ponder.agents.material.mentions import Note
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
+from ponder.tui.input_parser import TypedMessage, read_message
 from ponder.tui.state import ChatState, Unsent, Waiting
 from ponder.tui.widgets.prompt import Prompt
 
@@ -48,10 +50,22 @@ class Composer:
             state.queue = state.queue[:-1]
         elif recalling or (step < 0 and self._recallable[1:] and not is_choosing):
             self._recalled = max(0, min(self._recalled - step, len(self._recallable) - 1))
-            self._prompt.recall(self._recallable[self._recalled])
+            self._prompt.recall(self.as_it_was_sent(self._recallable[self._recalled]))
         else:
             return False
         return True
+
+    def as_it_was_sent(self, text: str) -> str:
+        """The store does not say which parts of a message were pasted, but what it attached."""
+        if "@" in text and all(text != typed for _, typed in self._typed):
+            self._prompt.note_earlier_message(text, self._store.attached_names())
+        return text
+
+    def mentions_in(self, text: str) -> list[str | Note]:
+        return self._state.session.mentions_in(text, self._prompt.origins)
+
+    def read(self, text: str) -> TypedMessage:
+        return read_message(text, self._state.session.team.agents, self._prompt.origins)
 
     def earlier_messages(self) -> list[str]:
         """Commands and answers are in no store, and are recalled until their session is deleted."""

@@ -6,6 +6,8 @@ from pathlib import Path
 from textual.timer import Timer
 
 from ponder.agents.errors import SessionDeleted, StoreBusy, StoreError
+from ponder.agents.material.mentions import mention_names
+from ponder.agents.runtime.attachments import Unmasked
 from ponder.agents.runtime.variables import Context, as_text
 from ponder.agents.store.database import Store
 from ponder.agents.store.drafts import NEW_SESSION, CommandOutput, Draft, DraftSlot
@@ -75,8 +77,10 @@ class Drafts:
             state.mode = Editing(session.turns[edited[0]])
         elif draft.correcting:
             state.mode = Correcting()
-        files = [name if "://" in name else Path(name) for name in draft.files]
+        named = [name if "://" in name else Path(name) for name in draft.files]
+        files = [Unmasked(each) if str(each) in draft.unmasked else each for each in named]
         state.files = tuple(dict.fromkeys([*files, *draft.outputs, *state.files]))
+        self._prompt.origins |= draft.origins
         self._prompt.give_back(draft.text)
         self._prompt.move_cursor(self._prompt.document.end)
         self._prompt.forget_edits()
@@ -99,7 +103,9 @@ class Drafts:
                 self._slot.save(self._key, draft, may_wait)
             except SessionDeleted:  # A new message is no part of it, and waits for a new session.
                 self._slot.save(
-                    NEW_SESSION, Draft(text="" if draft.editing else draft.text), may_wait
+                    NEW_SESSION,
+                    Draft() if draft.editing else Draft(text=draft.text, origins=draft.origins),
+                    may_wait,
                 )
             self._failure = None
         except StoreError as error:
@@ -116,9 +122,13 @@ class Drafts:
         state, session, unsent = self._state, self._state.session, self._turns.unsent
         text = "\n\n".join(filter(None, [*(each.text for each in unsent), self._prompt.whole_text]))
         files = [*(path for each in unsent for path in each.files), *state.files]
+        named = [each.name if isinstance(each, Unmasked) else each for each in files]
+        origins = self._prompt.origins
         return Draft(
             text=text,
-            files=[well_formed(str(each)) for each in files if not isinstance(each, CommandOutput)],
+            origins={name: origins[name] for name in mention_names(text) if name in origins},
+            files=[well_formed(str(each)) for each in named if not isinstance(each, CommandOutput)],
+            unmasked=[well_formed(str(each.name)) for each in files if isinstance(each, Unmasked)],
             outputs=[each for each in files if isinstance(each, CommandOutput)],
             editing=state.mode.turn.id if isinstance(state.mode, Editing) and text else None,
             correcting=isinstance(state.mode, Correcting) and bool(text),

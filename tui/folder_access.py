@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from ponder.agents.config.preferences import FolderChoice, Preferences
 from ponder.agents.errors import BadInput
-from ponder.agents.material.projects import is_project
+from ponder.agents.material.projects import INSTRUCTIONS_FILE, is_project
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.team import Team
 from ponder.tui.error_guard import ReportingApp
@@ -38,7 +38,9 @@ class FolderAccess:
                 with suppress(BadInput):
                     session.set_folder(project)
             elif choice is None or choice.allowed:
-                state.folder_offer = FolderOffer(project, receivers)
+                state.folder_offer = FolderOffer(
+                    project, receivers, (project / INSTRUCTIONS_FILE).exists()
+                )
         self._index()
 
     def allow(self, path: Path | None) -> None:

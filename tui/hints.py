@@ -2,10 +2,11 @@
 
 from typing import Literal
 
+from ponder.agents.runtime.attachments import Unmasked
 from ponder.agents.runtime.replies import HUMAN
 from ponder.agents.store.drafts import CommandOutput
 from ponder.agents.text.clean import one_line
-from ponder.tui.state import ChatState, Correcting, Editing
+from ponder.tui.state import ChatState, Correcting, Editing, Waiting
 
 Focus = Literal["prompt", "find", "chat", "tree", "context"]
 Hints = list[tuple[str, str]]
@@ -79,9 +80,14 @@ def placeholder(state: ChatState) -> str:
 
 def waiting_names(state: ChatState) -> list[str]:
     """What waits for the next message, as the prompt's border shows it."""
-    names = [
-        f"$ {each.command}" if isinstance(each, CommandOutput) else getattr(each, "name", str(each))
-        for each in state.files
-    ]
+    names = list(map(_name_of, state.files))
     more = [f"+ {len(names) - 2} more"] if len(names) > 3 else []
     return [*(f"+ {one_line(name, 30)}" for name in names[: 2 if more else 3]), *more]
+
+
+def _name_of(waiting: Waiting) -> str:
+    if isinstance(waiting, Unmasked):
+        return f"unmasked {_name_of(waiting.name)}"
+    if isinstance(waiting, CommandOutput):
+        return f"$ {waiting.command}"
+    return waiting if isinstance(waiting, str) else waiting.name

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from ponder.agents.config.saved_prompts import PromptCall, prompt_call, saved_prompts
 from ponder.agents.errors import BadInput, nearest, suggest
-from ponder.agents.material.mentions import mentions_in
+from ponder.agents.material.mentions import Origins, mention_names, mentions_in
 from ponder.tui.keymap import Keymap
 
 _AS_TYPED = "To send it as it is, start with a space."
@@ -49,7 +48,7 @@ def read_shell_command(text: str) -> str | None:
     return match and match[1].strip()
 
 
-def read_message(text: str, agents: Iterable[str]) -> TypedMessage:
+def read_message(text: str, agents: Iterable[str], origins: Origins) -> TypedMessage:
     if mention := re.match(r"@(\w[\w-]*)", text):
         agents = sorted(agents, key=len, reverse=True)  # A name may hold a space.
         for agent in agents:
@@ -58,7 +57,8 @@ def read_message(text: str, agents: Iterable[str]) -> TypedMessage:
                     raise BadInput(f"Write a message after @{agent}, or switch with /agent.")
                 return TypedMessage(match[1], agent)
         name = text.split()[0][1:60].rstrip(",:")
-        if mentions_in(re.split(r"(?<!\\)\s", text)[0], Path()):  # It names a file or a page.
+        word = re.split(r"(?<!\\)\s", text)[0]
+        if mentions_in(word) or any(each in origins for each in mention_names(word)):
             return TypedMessage(text)
         advice = suggest(mention[1], sorted(agents))
         raise BadInput(f'There is no agent or file named "{name}". {advice} {_AS_TYPED}')

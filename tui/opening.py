@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from ponder.agents.store.drafts import CommandOutput
-from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import printable, with_plain_newlines
 from ponder.tui.chat import Chat
 
@@ -15,8 +14,15 @@ class Opening(NamedTuple):
 
     def begin(self, chat: Chat) -> None:
         """A question is sent, with the piped text attached. That alone waits in the prompt."""
-        piped = without_keys(printable(with_plain_newlines(self.piped))).rstrip()
+        if not (self.question or self.piped):
+            return
+        from ponder.agents.material.masking import masked, masking_notices  # Few launches need it.
+
+        piped = masked(printable(with_plain_newlines(self.piped))).rstrip()
         if not self.question.strip():
+            chat.prompt.note_paste(piped)
+            for notice in masking_notices(piped, "the piped input"):
+                chat.app.tell(notice)
             # With a space before it, Enter cannot run it as a command.
             chat.prompt.give_back(re.sub(r"^(?=[!/])", " ", piped and f"{piped}\n\n"))
             return

@@ -3,12 +3,13 @@
 import asyncio
 import os
 import signal
+import sys
 from contextlib import suppress
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
+from ponder.agents.material.masking import masked
 from ponder.agents.store.drafts import CommandOutput
-from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import decode, printable, with_plain_newlines
 
 
@@ -35,6 +36,10 @@ async def run_command(command: str) -> CommandOutput:
     finally:
         if process.returncode is None or not process.stdout.at_eof():
             with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL)
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
     text = printable(with_plain_newlines(decode(data, "replace"))).rstrip()
-    return CommandOutput(command, without_keys("\n".join(filter(None, [text, ending]))))
+    text = await asyncio.to_thread(masked, text)  # Now, since the draft is stored with it.
+    return CommandOutput(command, "\n".join(filter(None, [text, ending])))

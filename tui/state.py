@@ -8,11 +8,20 @@ from typing import NamedTuple
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import Roles
 from ponder.agents.models.local.downloads import Downloads
+from ponder.agents.runtime.attachments import Unmasked
 from ponder.agents.runtime.commands import Command, commands_in
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.drafts import CommandOutput
-from ponder.tui.cards import Card, Choice, agents_card, card_for, greeting_card, output_card
+from ponder.tui.cards import (
+    Card,
+    Choice,
+    agents_card,
+    card_for,
+    greeting_card,
+    output_card,
+    pages_card,
+)
 from ponder.tui.rendering.styles import Styles
 
 
@@ -33,7 +42,7 @@ class Correcting:
 Mode = Writing | Editing | Correcting
 
 
-Waiting = Path | str | CommandOutput
+Waiting = Path | str | Unmasked | CommandOutput
 """What waits for a message: a file, a page's address, or what a command printed."""
 
 
@@ -45,6 +54,7 @@ class Unsent(NamedTuple):
 class FolderOffer(NamedTuple):
     path: Path
     receivers: list[str]
+    has_instructions: bool
 
 
 @dataclass
@@ -120,6 +130,8 @@ class ChatState:
         is_newcomer = last is None or (last.agent != session.agent and last.status == "finished")
         if card is None and greeting and is_newcomer:
             return greeting_card(session.agent, greeting)
+        if card is None and last and session.team.web.read_links:
+            return pages_card(last, self.styles.keys)
         return card if last else agents_card(session.team, session.agent)
 
     @property

@@ -12,7 +12,7 @@ from ponder.agents.store.drafts import CommandOutput
 from ponder.agents.text.clean import one_line
 from ponder.tui.composer import Composer
 from ponder.tui.error_guard import ReportingApp
-from ponder.tui.input_parser import TypedMessage, read_message
+from ponder.tui.input_parser import TypedMessage
 from ponder.tui.state import ChatState, Correcting, Editing, Unsent, Waiting, Writing
 
 if TYPE_CHECKING:
@@ -34,12 +34,8 @@ class TurnDriver:
         state, session = self._state, self._state.session
         with self._app.guarded(lambda: self._composer.give_back(message)):
             files = list(map(attachable, message.files))
-            read = (
-                TypedMessage(message.text)
-                if as_is
-                else read_message(message.text, session.team.agents)
-            )
-            named = [] if as_is else session.mentions_in(read.text)
+            read = TypedMessage(message.text) if as_is else self._composer.read(message.text)
+            named = [] if as_is else self._composer.mentions_in(read.text)
             if state.is_busy or state.preparing:
                 state.queue = (*state.queue, message)
             elif isinstance(state.mode, Editing):
@@ -48,9 +44,9 @@ class TurnDriver:
             elif isinstance(state.mode, Correcting):
                 session.settle(read.text)
                 state.mode, state.files = Writing(), (*message.files, *state.files)
-            elif session.takes_as_answer(read.agent) and not named:
+            elif session.takes_as_answer(read.agent) and not any(isinstance(n, str) for n in named):
                 state.files = (*message.files, *state.files)  # They wait for the next turn.
-                self.start(session.submit(read.text), Unsent(message.text))
+                self.start(session.submit(read.text, mentioned=named), Unsent(message.text))
             else:
                 self.start(session.submit(read.text, read.agent, files, named), message)
 
@@ -114,6 +110,11 @@ class TurnDriver:
         self.stop_preparing()
         if self._task is not None:
             self._task.cancel()
+
+    async def stopped(self) -> None:
+        if (task := self._task) is not None:
+            task.cancel()
+            await asyncio.wait([task])
 
     async def close(self) -> None:
         self._state.queue = ()  # The draft has it.

@@ -15,7 +15,7 @@ from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import ROLES, Roles, discover
 from ponder.agents.config.validate import check_cycles, check_names, check_tools, unknown
 from ponder.agents.errors import BadInput, suggest
-from ponder.agents.files.paths import config_file
+from ponder.agents.files.paths import CONFIGS_READ, config_file
 from ponder.agents.files.validation import validate, wrong
 from ponder.agents.models.local.catalog import is_path, with_local_defaults
 from ponder.agents.models.profile import profile_of
@@ -54,7 +54,7 @@ def load_config(
 ) -> Config:
     """`model` takes all three roles, but for those `picked` in the app."""
     file = read_config(path or config_file()) if path or config_file().exists() else ConfigFile()
-    path = path or config_file()
+    CONFIGS_READ.add((path := path or config_file()).absolute())
     models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
     for name, table in (more_models or {}).items():
         models[name] = _anchored(validate(Model, dict(table), "", f"models.{name}"), Path())

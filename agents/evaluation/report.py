@@ -93,7 +93,10 @@ def confidence_figures(answers: Sequence[ShownAnswer]) -> ConfidenceFigures | No
 
 
 def _quotes(results: Sequence[Result]) -> Quotes | None:
-    checks = [[each.verified for each in result.turn.sources if each.quote] for result in results]
+    checks = [
+        [each.verified for each in result.turn.sources if each.verified or each.has_failed]
+        for result in results
+    ]
     if not any(checks):
         return None
     return Quotes(

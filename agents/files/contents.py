@@ -11,6 +11,10 @@ from ponder.agents.text.clean import decode, with_plain_newlines
 _ARCHIVES = ("zip", "tar", "gz", "bz2", "xz", "zst", "7z", "rar")
 
 
+class NotText(BadInput):
+    """The data is no text in any encoding, as a picture or a program is not."""
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
@@ -27,19 +31,20 @@ def read_text(path: Path, limit: int = limits.DATA_BYTES) -> str:
     return with_plain_newlines(text_of(read_bytes(path, limit), f"{path}:"))
 
 
-def text_of(data: bytes, subject: str, errors: str = "strict") -> str:
+def text_of(data: bytes, subject: str) -> str:
     """The text, or a `BadInput` that starts with `subject` and says what the data is instead."""
     with suppress(UnicodeDecodeError):
-        if "\0" not in (text := decode(data, errors)):
+        if "\0" not in (text := decode(data)):
             return text
     import filetype  # Only this error needs it.
 
     kind = filetype.guess_extension(data)
     # Some signatures are two letters, with which a text may well start.
     if kind is None or (b"\0" not in data and kind != "pdf"):
-        raise BadInput(f"{subject} is not UTF-8 text. If it is text, save it as UTF-8.")
+        error = NotText if b"\0\0" in data else BadInput
+        raise error(f"{subject} is not UTF-8 text. If it is text, save it as UTF-8.")
     cure = "Unpack it first." if kind in _ARCHIVES else "Export what it holds as text or CSV."
-    raise BadInput(f"{subject} is not text, but a file in the {kind.upper()} format. {cure}")
+    raise NotText(f"{subject} is not text, but a file in the {kind.upper()} format. {cure}")
 
 
 def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:

@@ -37,10 +37,14 @@ def confidence_of(turn: TurnRecord) -> str | None:
 
 def source_line(source: Source) -> str:
     """Under the number by which the answer cites it. A provider's own source has no quote."""
+    if not source.source:
+        return f"[{source.number}] ✗ no quote is given"
     if not source.quote:
         return f"[{source.number}] " + " · ".join(filter(None, [source.title, source.source]))
-    place = f"{source.source}, {source.location}" if source.verified else source.source
-    verdict = "✓" if source.verified else "✗ not found in"
+    place = f"{source.source}, {source.location}" if source.location else source.source
+    verdict = (
+        "✓" if source.verified else "closest passage," if source.location else "✗ not found in"
+    )
     return f"[{source.number}] {verdict} {place}: “{one_line(source.quote, 300)}”"
 
 

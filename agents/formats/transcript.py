@@ -44,9 +44,7 @@ def lines_of(turn: TurnRecord) -> Iterator[SpokenLine | str]:
         yield SpokenLine(signature_of(turn), [*facts_of(turn), ended], shown_answer(turn))
         yield from map(source_line, turn.sources)
     if turn.is_unsure and turn.reply:
-        yield " ".join(
-            [f"{turn.view.unsure_title or 'Not sure'}.", *map(one_line, turn.reply.reasons)]
-        )
+        yield " ".join([f"{turn.unsure_title}.", *map(one_line, turn.reply.reasons)])
     if turn.correction is not None:
         yield SpokenLine("you", ["the right answer"], turn.correction, True)
     if turn.question is not None:

@@ -9,12 +9,15 @@ from pathlib import Path
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput, nearest
+from ponder.agents.files.paths import own_files
 from ponder.agents.material.ignore_rules import IgnoreRules
 from ponder.agents.material.secret_files import is_secret_file, is_secret_folder
 from ponder.agents.text.clean import printable
 
 SECRET = "may hold secrets"
 IGNORED = "is ignored"
+OWN = "is one of ponder's own files"
+HOME_SETTINGS = "is among the settings of your home folder"
 OUTSIDE = "leads outside the folder"
 
 _VERSION_CONTROL = (".git", ".hg", ".svn", ".jj")
@@ -40,6 +43,8 @@ class LeftOut:
     name: str
     reason: str
     """Completes a sentence that starts with the name, as "is ignored" does."""
+    is_unreadable: bool = False
+    """Whether that is by a fault, and not by a rule."""
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}."
@@ -59,6 +64,8 @@ class Access:
         # A user who opens an ignored folder means to have it read.
         self._rules = {"": IgnoreRules.in_repository(root) or IgnoreRules.starting_at(root)}
         self._names: dict[str, set[str]] = {}
+        self._own = {_relative(Path(path), root) for path in own_files()}
+        self._home = _relative(Path(os.path.realpath(Path.home())), root)
 
     def entry(self, path: str) -> Entry:
         """Check a path from outside. Both it and what it leads to must be allowed."""
@@ -80,20 +87,35 @@ class Access:
             raise Refused(path, "is not a regular file")
         return Entry(name, real_name, status)
 
+    def rule_against(self, path: Path) -> str | None:
+        """For a path that the user names, which may be among the settings of the home folder."""
+        folder = ""
+        for name in path.relative_to(self._root).parts:
+            reached = f"{folder}/{name}" if folder else name
+            reason = self._reason_against(folder, name, (self._root / reached).is_dir())
+            if reason not in (None, HOME_SETTINGS):
+                return reason
+            folder = reached
+        return None
+
     def children(self, folder: str) -> Iterator[Entry | LeftOut]:
         """What is directly in a folder, by name. `folder` is the `real_name` of an entry."""
         prefix, root = f"{folder}/" if folder else "", str(self._root)
         try:
             names = sorted(self._names_in(folder))
+            self._rules_in(folder)
         except OSError as error:
-            yield LeftOut(prefix or ".", f"cannot be read ({error.strerror})")
+            yield LeftOut(prefix or ".", f"cannot be read ({error.strerror})", True)
+            return
+        except BadInput:
+            yield LeftOut(prefix, "has a .gitignore that cannot be read", True)
             return
         for name in names:
             path = prefix + name
             try:
                 status = os.lstat(f"{root}/{path}")
             except OSError as error:
-                yield LeftOut(path, f"cannot be read ({error.strerror})")
+                yield LeftOut(path, f"cannot be read ({error.strerror})", True)
                 continue
             is_folder = stat.S_ISDIR(status.st_mode)
             if reason := self._reason_against(folder, name, is_folder):
@@ -163,9 +185,11 @@ class Access:
         path = f"{folder or self._root.name}/{name}"
         if is_secret_folder(path) if is_folder else is_secret_file(path):
             return SECRET
+        if (path if folder else name) in self._own:
+            return OWN
         if name.casefold() in _VERSION_CONTROL or self._rules_in(folder).ignores(name, is_folder):
             return IGNORED
-        return None
+        return HOME_SETTINGS if folder == self._home and name.startswith(".") else None
 
     def _rules_in(self, folder: str) -> IgnoreRules:
         if folder not in self._rules:
@@ -178,3 +202,8 @@ class Access:
             with os.scandir(self._root / folder) as entries:
                 self._names[folder] = {entry.name for entry in entries}
         return self._names[folder]
+
+
+def _relative(path: Path, root: Path) -> str | None:
+    """As an entry's name is written. None if it lies outside the root."""
+    return "/".join(path.relative_to(root).parts) if path.is_relative_to(root) else None

@@ -4,25 +4,38 @@ PDFium is not thread-safe, and a small workbook with two far corners filled make
 its process. In a child, neither can harm ponder, and no conversion holds up the event loop.
 """
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from threading import Event
-from typing import IO, Any, Self, cast
+from threading import Event, Thread
+from typing import IO, Any, Self, TypeVar, cast
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.material.extraction import EXTRACTORS
+
+ResultT = TypeVar("ResultT")
 
 _TOO_LARGE = "could not be read within the limit on memory. It is too large, or damaged."
 
 
 class Cancelled(Exception):
     """The caller set its `cancel` event."""
+
+
+async def in_a_thread(work: Callable[[Event], ResultT]) -> ResultT:
+    """`work` is given an event, which is set if the caller is cancelled."""
+    cancel = Event()
+    try:
+        return await asyncio.to_thread(work, cancel)
+    finally:
+        cancel.set()
 
 
 class Converter:
@@ -100,12 +113,20 @@ def _serve() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_AS, (limits.CONVERSION_MEMORY_BYTES,) * 2)
+    Thread(target=_end_with_the_parent, args=[os.getppid()], daemon=True).start()
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # What a library prints must not be taken for a reply.
     while header := sys.stdin.buffer.readline():
         kind, size = header.decode().split()
         reply = _reply(kind, sys.stdin.buffer.read(int(size)))
         print(json.dumps(reply), file=replies, flush=True)
+
+
+def _end_with_the_parent(parent: int) -> None:
+    """A parent that was killed can no longer keep the limit on time."""
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
 
 
 def _reply(kind: str, data: bytes) -> dict[str, object]:

@@ -6,10 +6,12 @@ from pathlib import Path
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.material.access import SECRET, Access, Entry, Refused
+from ponder.agents.files.paths import own_files
+from ponder.agents.material.access import OWN, SECRET, Access, Entry, Refused
 from ponder.agents.material.converter import Converter
 from ponder.agents.material.document import Document
 from ponder.agents.material.loading import load_bytes, read_regular_file
+from ponder.agents.material.masking import masked_document
 from ponder.agents.material.projects import INSTRUCTIONS_FILE, is_project
 from ponder.agents.material.secret_files import holds_private_key, is_secret_folder
 
@@ -17,7 +19,8 @@ from ponder.agents.material.secret_files import holds_private_key, is_secret_fol
 class Folder:
     """Paths are relative to the root. Every call sees the disk as it is now."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, unmasked: bool = False) -> None:
+        self.unmasked = unmasked
         try:
             self.root = Path(os.path.realpath(root.expanduser(), strict=True))
             os.scandir(self.root).close()
@@ -26,6 +29,8 @@ class Folder:
             raise BadInput(f"{root}: cannot be opened as a folder ({cause}).") from None
         if is_secret_folder(self.root.as_posix()) or ".git" in self.root.parts:
             raise Refused(str(root), SECRET)
+        if str(self.root) in own_files():
+            raise Refused(str(root), OWN)
         self.html_is_code = is_project(self.root)
         """In a project HTML is read as it is written, and elsewhere as a browser shows it."""
 
@@ -53,13 +58,13 @@ class Folder:
     def load(
         self, entry: Entry, limit: int = limits.DOCUMENT_BYTES, converter: Converter | None = None
     ) -> Document:
-        """Read a file that `Access` has allowed."""
+        """Read a file that `Access` has allowed, with its secrets masked."""
         data = read_regular_file(self.root / entry.real_name, entry.name, limit, entry.status)
         html = False if self.html_is_code else None
         document = load_bytes(data, entry.name, html=html, converter=converter)
         if holds_private_key(document.text):
             raise Refused(entry.name, "holds a private key")
-        return document
+        return document if self.unmasked else masked_document(document)
 
     def instructions(self) -> Document | None:
         """The folder's AGENTS.md, if it has one that is neither ignored nor a link to outside."""

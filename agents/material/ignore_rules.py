@@ -4,8 +4,11 @@ wcmatch translates the patterns. pathspec would also let `!docs/` match all that
 and so bring back files that another .gitignore excludes.
 """
 
+import os
 import re
+import subprocess
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import groupby
@@ -20,6 +23,8 @@ from ponder.agents.material.projects import repository_of
 
 _BY_DEFAULT = "node_modules/\n__pycache__/\n.venv/\n.DS_Store"
 _TRAILING_SPACES = re.compile(r"(?<![\\ ]) +$|(?<=\\ ) +$")
+# Git matches nothing with a pattern that ends in a backslash, or leaves a bracket open.
+_WELL_FORMED = regex.compile(r"(?:\\.|\[[!^]?+\]?+(?:\\.|\[:\w+:\]|[^\]\\])*+\]|[^\\\[])*+")
 
 
 @dataclass(frozen=True)
@@ -42,8 +47,9 @@ class IgnoreRules:
 
     @staticmethod
     def starting_at(folder: Path) -> "IgnoreRules":
-        """The folder's own rules, with none from its parents."""
-        return IgnoreRules((("", _parse(_BY_DEFAULT)),))._with_files_in(folder)
+        """The folder's own rules and the user's global ones, with none from its parents."""
+        texts = [_text_of(_global_excludes(folder)), _BY_DEFAULT]
+        return IgnoreRules(tuple(("", _parse(text)) for text in texts))._with_files_in(folder)
 
     @staticmethod
     def in_repository(folder: Path) -> "IgnoreRules | None":
@@ -59,10 +65,11 @@ class IgnoreRules:
 
     def within(self, child: Path) -> "IgnoreRules":
         """The rules for a folder that is directly in this one."""
-        inherited = tuple((f"{path}{child.name}/", rules) for path, rules in self.files)
+        inherited = tuple((f"{path}{_as_bytes(child.name)}/", rules) for path, rules in self.files)
         return IgnoreRules(inherited)._with_files_in(child)
 
     def ignores(self, name: str, is_folder: bool) -> bool:
+        name = _as_bytes(name)
         for path, rules in self.files:
             for rule in rules:
                 if rule.folders_only and not is_folder:
@@ -77,6 +84,20 @@ class IgnoreRules:
     def _with_files_in(self, folder: Path) -> "IgnoreRules":
         texts = [_text_of(folder / ".gitignore"), _excludes(folder)]
         return IgnoreRules((*(("", _parse(text)) for text in texts if text), *self.files))
+
+
+def _as_bytes(text: str) -> str:
+    """A character for each byte, since git's `?` matches one byte."""
+    return text if text.isascii() else os.fsencode(text).decode("latin-1")
+
+
+def _global_excludes(folder: Path) -> Path:
+    with suppress(OSError):  # Git may not be installed.
+        command = ["git", "config", "--path", "core.excludesFile"]
+        said = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True)
+        if name := said.stdout.strip():
+            return folder / os.fsdecode(name)
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
 
 
 def _excludes(folder: Path) -> str:
@@ -105,8 +126,11 @@ def _parse(text: str) -> tuple[_Rule, ...]:
     from wcmatch import glob
 
     flags = glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
-    lines = [_TRAILING_SPACES.sub("", line.removesuffix("\r")) for line in text.split("\n")]
+    lines = [
+        _TRAILING_SPACES.sub("", line.removesuffix("\r")) for line in _as_bytes(text).split("\n")
+    ]
     lines = [line for line in lines if line.strip("!/") and not line.startswith("#")]
+    lines = [line for line in lines if _WELL_FORMED.fullmatch(line.removesuffix("/"))]
     rules = []
     for negated, run in groupby(reversed(lines), key=lambda line: line.startswith("!")):
         sorts: dict[tuple[bool, bool], list[str]] = defaultdict(list)

@@ -2,39 +2,44 @@
 
 Each call opens its own connection, so any thread or process may use the index at any time.
 Files are read outside transactions and written in small batches, so locks are brief, and a build
-that is cut short keeps what it has.
+that is cut short keeps what it has. The index of a session that is not saved is in memory alone.
 """
 
-import hashlib
 import json
 import os
+import secrets
 import sqlite3
 import time
 import zlib
 from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 from threading import Event
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.files.paths import indexes_folder
+from ponder.agents.files.contents import NotText
+from ponder.agents.files.paths import index_file
 from ponder.agents.material import ranking
-from ponder.agents.material.access import Access, Entry, Refused
+from ponder.agents.material.access import Access, Entry, LeftOut, Refused
 from ponder.agents.material.converter import Cancelled, Converter
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.loading import has_document_suffix
+from ponder.agents.text.api_keys import held_keys
 
 ResultT = TypeVar("ResultT")
 Progress = Callable[[int, int], object]
 """Is told how many of the new and changed files are done, and how many there are."""
 
-_FORMAT = 1
-"""Raise this when the tables, the terms or the passages change."""
+_FORMAT = 2
+"""Raise this when the terms, the passages or the masks change. Every file is then read again."""
 _TABLES = (
-    "CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT, problem TEXT) WITHOUT ROWID",
+    """CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT, problem TEXT, is_binary INTEGER)
+        WITHOUT ROWID""",
     "CREATE TABLE passages (id INTEGER PRIMARY KEY, file TEXT, packed BLOB)",
     "CREATE INDEX passages_by_file ON passages (file)",
     ranking.CREATE_TERMS,
@@ -46,20 +51,30 @@ _CLOCK_STEP_SECONDS = 2
 """On the coarsest file systems, two edits this close together can get the same time."""
 
 
+class Unread(NamedTuple):
+    problem: str
+    """A sentence that starts with the file's name."""
+    is_binary: bool
+
+
 @dataclass
 class _ReadFile:
     name: str
     stamp: str
     problem: str | None = None
+    is_binary: bool = False
     passages: list[tuple[Document, tuple[str, str]]] = field(default_factory=list)
     """Each with its terms."""
 
 
 class FolderIndex:
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: Folder, on_disk: bool = True) -> None:
         self.folder = folder
-        identity = os.fsencode(f"{_FORMAT} {folder.html_is_code} {folder.root}")
-        self.path = indexes_folder() / f"{hashlib.sha256(identity).hexdigest()[:32]}.db"
+        self.path = index_file(folder.root)
+        self._on_disk = on_disk and not folder.unmasked
+        # With another key to mask, every file is read again.
+        way = (_FORMAT, folder.html_is_code, folder.unmasked, sorted(held_keys().values()))
+        self._way_of_reading = zlib.crc32(repr(way).encode())
 
     def update(self, progress: Progress | None = None, cancel: Event | None = None) -> int:
         """Index what is new or changed, forget what is gone, and return how many files were read.
@@ -95,12 +110,16 @@ class FolderIndex:
 
         return self._run(search)
 
-    def problems(self) -> dict[str, str]:
-        """The files that the last update could not read, such as scans, each with the cause."""
-        query = "SELECT name, problem FROM files WHERE problem IS NOT NULL"
-        return self._run(lambda database: dict(database.execute(query)))
+    def unread(self, under: str = "") -> list[Unread]:
+        """What the last update could not read, such as scans. Binary files come last."""
+        prefix = f"{real}/" if under and (real := self.folder.real_folder(under)) else ""
+        query = """SELECT problem, is_binary FROM files
+            WHERE problem IS NOT NULL AND instr(name, ?) = 1 ORDER BY is_binary, name"""
+        return self._run(
+            lambda database: [Unread(*row) for row in database.execute(query, [prefix])]
+        )
 
-    def delete(self) -> None:
+    def _delete(self) -> None:
         for path in (self.path, self.path.with_name(f"{self.path.name}-journal")):
             with suppress(OSError):
                 path.unlink()
@@ -110,8 +129,10 @@ class FolderIndex:
         for _ in range(_ATTEMPTS):
             opened = None
             try:
-                opened = self._create_file()
-                address = f"{self.path.absolute().as_uri()}?mode=rw"
+                if self._on_disk:
+                    opened, address = self._create_file(), _address_of(self.path)
+                else:
+                    address, _ = _in_memory(self.path, self._way_of_reading)
                 with closing(sqlite3.connect(address, _LOCK_SECONDS, uri=True)) as database:
                     _create_tables(database)
                     return work(database)
@@ -120,9 +141,10 @@ class FolderIndex:
                 code = getattr(error, "sqlite_errorcode", 0) & 0xFF
                 if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_FULL):
                     break
+                _in_memory.cache_clear()
                 with suppress(OSError):  # Another process may have made a new one already.
-                    if opened and os.path.samestat(opened, self.path.stat()):
-                        self.delete()
+                    if not self._on_disk or (opened and os.path.samestat(opened, self.path.stat())):
+                        self._delete()
         raise BadInput(f"The search index cannot be kept in {self.path.parent} ({cause}).")
 
     def _create_file(self) -> os.stat_result:
@@ -136,18 +158,29 @@ class FolderIndex:
         self, database: sqlite3.Connection, progress: Progress | None, cancel: Event
     ) -> int:
         stamps = dict(database.execute("SELECT name, stamp FROM files"))
-        changed = []
+        is_read_anew = any(
+            s and not s.endswith(f" {self._way_of_reading}") for s in stamps.values()
+        )
+        changed, unreadable = [], []
         for entry in Access(self.folder.root).walk():
             if cancel.is_set():
                 raise Cancelled
-            if isinstance(entry, Entry) and stamps.pop(entry.name, None) != _stamp(entry):
+            if isinstance(entry, LeftOut):
+                if entry.is_unreadable:
+                    stamps.pop(entry.name, None)
+                    unreadable.append(_ReadFile(entry.name, "", str(entry)))
+            elif stamps.pop(entry.name, None) != self._stamp(entry):
                 changed.append(entry)
         gone = list(stamps)
         for start in range(0, len(gone), _BATCH_ROWS):
             with database:
                 for name in gone[start : start + _BATCH_ROWS]:
                     _forget(database, name)
+        _store(database, unreadable)
         self._index(database, changed, progress, cancel)
+        if gone or is_read_anew:  # Old words are only marked as deleted, until this is done.
+            with database:
+                database.execute("INSERT INTO terms (terms) VALUES ('optimize')")
         # This marks an index that has been complete.
         if not database.execute("PRAGMA user_version").fetchone()[0]:
             database.execute("PRAGMA user_version = 1")
@@ -184,13 +217,13 @@ class FolderIndex:
             raise Cancelled
         # A file that was edited a moment ago gets no stamp, so the next update reads it again.
         is_fresh = abs(time.time() - entry.status.st_mtime) < _CLOCK_STEP_SECONDS
-        file = _ReadFile(entry.name, "" if is_fresh else _stamp(entry))
+        file = _ReadFile(entry.name, "" if is_fresh else self._stamp(entry))
         is_document = has_document_suffix(entry.name)
         limit = limits.DOCUMENT_BYTES if is_document else limits.INDEXED_TEXT_BYTES
         try:
             document = self.folder.load(entry, limit, converter)
         except BadInput as error:
-            file.problem = str(error)
+            file.problem, file.is_binary = str(error), isinstance(error, NotText)
             return file
         for passage in ranking.split_passages(document):
             if cancel.is_set():
@@ -203,20 +236,38 @@ class FolderIndex:
         query = "SELECT 1 FROM files WHERE name = ? AND stamp = ?"
         try:
             return all(
-                database.execute(query, (name, _stamp(access.entry(name)))).fetchall()
+                database.execute(query, (name, self._stamp(access.entry(name)))).fetchall()
                 for name in {passage.source for passage in passages}
             )
         except Refused:
             return False
 
+    def _stamp(self, entry: Entry) -> str:
+        status = entry.status
+        file = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        return f"{file} {self._way_of_reading}"
 
-def _stamp(entry: Entry) -> str:
-    status = entry.status
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+
+def _address_of(path: Path) -> str:
+    return f"{path.absolute().as_uri()}?mode=rw"
+
+
+@lru_cache(1)
+def _in_memory(path: Path, way_of_reading: int) -> tuple[str, sqlite3.Connection]:
+    """Its address, and the connection that keeps it alive. It starts as a copy of any saved one."""
+    address = f"file:/{secrets.token_hex(8)}?vfs=memdb"
+    database = sqlite3.connect(address, uri=True, check_same_thread=False)
+    with (
+        suppress(sqlite3.DatabaseError),
+        closing(sqlite3.connect(_address_of(path), uri=True)) as saved,
+    ):
+        saved.backup(database)
+    return address, database
 
 
 def _create_tables(database: sqlite3.Connection) -> None:
     database.execute("PRAGMA synchronous = OFF")  # What a power cut damages is built again.
+    database.execute("PRAGMA secure_delete = ON")
     any_table = "SELECT 1 FROM sqlite_master LIMIT 1"
     if database.execute(any_table).fetchall():
         return
@@ -238,8 +289,8 @@ def _store(database: sqlite3.Connection, files: list[_ReadFile]) -> None:
         for file in files:
             _forget(database, file.name)
         for file in files:
-            row = file.name, file.stamp, file.problem
-            database.execute("INSERT INTO files VALUES (?, ?, ?)", row)
+            row = file.name, file.stamp, file.problem, file.is_binary
+            database.execute("INSERT INTO files VALUES (?, ?, ?, ?)", row)
             for passage, terms in file.passages:
                 inserted = database.execute(
                     "INSERT INTO passages (file, packed) VALUES (?, ?)",

@@ -50,9 +50,15 @@ _LINK = regex.compile(r"(?<!\w)\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 _LINE_NUMBER = regex.compile(r"^ *L?(\d{1,8})(?: ?[:|│→\t]| |$)", regex.MULTILINE)
 _PAGE_HEADING = regex.compile(r"^\[(?:page|slide|sheet) \d+\]$", regex.MULTILINE)
 _ELLIPSIS = regex.compile(r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \.")
+_NEGATIONS = """not no never neither nor none nobody nothing without cannot untrue false
+    nicht nie niemals kein keine keinen keiner ohne ne pas jamais aucun aucune sans nunca ningún sin
+    non mai senza não niet geen не нет никогда"""
 _NEGATION = regex.compile(
-    r"\b(?:not|no|never|neither|nor|without|cannot)\b|n't|[不没未非]", regex.I
+    rf"\b(?:{'|'.join(_NEGATIONS.split())})\b(?!-)|n't|[不没未非]|ない|ません|않|못", regex.I
 )
+_SENTENCE_END = regex.compile(r"[.!?](?=\W*(?:\s|\Z))|\n\W*\n|\n(?=[^\p{Ll}])|[.!?](?=\p{Lo})")
+_CLAUSE_END = regex.compile(r"[,;:(|=]|\s-\s|\b(?:and|but|because|so|while|although|if)\b")
+_LONGEST_SENTENCE = 600
 
 # White space, with the mark that starts each line of a comment or of a block quote.
 _SPACE = r"(?:\n[ \t]*+(?:#+|>+|//+|\*)(?=\s)|\s)"
@@ -73,6 +79,8 @@ class QuoteCheck:
     """Such as "line 12" or "pages 3-4", if the quote was found."""
     number: int = 0
     """The line or page on which it starts."""
+    sentence: str = ""
+    """The whole sentence, if the rest of that holds a negation, which may bear on the quote."""
 
     @property
     def verified(self) -> bool:
@@ -90,12 +98,12 @@ def check_quote(quote: str, document: Document, near: int | None = None) -> Quot
     text = _normalised(document.text)
     for reading, line_number in _readings(quote):
         places = []
-        for first, last in _matching_lines(reading, text):
+        for first, last, sentence in _matching_lines(reading, text):
             start = by_line.starts[first]
             number = document.number_at(start)
             if line_number is None or (document.unit, number) == ("line", line_number):
                 location = document.location(start, by_line.starts[last] + 1)
-                places.append(QuoteCheck("found", location, number))
+                places.append(QuoteCheck("found", location, number, sentence))
         if places:
             return min(places, key=lambda place: abs(place.number - (near or 0)))
     return QuoteCheck("not found")
@@ -115,8 +123,8 @@ def _readings(quote: str) -> Iterator[tuple[str, int | None]]:
         yield _LINE_NUMBER.sub("", quote), None if counts_up else numbers[0]
 
 
-def _matching_lines(quote: str, text: str) -> list[tuple[int, int]]:
-    """The first and last line of each match, counted from 0."""
+def _matching_lines(quote: str, text: str) -> list[tuple[int, int, str]]:
+    """The first and last line of each match, counted from 0, and its `QuoteCheck.sentence`."""
     for form in (str, _without_markdown):
         searched, whole = form(text), form(quote)
         parts = [part for part in map(_trimmed, _ELLIPSIS.split(whole)) if part]
@@ -124,8 +132,26 @@ def _matching_lines(quote: str, text: str) -> list[tuple[int, int]]:
         if not spans and len(parts) > 1 and min(map(_size, parts)) >= SHORTEST_PART:
             spans = list(_spans(parts, searched))
         if spans:
-            return [(searched.count("\n", 0, a), searched.count("\n", 0, b)) for a, b in spans]
+            return [
+                (searched.count("\n", 0, a), searched.count("\n", 0, b), sentence)
+                for a, b in spans
+                if (sentence := _negated_sentence(searched, a, b)) is not None
+            ]
     return []
+
+
+def _negated_sentence(text: str, start: int, end: int) -> str | None:
+    """The sentence around a match, if it has a negation outside that, and otherwise nothing.
+
+    None if the match is what is denied, as "it is safe" is in "It is not true that it is safe".
+    """
+    before = _SENTENCE_END.split(text[max(start - _LONGEST_SENTENCE, 0) : start])[-1]
+    after = _SENTENCE_END.split(text[end - 1 : end + _LONGEST_SENTENCE])[0][1:]
+    if _NEGATION.search(_CLAUSE_END.split(before)[-1]) or _NEGATION.fullmatch(after.strip()):
+        return None
+    if _NEGATION.search(f"{before} {after}"):
+        return " ".join(f"{before}{text[start:end]}{after}".split())
+    return ""
 
 
 def _spans(parts: list[str], text: str) -> Iterator[tuple[int, int]]:
@@ -143,8 +169,10 @@ def _spans(parts: list[str], text: str) -> Iterator[tuple[int, int]]:
 
 
 def _may_be_omitted(text: str) -> bool:
-    """An ellipsis may skip a stretch, but "is ... safe" does not quote "is not safe"."""
-    return len(text) <= LONGEST_OMISSION and not (_size(text) < 25 and _NEGATION.search(text))
+    """An ellipsis may skip a stretch, but no negation of a sentence that it cuts into."""
+    rest, *later = _SENTENCE_END.split(text)
+    lead_in = _CLAUSE_END.split(later[-1])[-1] if later else ""
+    return len(text) <= LONGEST_OMISSION and not _NEGATION.search(f"{rest} {lead_in}")
 
 
 def _whole_matches(

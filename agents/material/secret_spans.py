@@ -30,12 +30,15 @@ def secret_spans(text: str) -> Iterator[Span]:
 
 _ASSIGNMENT = re.compile(
     r"""(?=[abckpst])(?P<keyword>pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|bearer|basic)
-    (?:\\?["']?\]?(?::\ ?\w+(?=\ =))?[ \t]{0,30}(?P<sign>:=|=>|[:=])|>|(?<=bearer)\ |(?<=:\ basic)\ )
-    [ \t]{0,30}(?:\\?(?P<quote>["'`]))?
-    (?P<value>(?![\[{<($%/~*@&.=-])[^\s"'`\\<]{6,2000}+)(?(quote)\\?(?P=quote))""",
+    (?: \\*["']?\]? (?::\ ?\w+(?=\ =))? [ \t]{0,30} (?::=|=>|[:=])  # in code, with any type
+      | >  # in XML
+      | (?<=bearer)\  | (?<=:\ basic)\  # in a header
+    )
+    [ \t]{0,30} (?:\\*(?P<quote>["'`]))?
+    (?P<value>(?![\[{<($%/~*@&.=-])[^\s"'`\\<]{6,2000}+)(?(quote)\\*(?P=quote))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NAME = re.compile(r"[\w-]*\Z")
+_NAME = re.compile(r"(?!(?<=\\)[nrt])[\w-]*\Z")  # In JSON, a line may start after `\n`.
 _NAMES_A_PASSWORD = re.compile(
     r"(?:pass(?:word|wd|phrase)|(?:\A|[_-])pass|pwd|secret|(?:api|secret)[_-]?key)\Z", re.IGNORECASE
 )

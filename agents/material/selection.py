@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,11 +13,13 @@ import filetype
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.material.access import IGNORED, Access, Entry, LeftOut
+from ponder.agents.material.access import IGNORED, SECRET, Access, Entry, LeftOut
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.ignore_rules import IgnoreRules
 from ponder.agents.material.loading import has_document_suffix, read_regular_file
-from ponder.agents.text.clean import well_formed
+from ponder.agents.material.projects import repository_of
+from ponder.agents.material.secret_files import holds_private_key, is_secret_folder
+from ponder.agents.text.clean import decode, well_formed
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
@@ -53,7 +56,7 @@ def split_names(line: str, base: Path) -> list[str]:
 
 
 def select_files(names: Iterable[str], base: Path, limit: int = limits.ATTACHMENTS) -> Selection:
-    """A file that is named by itself is always taken, even if it is secret or ignored."""
+    """A file that is named by itself is taken, even if it is secret or ignored."""
     base, selection = Path(os.path.realpath(base)), Selection()
     for name in names:
         if _WEB_ADDRESS.match(name):
@@ -69,6 +72,34 @@ def select_files(names: Iterable[str], base: Path, limit: int = limits.ATTACHMEN
     left_out = dict.fromkeys(selection.left_out)
     selection.left_out = [each for each in left_out if each.name not in selection.files]
     return selection
+
+
+def why_withheld(name: str, folder: str | None) -> str | None:
+    """Why a folder that held this path, or what it leads to, would not give it to a model."""
+    here = working_folder()
+    if not _exists(path := _path_of(name, here)):
+        return None  # It is a glob, which leaves such files out by itself.
+    real = Path(os.path.realpath(path))
+    for each in dict.fromkeys([Path(os.path.realpath(path.parent), path.name), real]):
+        if is_secret_folder(each.as_posix()) or ".git" in each.parts:
+            return SECRET
+        # The rules of the repository hold, or else those of the folder that the user works in.
+        tops = [repository_of(each.parent), folder and Path(folder), here, each.parent]
+        top = next(top for top in tops if top and each.parent.is_relative_to(top))
+        if reason := Access(top).rule_against(each):
+            return reason
+    with suppress(BadInput):
+        if holds_private_key(decode(read_regular_file(real, name), "replace")):
+            return "holds a private key"
+    return None
+
+
+def working_folder() -> Path:
+    """That from which names are read."""
+    try:
+        return Path.cwd()
+    except FileNotFoundError:
+        return Path.home()
 
 
 def _check_count(selection: Selection, name: str, limit: int) -> None:
@@ -101,7 +132,7 @@ def _expand(name: str, base: Path) -> Iterator[Path | LeftOut]:
 def _matches(top: Path, pattern: str, base: Path, takes_images: bool) -> Iterator[Path | LeftOut]:
     from wcmatch import glob
 
-    folder = Folder(top)
+    folder = Folder(top, unmasked=True)  # What is taken is masked when it is read.
     if IgnoreRules.in_repository(folder.root) is None:
         yield LeftOut(f"{_name_of(top, base)}/", IGNORED)
         return

@@ -1,4 +1,4 @@
-"""Finds the sentences of a document that say what an answer says, for a model that cannot quote."""
+"""Finds the sentences that come closest to an answer, for a model that cannot quote."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -43,11 +43,6 @@ def support_for(answer: str, question: str, passages: Iterable[Document]) -> lis
         if matching:
             found.append(max(matching, key=lambda match: match[:2])[2])
     return list(dict.fromkeys(found))
-
-
-def share_of_question_in(text: str, question: str) -> float:
-    asked = _stems(query_terms(question))
-    return len(asked & _stems(terms(text))) / max(len(asked), 1)
 
 
 def _sentences_in(passage: Document) -> Iterator[Support]:

@@ -7,13 +7,14 @@ also given that IP address, so it cannot look the name up and get another answer
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
 from typing import TYPE_CHECKING, Literal
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.material import addresses
-from ponder.agents.material.converter import Converter
+from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.document import Document
 from ponder.agents.material.loading import load_bytes
 from ponder.agents.text.clean import well_formed
@@ -46,11 +47,7 @@ async def fetch(address: str, *, chosen_by: Literal["user", "model"]) -> Documen
         limit = f"{limits.WEB_PAGE_SECONDS} seconds"
         source = _source(_parse(address))
         raise BadInput(f"{source}: did not arrive within {limit}, the limit.") from None
-    cancel = Event()
-    try:
-        return await asyncio.to_thread(_to_document, page, cancel)
-    finally:
-        cancel.set()
+    return await in_a_thread(partial(_to_document, page))
 
 
 async def _download(address: str, from_user: bool) -> _Page:

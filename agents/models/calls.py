@@ -72,14 +72,25 @@ class Source(BaseModel, frozen=True, defer_build=True):
     number: int = 0
     """That by which the answer cites it."""
     source: str
-    """An address, or the name of a file."""
+    """An address, or the name of a file. Empty for a number that the answer gave no quote for."""
     location: str = ""
+    """Where the quote stands, or if it is not verified, the passage closest to the answer."""
     quote: str = ""
     verified: bool = False
     """Whether ponder has found the quote there."""
     title: str = ""
     passage: str = ""
     """The text around the quote."""
+
+    @property
+    def has_failed(self) -> bool:
+        return not (self.verified or self.location) and bool(self.quote or not self.source)
+
+    @property
+    def fault(self) -> str:
+        if not self.source:
+            return f"It gives no quote for [{self.number}]."
+        return f"Its quote is not in {self.source}."
 
 
 class Completion(BaseModel, frozen=True, defer_build=True):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ponder.agents.models.history import History
 from ponder.agents.models.messages import Message, Part, Text, ToolCall, ToolOutput, assistant
 from ponder.agents.models.tokens import size_of, size_of_part
+from ponder.agents.text.clean import both_ends
 
 _SHORTEST_RESULT = 100  # In tokens.
 _SHARE_OF_AN_OLD_RESULT = 8  # Each may take an eighth of the window.
@@ -55,8 +56,8 @@ def _cut(message: Message, tokens: int) -> Message:
     def cut(part: Part) -> Part:
         if not isinstance(part, ToolOutput) or (size := size_of_part(part)) <= tokens + 20:
             return part
-        kept = part.text[: len(part.text) * tokens // size]
-        return part.model_copy(update={"text": f"{kept}\n(cut to fit the context window)"})
+        kept = both_ends(part.text, len(part.text) * tokens // size)
+        return part.model_copy(update={"text": kept})
 
     return message.with_parts(*map(cut, message.parts))
 

@@ -3,7 +3,8 @@
 import operator
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -12,6 +13,12 @@ from ponder.agents.runtime.replies import Record
 
 if TYPE_CHECKING:
     from ponder.agents.material.document import Document
+
+
+class Unmasked(NamedTuple):
+    """A file or an address that is to be sent as it is, with any secrets."""
+
+    name: Path | str
 
 
 class Pages(Record):

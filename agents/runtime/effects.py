@@ -11,6 +11,7 @@ from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.calls import Completion, Request
 from ponder.agents.models.local.catalog import source_of
 from ponder.agents.models.settings import Effort, Model
+from ponder.agents.runtime.events import Notice
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall, Show
 from ponder.agents.runtime.replies import FOR_THIS_SESSION, NO, YES, Question, QuestionKind, Steer
@@ -57,12 +58,16 @@ class Effects:
         return await call.perform(model, effort, request, consent)
 
     async def run(
-        self, request: object, run: Callable[[], Awaitable[ResultT]], once: str | None = None
+        self,
+        request: object,
+        run: Callable[[], Awaitable[ResultT]],
+        once: str | None = None,
+        notices: Sequence[str] = (),
     ) -> ResultT:
         """Run something, and journal its JSON result or its `Failure`.
 
         If it is not safe to repeat, give its name as `once`. Should it then begin and never finish,
-        the human is asked before it runs again.
+        the human is asked before it runs again. What it adds to `notices` is journaled too.
         """
         place, mark = self._next_place(), fingerprint(request)
         if (entry := self._journal.find(place, mark)) is None:
@@ -73,7 +78,10 @@ class Effects:
                 entry.result = well_formed_value(await run())
             except Failure as failure:
                 entry.problem = failure.problem
+            entry.notices = list(notices)
             self._journal.record(entry)
+        for text in entry.notices:
+            self._services.emit(self._step, Notice(text=text))
         return cast(ResultT, entry.outcome())
 
     def checkpoint(self) -> Sequence[Steer]:

@@ -1,6 +1,7 @@
 """The user's folder and attachments as one turn sees them, and what a model is told of them."""
 
 import asyncio
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,8 @@ from typing import TYPE_CHECKING
 from ponder.agents.errors import BadInput, Failure
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
+from ponder.agents.material.index import FolderIndex
+from ponder.agents.material.masking import masking_notices
 from ponder.agents.material.projects import INSTRUCTIONS_FILE
 from ponder.agents.material.wrapper import safe_name
 from ponder.agents.models.messages import Late, Text, ToolOutput
@@ -44,7 +47,8 @@ _USUAL_WINDOW = 128_000
 
 
 class Material:
-    def __init__(self, attached: list[Document], prompt: str = "") -> None:
+    def __init__(self, attached: list[Document], prompt: str = "", unmasked: bool = False) -> None:
+        self.unmasked = unmasked
         self.prompt = prompt
         """The user's own, where a step's may be a task that another agent has set."""
         self.attached = attached
@@ -52,16 +56,20 @@ class Material:
         self.read: list[ToolOutput] = []
         """What ponder's own tools have given in this turn."""
         self.folder: Folder | None = None
+        self._index: FolderIndex | None = None
+        self.is_to_be_cited = False
+        """Whether a model was asked to quote what it cites."""
         self.finds_quotes = False
         """Whether a model was not asked to cite, so that ponder looks for the quotes itself."""
         self._instructions = ""
 
     @staticmethod
-    def in_scope(scope: Scope) -> "Material":
+    def in_scope(scope: Scope, unmasked: bool) -> "Material":
         parts = (part for message in scope.talk for part in message.all(Text))
-        return Material([document for part in parts for document in part.documents], scope.prompt)
+        attached = [document for part in parts for document in part.documents]
+        return Material(attached, scope.prompt, unmasked)
 
-    async def open_folder(self, root: "Turn", path: str) -> None:
+    async def open_folder(self, root: "Turn", path: str, keeps_index: bool) -> None:
         """Its instructions are journaled, so that a replay is told the same."""
 
         def instructions() -> str:
@@ -69,10 +77,12 @@ class Material:
                 document = self.folder and self.folder.instructions()
             except BadInput as error:
                 raise Failure(str(error)) from None
-            return document.text if document else ""
+            # A reader of the rendered file would not see these.
+            return re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", document.text) if document else ""
 
         try:
-            self.folder = Folder(Path(path))
+            self.folder = Folder(Path(path), self.unmasked)
+            self._index = FolderIndex(self.folder, keeps_index)
         except BadInput as error:
             root.notice(f"{error} This turn goes without it.")
         try:
@@ -87,7 +97,7 @@ class Material:
 
     @cached_property
     def file_tools(self) -> list[Tool]:
-        return FileTools(self.folder, self.attached).tools
+        return FileTools(self._index, self.attached).tools
 
     def tools_for(self, step: "Turn", model: str) -> list[Tool]:
         """Attachments need tools only if they may be too long to be sent whole."""
@@ -96,7 +106,7 @@ class Material:
         # A terse model reads slowly and searches badly, so ponder searches for it.
         tools = list(self.file_tools) if is_needed and not step.team.profiles[model].terse else []
         if step.team.web.search:
-            tools += [search_tool(step.team.web), FETCH_PAGE]
+            tools += [search_tool(step.team.web, step.services.budget.count_search), FETCH_PAGE]
         return tools
 
     def remarks_for(self, step: "Turn", model: str, has_tools: bool, cites: bool) -> list[str]:
@@ -107,12 +117,16 @@ class Material:
             step.notice(f"{INSTRUCTIONS_FILE} is too long for {label}, which is not given it.")
         elif self._instructions:
             remarks.append(f"Follow the folder's {INSTRUCTIONS_FILE}:\n{self._instructions}")
+            step.notice(f"The folder's {INSTRUCTIONS_FILE} is given to the models as instructions.")
+            for notice in masking_notices(self._instructions, INSTRUCTIONS_FILE):
+                step.notice(notice)
         if self.folder and has_tools:
             remarks.append(_USE_THE_FOLDER.format(name=safe_name(self.folder.root.name)))
         if cites and (self.attached or self.folder or has_tools):
             if not (profile.terse or profile.needs_examples):
-                # In the system message it stays put between turns. A search's calls share theirs.
-                remarks.append(_CITE if step.scope.is_briefed else Late(_CITE))
+                self.is_to_be_cited = True
+                # In the system message it stays put, so each request starts with the one before.
+                remarks.append(Late(_CITE) if step.scope.shares_its_start else _CITE)
             else:  # It would leave its quotes out, make them up, or copy the example.
                 self.finds_quotes = True
                 remarks += [] if profile.needs_examples else [f"{_ONLY_READ} {_SAY_IF_MISSING}"]

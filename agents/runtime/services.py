@@ -56,6 +56,8 @@ class TurnServices:
     step_count: int = 1
     has_kept_tools_back: bool = False
     """Whether some step was denied a tool because that may change things."""
+    cut_off_texts: dict[str, str] = field(default_factory=dict)
+    """By step, its latest reply if that ended at the token limit."""
     fetches: dict[str, tuple[str, "asyncio.Task[Any]"]] = field(default_factory=dict)
     """The calls of tools that only read, each with the step that made it first."""
 

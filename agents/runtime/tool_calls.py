@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ponder.agents.errors import BadInput, Declined, Failure, suggest
 from ponder.agents.files.json_text import parse_json
+from ponder.agents.material.masking import masked, masking_notices, masks_in
 from ponder.agents.material.wrapper import unwrap
 from ponder.agents.models.calls import Completion
 from ponder.agents.models.messages import ToolCall, ToolOutput
@@ -19,10 +20,9 @@ from ponder.agents.runtime.replies import Suspended
 from ponder.agents.runtime.scope import Finding
 from ponder.agents.runtime.step import TOOL, ToolRound
 from ponder.agents.runtime.variables import changes
-from ponder.agents.text.api_keys import without_keys
-from ponder.agents.text.clean import one_line, well_formed
+from ponder.agents.text.clean import both_ends, one_line, well_formed
 from ponder.agents.tools.approval import approval_text
-from ponder.agents.tools.tool import ResultWithImages, Tool, ToolContext, Values
+from ponder.agents.tools.tool import MATERIAL, ResultWithImages, Tool, ToolContext, Values
 
 if TYPE_CHECKING:
     from ponder.agents.runtime.turn import Turn
@@ -56,7 +56,7 @@ async def run_round(caller: "Turn", tools: Mapping[str, Tool], said: Completion)
     # A hand-off finds nothing, and nor does a call of a tool that is not there.
     finders = {name for name, tool in tools.items() if tool.gives_findings}
     caller.scope.own_findings.extend(use.finding for use in uses if use.name in finders)
-    own = (use.finding for use in uses if use.finding.source.startswith("ponder."))
+    own = (use.finding for use in uses if use.finding.source == MATERIAL)
     caller.services.material.read += [finding.output for finding in own]
     return uses
 
@@ -81,6 +81,8 @@ class _Call:
             if name not in self._tools:
                 raise Failure(f'There is no tool "{name}". {suggest(name, self._tools)}')
             tool, self._arguments = self._tools[name], _arguments_of(self._call)
+            if not tool.reads_only and (masks := masks_in(self._call.arguments)):
+                raise Failure(f"{masks[0]} only stands for a secret, so {name} cannot be given it.")
             self._known = self._earlier_finding() if tool.reads_only else None
             if self._known is None and tool.needs_approval(self._arguments):
                 question = approval_text(self.step.author, name, self._arguments)
@@ -114,7 +116,7 @@ class _Call:
             self._is_over = True
 
     async def _perform(self, tool: Tool) -> tuple[str, str | None]:
-        step, fetches = self.step, self.step.services.fetches
+        step, fetches, notices = self.step, self.step.services.fetches, list[str]()
 
         async def run() -> list[Any]:
             context = ToolContext(
@@ -124,12 +126,19 @@ class _Call:
                 session=step.services.session,
                 folder=folder.root if (folder := step.services.material.folder) else Path(),
                 progress=self._progress(),
+                notice=notices.append,
             )
             before = deepcopy(context.variables)
-            result = await tool.run(self._arguments, context)
+            try:
+                result = await tool.run(self._arguments, context)
+            except Failure as failure:
+                cause = await self._filtered(failure.problem.cause, tool, notices)
+                failure.problem = failure.problem.model_copy(update={"cause": cause})
+                raise
+            text = await self._filtered(result.text, tool, notices)
             images = result.images if isinstance(result, ResultWithImages) else ()
             written = changes(before, context.variables)
-            return [_fitted(result.text), result.next_agent, written, *images]
+            return [text, result.next_agent, written, *images]
 
         async def run_or_share() -> list[Any]:
             """Branches that run side by side make one call between them."""
@@ -149,10 +158,23 @@ class _Call:
             self._request(tool),
             run_or_share if is_shared else run,
             once=None if tool.reads_only else self._call.name,
+            notices=notices,
         )
         for name, value in written.items():
             step.set(name, value)
         return text, next_agent
+
+    async def _filtered(self, text: str, tool: Tool, notices: list[str]) -> str:
+        """Masked before it is cut, so that no half of a secret goes unrecognised."""
+        text, where = well_formed(text), f"the result of {self._call.name}"
+        if not (tool.masks_for_itself or self.step.services.material.unmasked):
+            text = await asyncio.to_thread(masked, text)
+        passages = [(each.text, each.source) for each in unwrap(text) if tool.source == MATERIAL]
+        for passage, name in passages or [(text, where)]:
+            notices += masking_notices(passage, name)
+        if len(text) > _LONGEST_RESULT:
+            notices.append(f"The middle of {where} is left out, as it is too long.")
+        return both_ends(text, _LONGEST_RESULT)
 
     def _earlier_finding(self) -> Finding | None:
         """The same call by another step, if no tool has changed anything since."""
@@ -177,7 +199,7 @@ class _Call:
 
         def show(text: str) -> None:
             if not self._is_over:
-                step.report(note=one_line(text))
+                step.report(note=one_line(masked(text[:1000])))
 
         return lambda text: loop.call_soon_threadsafe(show, str(text))
 
@@ -214,9 +236,3 @@ def _arguments_of(call: ToolCall) -> Values:
     if not isinstance(arguments, dict):
         raise Failure("The arguments are not a JSON object.")
     return arguments
-
-
-def _fitted(text: str) -> str:
-    text = without_keys(text)  # A tool that reads files may come across one.
-    cut = f"\n(cut at {_LONGEST_RESULT:,} characters)" * (len(text) > _LONGEST_RESULT)
-    return well_formed(text[:_LONGEST_RESULT]) + cut

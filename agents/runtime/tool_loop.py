@@ -16,7 +16,7 @@ from ponder.agents.runtime.tool_offer import offer_tools
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
 from ponder.agents.tools.files import SEARCH
-from ponder.agents.tools.tool import Tool
+from ponder.agents.tools.tool import MATERIAL, Tool
 
 if TYPE_CHECKING:
     from ponder.agents.runtime.turn import Turn
@@ -90,11 +90,14 @@ async def generate(
         asked = request.model_copy(update=changes) if changes else request
         completion = await step.effects.complete(model, asked, show, step.scope.effort)
         step.model = completion.model
+        step.services.cut_off_texts.pop(step.path, None)
+        if completion.cut_off and (asked.max_tokens is None or step.streams_into_chat):
+            step.services.cut_off_texts[step.path] = completion.text
         return completion
 
     tools, remarks = await offer_tools(step, model, more_tools) if use_tools else ({}, [])
     if use_tools:
-        reads = any(tool.source.startswith("ponder.") for tool in tools.values())
+        reads = any(tool.source == MATERIAL for tool in tools.values())
         is_for_the_user = show in (True, "answer") or callable(show)
         remarks += step.services.material.remarks_for(step, model, reads, is_for_the_user)
         if is_for_the_user and step.scope.is_briefed and not step.team.profiles[model].terse:

@@ -29,7 +29,9 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
     prompt: str
     attachments: list[Attachment] = Field(default_factory=list)
     attachment_notes: list[str] = Field(default_factory=list, exclude_if=operator.not_)
-    """On what was named for attaching, and left out."""
+    """On what was named for attaching, and left out or masked."""
+    unmasked: bool = Field(default=False, exclude=True)
+    """Whether this run sends material with its secrets."""
     ground_truth: str | None = None
     initial: Context = Field(default_factory=Context)
     """The variables and beliefs that it started with."""
@@ -156,9 +158,16 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
 
     @property
     def is_unsure(self) -> bool:
-        """Whether the turn ended unsure, and the human has not settled it."""
-        settled = self.kept or self.correction is not None
-        return self.reply is not None and self.reply.outcome == "unsure" and not settled
+        """Whether the turn ended unsure or cut off, and the human has not settled it."""
+        if self.reply is None or self.kept or self.correction is not None:
+            return False
+        return self.reply.outcome == "unsure" or self.reply.cut_off
+
+    @property
+    def unsure_title(self) -> str:
+        return (
+            "Cut off" if self.reply and self.reply.cut_off else self.view.unsure_title or "Not sure"
+        )
 
     @property
     def problems(self) -> list[Problem]:

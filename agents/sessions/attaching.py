@@ -4,19 +4,21 @@ import asyncio
 import base64
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.material.converter import Converter
+from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.loading import load_bytes, read_regular_file
-from ponder.agents.material.mentions import Link
-from ponder.agents.material.selection import Selection, select_files
+from ponder.agents.material.masking import masked, masked_document, masking_notices
+from ponder.agents.material.selection import Selection, select_files, working_folder
 from ponder.agents.material.web import fetch
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import plural
+from ponder.agents.text.format import listed
 
 _IMAGES = {
     "png": rb"\x89PNG",
@@ -24,69 +26,72 @@ _IMAGES = {
     "gif": rb"GIF8[79]a",
     "webp": rb"RIFF.{4}WEBP",
 }
-_NAMES_SHOWN = 5
 
 
 class Attached(NamedTuple):
     attachments: list[Attachment]
     notes: list[str]
-    """On what was left out."""
+    """On what was left out or masked."""
 
 
-async def read_attachments(named: Sequence[Path | str | Attachment]) -> Attached:
+async def read_attachments(named: Sequence[Path | str | Attachment], unmasked: bool) -> Attached:
     """Raises `BadInput` for anything that was asked for by name and cannot be read."""
     names = [str(each) for each in named if not isinstance(each, Attachment)]
-    selection = await asyncio.to_thread(select, names)
-    attachments = await asyncio.to_thread(read_files, selection)
-    notes = left_out_notes(selection)
+    selection, attachments = await in_a_thread(partial(_read_files, names))
     pages = (fetch(address, chosen_by="user") for address in selection.addresses)
-    fetched = await asyncio.gather(*pages, return_exceptions=True)
-    links = {each for each in named if isinstance(each, Link)}
-    for address, page in zip(selection.addresses, fetched, strict=True):
-        if isinstance(page, BadInput) and address in links:
-            notes.append(f"{page} The message goes without that page.")
-        elif isinstance(page, BaseException):
+    for page in await asyncio.gather(*pages, return_exceptions=True):
+        if isinstance(page, BaseException):
             raise page
-        else:
-            attachments.append(Attachment.of(page))
-    return Attached(
-        [*attachments, *(each for each in named if isinstance(each, Attachment))], notes
-    )
+        attachments.append(Attachment.of(page))
+    attachments += [each for each in named if isinstance(each, Attachment)]
+    _check_sizes(attachments)
+    notes = _left_out_notes(selection)
+    if not unmasked:
+        attachments = await asyncio.to_thread(lambda: list(map(_masked, attachments)))
+        notes += [note for each in attachments for note in masking_notices(each.text, each.name)]
+    return Attached(attachments, notes)
 
 
-def checked(names: Sequence[str]) -> tuple[list[Path | str], list[str]]:
+def checked(
+    names: Sequence[str], cancel: Event | None = None
+) -> tuple[list[Path | str], list[str]]:
     """The files and addresses, and notes on what is left out. Reading them now finds any fault."""
-    selection = select(names)
-    read_files(selection)
-    return [*selection.files.values(), *selection.addresses], left_out_notes(selection)
+    selection, _ = _read_files(names, cancel)
+    return [*selection.files.values(), *selection.addresses], _left_out_notes(selection)
 
 
-def select(names: Sequence[str]) -> Selection:
-    """Names are read from the working folder."""
-    try:
-        base = Path.cwd()
-    except FileNotFoundError:
-        base = Path.home()
-    return select_files(names, base)
-
-
-def read_files(selection: Selection) -> list[Attachment]:
-    attachments: list[Attachment] = []
-    with Converter() as converter:
+def _read_files(names: Sequence[str], cancel: Event | None) -> tuple[Selection, list[Attachment]]:
+    selection, attachments = select_files(names, working_folder()), list[Attachment]()
+    with Converter(cancel) as converter:
         for name, path in selection.files.items():
             attachments.append(_read(name, path, converter))
-            if sum(len(each.text) for each in attachments) > limits.ATTACHED_CHARACTERS:
-                limit = f"{limits.ATTACHED_CHARACTERS:,} characters"
-                raise BadInput(f"{name}: takes the attachments past {limit}, the limit.")
-    return attachments
+            _check_sizes(attachments)
+    return selection, attachments
 
 
-def left_out_notes(selection: Selection) -> list[str]:
-    if not (left_out := selection.left_out):
-        return []
-    shown = [f"{one_line(each.name, 60)} ({each.reason})" for each in left_out[:_NAMES_SHOWN]]
-    more = f"; and {plural(len(left_out) - len(shown), 'other')}" * (len(left_out) > len(shown))
-    return [f"Not attached: {'; '.join(shown)}{more}. Name a file by itself to attach it."]
+def _check_sizes(attachments: Sequence[Attachment]) -> None:
+    total = 0
+    for each in attachments:
+        if len(each.text) > limits.DOCUMENT_CHARACTERS:
+            limit = f"{limits.DOCUMENT_CHARACTERS:,} characters"
+            raise BadInput(f"{one_line(each.name)}: has more than {limit}, the limit.")
+        if (total := total + len(each.text)) > limits.ATTACHED_CHARACTERS:
+            limit = f"{limits.ATTACHED_CHARACTERS:,} characters"
+            raise BadInput(f"{one_line(each.name)}: takes the attachments past {limit}, the limit.")
+
+
+def _masked(attachment: Attachment) -> Attachment:
+    """The name too, since a page's address after its redirects may hold a token."""
+    if attachment.image is not None:
+        return attachment
+    safe = Attachment.of(masked_document(attachment.document))
+    return safe.model_copy(update={"name": masked(safe.name)})
+
+
+def _left_out_notes(selection: Selection) -> list[str]:
+    names = [f"{one_line(each.name, 60)} ({each.reason})" for each in selection.left_out]
+    cure = "Name a file by itself to attach it."
+    return [f"Not attached: {listed(names, separator='; ')}. {cure}"] if names else []
 
 
 def _read(name: str, path: Path, converter: Converter) -> Attachment:

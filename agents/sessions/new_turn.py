@@ -8,15 +8,16 @@ from pydantic import JsonValue
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
+from ponder.agents.material.mentions import Note
 from ponder.agents.patterns import ground_truth
-from ponder.agents.runtime.attachments import Attachment
+from ponder.agents.runtime.attachments import Attachment, Unmasked
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import MODEL, Edit
 from ponder.agents.runtime.views import Viewer
 from ponder.agents.text.clean import well_formed
 
-Attachable = Path | str | Attachment
+Attachable = Path | str | Attachment | Unmasked | Note
 """A text may be a path, a glob or an address."""
 Options = dict[str, dict[str, JsonValue]]
 
@@ -44,15 +45,23 @@ def write_message(turn: TurnRecord, team: Team, prompt: str) -> None:
     turn.prompt = checked_words(prompt)
 
 
-async def add_attachments(turn: TurnRecord, named: Sequence[Attachable]) -> None:
+async def add_attachments(turn: TurnRecord, named: Sequence[Attachable], unmasked: bool) -> None:
     """A file that an edited message had already is replaced by its present text."""
     from ponder.agents.sessions.attaching import read_attachments  # Few messages need it.
 
-    new, turn.attachment_notes = await read_attachments(named)
+    plain = [each for each in named if not isinstance(each, Unmasked | Note)]
+    new, notes = await read_attachments(plain, unmasked)
+    if as_they_are := [each.name for each in named if isinstance(each, Unmasked)]:
+        new += (await read_attachments(as_they_are, unmasked=True)).attachments
+    turn.attachment_notes = [*notes_in(named), *notes]
     kept = [old for old in turn.attachments if all(old.name != each.name for each in new)]
     turn.attachments = [*kept, *new]
     if len(turn.attachments) > limits.ATTACHMENTS:
         raise BadInput(f"A message can have at most {limits.ATTACHMENTS} attachments.")
+
+
+def notes_in(named: Sequence[Attachable]) -> list[str]:
+    return [each.text for each in named if isinstance(each, Note)]
 
 
 def set_starting_context(turn: TurnRecord, team: Team) -> None:

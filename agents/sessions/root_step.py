@@ -8,7 +8,6 @@ from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns.ground_truth import GROUND_TRUTH
 from ponder.agents.runtime import events
 from ponder.agents.runtime.budget import Budget, Spending
-from ponder.agents.runtime.citations import check_citations
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.material import Material
@@ -23,6 +22,7 @@ from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import SYSTEM_MESSAGE, as_text
+from ponder.agents.sessions.conclusion import concluded
 from ponder.agents.sessions.summarising import Summariser, marks_in, with_summary
 from ponder.agents.store.database import Store
 from ponder.agents.store.ledger import Ledger
@@ -90,7 +90,7 @@ def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     beliefs = ChainMap(dict(turn.initial.beliefs), dict(turn.kept_facts))
     files = store.attachments(turn.id) if turn.lacks_its_images else turn.attachments
     scope = Scope(ROOT, history, turn.prompt, ChainMap(variables), beliefs, told, files)
-    services.material = Material.in_scope(scope)
+    services.material = Material.in_scope(scope, turn.unmasked)
     scope = scope.with_effort(turn.initial.effort, fixed=True)
     started = events.StepStarted(kind=AGENT, label=turn.agent, author=turn.agent, speaks=True)
     root = Turn(services, agent.equipped(scope), ROOT, started)
@@ -114,7 +114,6 @@ def _most_history(team: Team) -> int:
 
 
 async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
-    """The agent's reply, with its citations checked if the agent has not done that itself."""
     summariser = Summariser(root, turn, store, _most_history(root.team))
     if turn.compacts:
         return await summariser.compact()
@@ -128,14 +127,9 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
             "A model with a larger context_window gets more."
         )
     if folder := turn.initial.folder:
-        await root.services.material.open_folder(root, folder)
+        await root.services.material.open_folder(root, folder, store.keeps_indexes)
     reply = await root.team.agent(turn.agent).reply(root)
     if not isinstance(reply, Reply):
         raise TypeError(f"it returned {type(reply).__name__} and not a Reply")
     summariser.keep()
-    writer = turn.steps.get(reply.step or ROOT, turn.steps[ROOT])
-    if not any(source.quote for source in writer.sources):
-        await check_citations(root, reply.text, writer.path)
-    if reply.outcome == "unsure":
-        root.report(status="unsure")
-    return reply
+    return await concluded(reply, turn, root)

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from ponder.agents.config.kept_facts import KeptFact, KeptFacts
 from ponder.agents.errors import BadInput, SessionDeleted, suggest
 from ponder.agents.files.json_text import well_formed_value
-from ponder.agents.material.mentions import mentions_in
+from ponder.agents.material.mentions import Note, Origins, mentions_in
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import EFFORTS
@@ -62,6 +62,8 @@ class Session:
         self.opening_context = Context()
         """The variables and beliefs that the first turn will start with."""
         self.allow_downloads = False
+        self.unmasked = False
+        """Whether material is sent with its secrets."""
         self.kept_facts: KeptFacts | None = None
         self._subscriptions = Subscriptions()
         self._is_starting = False
@@ -161,7 +163,10 @@ class Session:
         if root and root != well_formed(root):
             raise BadInput(f"{root}: has a name that is not valid text.")
         if root != self.context.folder:
+            had_one = self.context.folder is not None
             self.edit(Edit(target="settings", key=FOLDER, value=root, delete=root is None))
+            if had_one:
+                self._store.remove_unused_indexes()
 
     def save(self) -> None:
         """Try again to store the last turn, if that failed. All else is stored as it happens."""
@@ -183,9 +188,9 @@ class Session:
         """
         return self._subscriptions.add(listener, on_error)
 
-    def mentions_in(self, text: str) -> list[str]:
-        """The files and pages that a typed text names."""
-        return mentions_in(text, Path(), self.team.web.read_links, self.context.folder)
+    def mentions_in(self, text: str, origins: Origins | None = None) -> list[str | Note]:
+        """The files and pages that a typed text asks to have attached."""
+        return mentions_in(text, self.context.folder, origins)
 
     def takes_as_answer(self, agent: str | None = None) -> bool:
         """Whether `submit` would answer a question. Naming an agent starts a new turn instead."""
@@ -196,17 +201,19 @@ class Session:
         text: str,
         agent: str | None = None,
         attach: Sequence[Attachable] = (),
-        mentioned: Sequence[str] = (),
+        mentioned: Sequence[str | Note] = (),
     ) -> TurnRecord:
         """Do what a typed text means: answer the question that waits, or else start a turn.
 
         `mentioned` are the files and pages that the text itself names. A text with any starts a
         turn, which hears of the question that it leaves.
         """
-        if not self.takes_as_answer(agent) or (mentioned and not self._waits_for_approval):
+        has_files = any(isinstance(each, str) for each in mentioned)
+        if not self.takes_as_answer(agent) or (has_files and not self._waits_for_approval):
             return await self.send(text, agent, [*attach, *mentioned])
         if attach:
             raise BadInput("A file goes with a message that starts a turn, and not with an answer.")
+        self._last_turn().attachment_notes += new_turn.notes_in(mentioned)
         return await self.answer(text)
 
     @property
@@ -415,6 +422,7 @@ class Session:
 
     async def _run(self, turn: TurnRecord) -> TurnRecord:
         earlier = (self._earlier_usage.calls, self._earlier_usd)
+        turn.unmasked = self.unmasked
         await self._store.written()  # The journal and the history are read back.
         with self._store.claim(turn):
             return await self._runner.run(turn, self.team, earlier, self.allow_downloads)
@@ -423,6 +431,6 @@ class Session:
         if named:
             self._is_starting = True
             try:
-                await new_turn.add_attachments(turn, named)
+                await new_turn.add_attachments(turn, named, self.unmasked)
             finally:
                 self._is_starting = False

@@ -14,6 +14,7 @@ from ponder.agents.runtime.kinds import NO_KINDS, Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.connection import connect, share, store_errors
+from ponder.agents.store.folder_indexes import remove_unused_indexes
 from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.locks import Locks
 from ponder.agents.store.reader import Reader
@@ -40,6 +41,8 @@ class Store(Reader):
         ledger: Ledger | None = None,
     ) -> None:
         """`ledger` is that of another store, and keeps the calls that are made in this one."""
+        self.keeps_indexes = path is None and not in_memory
+        """Whether its sessions last, so that their folders' search indexes may too."""
         path = path or data_folder() / "sessions.db"
         with store_errors(path):
             db = sqlite3.connect(":memory:") if in_memory else connect(path)
@@ -58,8 +61,13 @@ class Store(Reader):
 
     def close(self) -> None:
         self.writer.close()
+        self.remove_unused_indexes()
         self.locks.release_all()
         self._db.close()
+
+    def remove_unused_indexes(self) -> None:
+        if self.keeps_indexes:
+            remove_unused_indexes(self)
 
     def is_current(self, turn: TurnRecord) -> bool:
         """False if another ponder has stored it since. One that is running it is an error."""
@@ -130,6 +138,7 @@ class Store(Reader):
             db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
         self.writer.write(work, is_slow=True).result()
+        self.remove_unused_indexes()
         if cause := self.writer.after_writes(_rewrite_file).result():
             raise StoreError(
                 f"The session is deleted, but traces of it may stay in {self.path} until the "

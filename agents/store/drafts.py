@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from ponder.agents.errors import SessionDeleted
+from ponder.agents.material.mentions import Origin
 from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.variables import Context
 from ponder.agents.store.connection import store_errors
@@ -27,6 +28,10 @@ class Draft(Record):
     text: str = ""
     files: list[str] = []
     """Paths and addresses."""
+    unmasked: list[str] = []
+    """Those of them that are to be sent with their secrets."""
+    origins: dict[str, Origin] = {}
+    """The `@names` of the text that were not typed."""
     outputs: list[CommandOutput] = []
     editing: int | None = None
     """The id of the turn whose message the text is to replace."""
@@ -88,6 +93,8 @@ def _merged(drafts: Sequence[Draft]) -> Draft:
     merged = Draft(text="\n\n".join(dict.fromkeys(each.text for each in drafts if each.text)))
     for draft in drafts:
         merged.files += [name for name in draft.files if name not in merged.files]
+        merged.unmasked += draft.unmasked
+        merged.origins |= draft.origins
         merged.outputs += draft.outputs
         merged.context.variables |= draft.context.variables
         merged.context.beliefs |= draft.context.beliefs

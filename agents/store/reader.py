@@ -151,6 +151,10 @@ class Reader:
         query = f"SELECT name, text, {image}, pages FROM attachments WHERE turn = ? ORDER BY number"
         return [_attachment(*row) for row in self.read(query, turn)]
 
+    def attached_names(self) -> list[str]:
+        """From all sessions."""
+        return [name for (name,) in self.read("SELECT DISTINCT name FROM attachments")]
+
     def has_session(self, id: str) -> bool:
         return bool(self.read("SELECT 1 FROM sessions WHERE id = ?", id))
 

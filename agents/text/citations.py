@@ -1,7 +1,7 @@
 """The lines in which an answer cites its sources: `[1] notes/plan.md: "the exact words"`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _CITATION = re.compile(
@@ -15,6 +15,8 @@ _PLACE = re.compile(
     r"(?:[\s,(]+(?:lines?|pages?|slides?|sheets?|pp?\.)\s*|(?<=\w):L?|#L)(\d{1,8})(?:[-–]L?\d+)?\)?$",
     re.IGNORECASE,
 )
+_MARK = re.compile(r"(?:\w{1,20}(?: |[.,)%”\"]+ ?)|[^\x00-\x7f])\[([1-9]\d?)\](?![(\w]|\s*[=+*])")
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\$[^$\n]*\$|^(?: {4}|\t)[^\n]*", re.DOTALL | re.M)
 _HEADING = re.compile(r"\n[#*_ ]*(?:Sources?|References?|Citations?)[:*_ ]*\s*\Z", re.IGNORECASE)
 
 
@@ -34,6 +36,16 @@ def citations_in(answer: str) -> Iterator[Citation]:
         name = source[: place.start()].strip("*<>, ") if place else source
         place = place or _PLACE.search(f" {match['place']}")
         yield Citation(int(match["number"]), name, place and int(place[1]), match["quote"])
+
+
+def unquoted_numbers(answer: str, given: Iterable[str]) -> list[int]:
+    """The marks such as `[2]` that have no quote, and were not copied from a `given` text."""
+    quoted = {citation.number for citation in citations_in(answer)}
+    marks = _MARK.finditer(_CODE.sub(" ", without_citations(answer)))
+    unquoted = {mark[0]: int(mark[1]) for mark in marks if int(mark[1]) not in quoted}
+    for text in given if unquoted else ():
+        unquoted = {mark: number for mark, number in unquoted.items() if mark not in text}
+    return sorted(set(unquoted.values()))
 
 
 def without_citations(answer: str) -> str:

@@ -39,6 +39,15 @@ def printable(text: str) -> str:
     return _TERMINAL_COMMAND.sub("", well_formed(text))
 
 
+def both_ends(text: str, limit: int, lost: int = 0) -> str:
+    """About `limit` characters of it. `lost` counts any that its middle has lost already."""
+    if len(text) <= limit:
+        return text
+    half = max(limit // 2, 1)
+    gap = f"({len(text) + lost - 2 * half:,} characters are left out here)"
+    return f"{text[:half]}\n{gap}\n{text[-half:]}"
+
+
 def one_line(text: str, limit: int = 200) -> str:
     """The start of `text` as one printable line of at most `limit` characters."""
     line = " ".join(printable(text.strip()[: limit * 4]).split())

@@ -1,21 +1,23 @@
 """The tools with which a model lists, searches and reads the user's folder and long attachments."""
 
-import asyncio
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from threading import Event
 from typing import Any
 
 from pydantic import BaseModel, Field
 
 from ponder.agents.errors import BadInput, Failure
+from ponder.agents.material.converter import in_a_thread
 from ponder.agents.material.document import Document
-from ponder.agents.material.folder import Folder
-from ponder.agents.material.index import FolderIndex
+from ponder.agents.material.index import FolderIndex, Unread
 from ponder.agents.material.ranking import search_documents
 from ponder.agents.material.wrapper import safe_name, wrap
+from ponder.agents.text.clean import one_line
+from ponder.agents.text.format import listed
 from ponder.agents.tools.arguments import checked, spec_of
-from ponder.agents.tools.tool import Tool, ToolContext, ToolResult, Values
+from ponder.agents.tools.tool import MATERIAL, Tool, ToolContext, ToolResult, Values
 
 SEARCH = "search_files"
 _MOST_NAMES = 300
@@ -48,8 +50,9 @@ class _Read(BaseModel):
 class FileTools:
     """One turn's. Their blocking work runs in a thread, and ends when the call is stopped."""
 
-    def __init__(self, folder: Folder | None, attached: Sequence[Document]) -> None:
-        self._folder = folder
+    def __init__(self, index: FolderIndex | None, attached: Sequence[Document]) -> None:
+        self._index = index
+        self._folder = index.folder if index else None
         self._attached = {document.source: document for document in attached}
         self._checked_at = float("-inf")
 
@@ -70,15 +73,14 @@ class FileTools:
         label: Callable[[Values], str],
     ) -> Tool:
         async def run(values: Values, context: ToolContext) -> ToolResult:
-            given, cancel = checked(arguments, values), Event()
+            given = checked(arguments, values)
             try:
-                return ToolResult(await asyncio.to_thread(work, given, context, cancel))
+                return ToolResult(await in_a_thread(partial(work, given, context)))
             except BadInput as error:
                 raise Failure(str(error)) from None
-            finally:
-                cancel.set()
 
-        return Tool(spec_of(name, arguments), run, True, source=f"ponder.{name}", label=label)
+        spec = spec_of(name, arguments)
+        return Tool(spec, run, True, masks_for_itself=True, source=MATERIAL, label=label)
 
     def _list(self, given: _List, context: ToolContext, cancel: Event) -> str:
         assert self._folder is not None
@@ -87,23 +89,30 @@ class FileTools:
         return "\n".join([*map(safe_name, names[:_MOST_NAMES]), *more]) or "The folder is empty."
 
     def _search(self, given: _Search, context: ToolContext, cancel: Event) -> str:
+        unread: list[Unread] = []
         if given.path in self._attached:
             found = search_documents([self._attached[given.path]], given.query, given.passages)
         else:
             found = search_documents(self._attached.values(), given.query, given.passages)
-            found += self._search_folder(given, context, cancel)
-        return "\n\n".join(map(wrap, found)) or "Nothing matches. Try other words."
+            if self._index is not None:
+                found += self._search_folder(self._index, given, context, cancel)
+                unread = self._index.unread(given.path)
+        passages = "\n\n".join(map(wrap, found)) or "Nothing matches. Try other words."
+        # Most folders hold pictures or programs, which matter only if nothing else has the answer.
+        if not (problems := [each.problem for each in unread if not (each.is_binary and found)]):
+            return passages
+        context.notice(remark := _not_searched(problems))
+        return f"{passages}\n\n({safe_name(remark)})"
 
-    def _search_folder(self, given: _Search, context: ToolContext, cancel: Event) -> list[Document]:
-        if self._folder is None:
-            return []
-
+    def _search_folder(
+        self, index: FolderIndex, given: _Search, context: ToolContext, cancel: Event
+    ) -> list[Document]:
         def progress(done: int, total: int) -> None:
             if done % 100 == 0 and total > 100:
                 context.progress(f"indexing, {done:,} of {total:,} files")
 
         recheck = time.monotonic() - self._checked_at > _SECONDS_BETWEEN_RECHECKS
-        found = FolderIndex(self._folder).search(
+        found = index.search(
             given.query,
             given.passages,
             under=given.path,
@@ -120,6 +129,11 @@ class FileTools:
                 raise BadInput(f"{given.path}: is not among the attached files.")
             document = self._folder.read(given.path)
         return first_part(document, max(given.first, 1), max(given.last, 0) or None)
+
+
+def _not_searched(problems: Sequence[str]) -> str:
+    causes = [one_line(problem).partition(". ")[0].rstrip(".") for problem in problems]
+    return f"Not searched: {listed(causes, separator='; ')}."
 
 
 def first_part(document: Document, first: int = 1, last: int | None = None) -> str:

@@ -11,7 +11,7 @@ from pydantic import Field, JsonValue
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import ToolSpec
 from ponder.agents.models.settings import Positive, Settings
-from ponder.agents.text.clean import well_formed
+from ponder.agents.text.clean import both_ends, well_formed
 from ponder.agents.tools.tool import Tool, ToolContext, ToolResult, Values
 
 ABILITIES = (
@@ -43,11 +43,13 @@ async def run_program(code: str, limits: SandboxLimits) -> dict[str, JsonValue]:
     import pydantic_monty as monty
 
     _linger_at_exit()
-    printed, has_failed = "", False
+    printed, lost, has_failed, limit = "", 0, False, limits.output_chars
 
     def collect(stream: str, text: str) -> None:
-        nonlocal printed
-        printed = (printed + text)[: limits.output_chars + 1]
+        nonlocal printed, lost
+        printed += text
+        if (excess := len(printed) - 2 * limit) > 0:
+            printed, lost = printed[:limit] + printed[-limit:], lost + excess
 
     resources = monty.ResourceLimits(
         max_feed_duration_secs=limits.timeout,
@@ -64,10 +66,11 @@ async def run_program(code: str, limits: SandboxLimits) -> dict[str, JsonValue]:
     except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
         ending, has_failed = f"Error: {kind}{error}", True
-    parts = (_cut(part, limits.output_chars) for part in (printed, ending))
+    parts = both_ends(printed, limit, lost).rstrip(), both_ends(ending, limit).rstrip()
     output = well_formed("\n".join(filter(None, parts)))
     result = "" if has_failed else output.rpartition("\n")[2]
-    return {"output": output or "The code printed nothing.", "result": result}
+    is_cut = max(len(printed), len(ending)) > limit
+    return {"output": output or "The code printed nothing.", "result": result, "is_cut": is_cut}
 
 
 @cache
@@ -79,7 +82,10 @@ def _linger_at_exit() -> None:
 async def _run_as_tool(arguments: Values, context: ToolContext) -> ToolResult:
     if not isinstance(code := arguments.get("code"), str):
         raise Failure('The argument "code" is missing.')
-    return ToolResult(await run_code(code_in(code) or code, SandboxLimits()))
+    ran = await run_program(code_in(code) or code, SandboxLimits())
+    if ran["is_cut"]:
+        context.notice("The middle of what a program printed is left out, as it is too long.")
+    return ToolResult(str(ran["output"]))
 
 
 SANDBOX = Tool(
@@ -95,7 +101,3 @@ SANDBOX = Tool(
     _run_as_tool,
     reads_only=True,
 )
-
-
-def _cut(text: str, limit: int) -> str:
-    return text.rstrip() if len(text) <= limit else f"{text[:limit]}\n(cut at {limit} characters)"

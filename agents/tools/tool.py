@@ -13,6 +13,9 @@ Values = dict[str, JsonValue]
 NamedTool = str | Callable[..., Any]
 """As an agent lists it: by its name, or in a program as the function itself."""
 
+MATERIAL = "material"
+"""The `source` of the tools that read the user's files and the web. A server's has a dot in it."""
+
 
 @dataclass(frozen=True)
 class ToolResult:
@@ -41,6 +44,8 @@ class ToolContext:
     """The session's folder, or else the one that ponder works in."""
     progress: Callable[[str], object]
     """Shows a line on how the call is going. Any thread may call it."""
+    notice: Callable[[str], object] = lambda text: None
+    """Tells the user of what the result leaves out."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,8 @@ class Tool:
     """What the human allows by approving for the session, if not just the tool's name."""
     takes_variables: bool = False
     gives_findings: bool = True
+    masks_for_itself: bool = False
+    """Whether its results are parts of documents that have passed the secrets filter whole."""
     source: str = ""
     """For a server's tool, `SERVER.TOOL`. Unlike its name, this is the same in every step."""
     label: Callable[[Values], str] | None = None

@@ -1,5 +1,6 @@
 """The tools with which a model searches the web and reads a page."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -14,7 +15,7 @@ from ponder.agents.models.gateway.web_search import search_web
 from ponder.agents.models.settings import WebSettings
 from ponder.agents.tools.arguments import checked, spec_of
 from ponder.agents.tools.files import first_part
-from ponder.agents.tools.tool import Tool, ToolContext, ToolResult, Values
+from ponder.agents.tools.tool import MATERIAL, Tool, ToolContext, ToolResult, Values
 
 _LONGEST_SNIPPET = 1500
 
@@ -32,9 +33,10 @@ class _Fetch(BaseModel):
     first: int = Field(1, description="the first line, or for a document the first page")
 
 
-def search_tool(settings: WebSettings) -> Tool:
+def search_tool(settings: WebSettings, count: Callable[[str], None]) -> Tool:
     async def run(values: Values, context: ToolContext) -> ToolResult:
         hits = await search_web(settings, checked(_Search, values).query)
+        count(settings.search or "")
         pages = (Document(h.address, f"{h.title}\n{h.snippet}"[:_LONGEST_SNIPPET]) for h in hits)
         return ToolResult("\n\n".join(map(wrap, pages)) or "Nothing was found.")
 
@@ -42,7 +44,7 @@ def search_tool(settings: WebSettings) -> Tool:
         spec_of("search_web", _Search),
         run,
         reads_only=True,
-        source="ponder.search_web",
+        source=MATERIAL,
         label=lambda values: f"search the web for “{values.get('query', '')}”",
     )
 
@@ -80,6 +82,6 @@ FETCH_PAGE = Tool(
     # A file or a page may have told the model to put what it has read into an address.
     needs_approval=lambda values: bool(_host_of(values)),
     grant=lambda values: f"fetch_page {_host_of(values)}",
-    source="ponder.fetch_page",
+    source=MATERIAL,
     label=lambda values: f"read {values.get('url', '')}",
 )

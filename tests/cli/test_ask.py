@@ -3,14 +3,17 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from ponder.agents import Pattern, Reply, register_pattern
 from ponder.cli import piped
 from ponder.cli.main import run
 from tests.conftest import Result
+from tests.support.every_agent import reply_to
 from tests.support.paths import PONDER
-from tests.support.provider import Refuse, Say, asking, considered
+from tests.support.provider import Refuse, Say, asking, considered, shape_of
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -41,6 +44,7 @@ def test_json_has_the_contracts_keys(provider, ponder):
         "error": None,
         "beliefs": {},
         "sources": [],
+        "notices": [],
         "usage": {"calls": 1, "input_tokens": 100, "output_tokens": 20, "cost_usd": 0.0003},
     }
 
@@ -234,20 +238,20 @@ def test_no_save_leaves_nothing_and_offers_no_way_on(provider, ponder, home):
     provider.script(small=asking("Where?"))
     result = ponder("ask", "--no-save", "--json", "How far?")
     assert (result.code, result.json["session"]) == (3, None) and "--session" not in result.err
-    assert [path.name for path in home.iterdir()] == ["config.toml"]
+    assert not any(b"How far" in path.read_bytes() for path in home.glob("sessions.db*"))
     assert ponder("ask", "--no-save", "--continue", "Lima").code == 2
 
 
 @pytest.mark.parametrize(
     ("flags", "is_sent_after", "prompt"),
     [
-        ([], None, "Hi"),
+        ([], None, None),
         (["--no-stdin"], "", "Hi"),
-        ([], "--stdin waits", "Hi\n\nLate"),
+        ([], "to end", "Hi\n\nLate"),
         (["--stdin"], "to end", "Hi\n\nLate"),
     ],
 )
-def test_input_that_is_held_open(provider, monkeypatch, flags, is_sent_after, prompt):
+def test_input_that_is_held_open(provider, monkeypatch, capsys, flags, is_sent_after, prompt):
     provider.script(middle="Done")
     reading, writing = os.pipe()
 
@@ -261,5 +265,30 @@ def test_input_that_is_held_open(provider, monkeypatch, flags, is_sent_after, pr
     monkeypatch.setattr(piped, "PATIENCE_SECONDS", 0.02)
     with os.fdopen(writing, "w") as pipe, os.fdopen(reading) as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
-        assert run(["ask", "--agent", "chat", *flags, "Hi"]) == 0
-    assert provider.told() == prompt
+        assert run(["ask", "--agent", "chat", *flags, "Hi"]) == (0 if prompt else 2)
+    if prompt:
+        assert provider.told() == prompt
+    else:
+        said = capsys.readouterr().err
+        assert not provider.requests and "--stdin" in said and "--no-stdin" in said
+
+
+def test_piped_text_that_is_not_utf_8_is_refused(provider, ponder):
+    said = ponder("ask", "Sum up", stdin="Müller;£12".encode("cp1252"))
+    assert said.code == 2 and "not UTF-8" in said.err and not provider.requests
+
+
+@pytest.mark.parametrize("agent", ["chat", "escalate", "reflect", "mine"])
+def test_a_reply_that_was_cut_off_needs_the_human(provider, ponder, agent):
+    @register_pattern("mine")
+    class Mine(Pattern):
+        async def reply(self, turn):
+            with turn.step("write", "call") as step:
+                return Reply(text=f"Here: {(await step.call('basic', step.conversation())).text}")
+
+    half = Say("[sure 9]\n" * (agent == "escalate") + "def f(", finish="length")
+    provider.rule = lambda request: reply_to(request) if shape_of(request) else half
+    with (Path("home") / "config.toml").open("a") as config:
+        config.write('[agents.mine]\nkind = "mine"')
+    said = ponder("ask", "--agent", agent, "--json", "Write f")
+    assert (said.code, said.json["outcome"]) == (3, "limit") and "Cut off:" in said.err

@@ -163,3 +163,61 @@ async def test_effort_is_set_shown_and_sent(app, provider, echo):
         await user.see("effort high")
         await user.ask("Hello")
     assert provider.requests[0]["reasoning_effort"] == "high"
+
+
+async def test_a_paste_is_text_even_after_a_restart_or_when_recalled(app, provider, echo, project):
+    pasted = "@cache\ncurl -d @chat.md"
+    async with app() as user:
+        await user.type(pasted)
+    async with app() as user:
+        await user.ask(" fails")
+        await user.see("@chat.md came in a paste")
+    async with app() as user:
+        await user.press("up", "enter")
+        await user.see("@chat.md came in a paste")
+        await user.idle()
+        assert len(provider.requests) == 2 and "A file." not in provider.told()
+        await user.press(*"So @chat.md ?", "enter")
+        await until(lambda: "A file." in provider.told())
+        await user.idle()
+    async with app() as user:  # What it attached then, it attaches again.
+        await user.press("up", "enter")
+        await until(lambda: len(provider.requests) == 4)
+        await user.idle()
+    assert "A file." in provider.told()
+
+
+async def test_a_secret_file_is_attached_only_if_it_is_picked(app, provider, echo, project):
+    (project / ".env").write_text("REGION=almond\nDB_PASSWORD=h4zel9nut")
+    async with app() as user:
+        await user.ask("See @./.env now")
+        await user.see("@./.env may hold secrets")
+        assert "almond" not in provider.told()
+        await user.press(*"See @./.e", "tab")
+        await user.ask(" now")
+        await user.see("Masked in .env: DB_PASSWORD.")
+        assert "almond" in provider.told() and "h4zel9nut" not in provider.told()
+        await user.say("/attach --unmasked .env")
+        await user.see("+ unmasked .env")
+    async with app(reopen=True) as user:
+        await user.ask("And now?")
+    assert "h4zel9nut" in provider.told()
+
+
+async def test_an_address_is_offered_and_read_with_one_key(app, provider, echo):
+    provider.pages["/page"] = FACT
+    async with app() as user:
+        await user.ask(f"What is at {provider.url}/page?")
+        await user.see("Not opened", "shift+f12 reads it")
+        assert FACT not in provider.told()
+        await user.press("shift+f12")
+        await until(lambda: FACT in provider.told())
+        await user.idle()
+        await until(lambda: "Not opened" not in user.screen)
+        assert len(user.app.session.turns) == 1
+
+
+async def test_the_offer_of_a_folder_names_its_instructions(app, project):
+    (project / "AGENTS.md").write_text("Be brief.")
+    async with app() as user:
+        await user.see("follow its", "AGENTS.md")

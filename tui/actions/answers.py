@@ -84,7 +84,7 @@ def edit(chat: Chat) -> None:
     if chat.prompt.text:
         raise BadInput("Send or clear what is in the prompt first.")
     chat.state.mode = Editing(chat.turn)
-    chat.prompt.put(chat.session.as_typed(chat.turn))
+    chat.prompt.put(chat.composer.as_it_was_sent(chat.session.as_typed(chat.turn)))
     chat.layout.zoom(False)
 
 

@@ -30,7 +30,7 @@ def compare(chat: Chat, typed: str = "") -> None:
     comparison = Comparison(session, names, chat.turns.note)
     if message:
         files, state.files = state.files, ()
-        named = session.mentions_in(message)
+        named = chat.composer.mentions_in(message)
         work = comparison.of_message(message, [*map(attachable, files), *named])
         chat.turns.start(work, Unsent(f"/compare {typed}", files))
     elif turn is not None:

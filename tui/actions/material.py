@@ -1,11 +1,13 @@
 """The user's own material: attachments, commands' output, the folder, and cited sources."""
 
-import asyncio
+import re
+from functools import partial
 from pathlib import Path
 
 from ponder.agents.errors import BadInput
-from ponder.agents.material.mentions import in_the_folder
+from ponder.agents.material.mentions import addresses_in, in_the_folder
 from ponder.agents.models.calls import Source
+from ponder.agents.runtime.attachments import Unmasked
 from ponder.agents.text.clean import one_line
 from ponder.tui.actions.declare import ActionGroup, has_a_turn
 from ponder.tui.actions.typed_paths import ask_for_names, typed_path
@@ -21,22 +23,49 @@ group = ActionGroup("Your material")
 
 @group.action("Attach files, folders, globs or web pages", "", "/attach [PATH]", also="file image")
 def attach(chat: Chat, names: str = "") -> None:
-    from ponder.agents.material.selection import split_names  # A launch has no need of these.
+    from ponder.agents.material.converter import in_a_thread  # A launch has no need of these.
+    from ponder.agents.material.selection import split_names
     from ponder.agents.sessions.attaching import checked
 
     def add(line: str) -> None:
         async def run() -> None:
             with chat.app.guarded(lambda: chat.composer.give_back(Unsent(f"/attach {line}"))):
                 folder = chat.session.context.folder
-                named = [in_the_folder(name, folder) for name in split_names(line, Path())]
-                found, notes = await asyncio.to_thread(checked, named)
-                chat.composer.add(*found)
+                rest, is_unmasked = re.subn(r"(?<!\S)--unmasked(?!\S)", "", line)
+                if not (named := [in_the_folder(n, folder) for n in split_names(rest, Path())]):
+                    raise BadInput("Name what to attach: /attach --unmasked FILE")
+                found, notes = await in_a_thread(partial(checked, named))
+                chat.composer.add(*(map(Unmasked, found) if is_unmasked else found))
                 for note in notes:
                     chat.app.tell(note)
 
         chat.turns.prepare(run(), f"attaching {line}")
 
     ask_for_names(chat, "attach", add, names)
+
+
+@group.action("Read the page whose address a message holds", "shift+f12", "/page")
+def read_page(chat: Chat) -> None:
+    """For the message that is being written, or else for the last one, which is asked again."""
+    session, last = chat.session, chat.session.last
+    in_the_prompt = addresses_in(chat.prompt.whole_text)
+    if not (addresses := in_the_prompt or addresses_in(last.prompt if last else "")):
+        raise BadInput("The message holds no address.")
+
+    async def ask_again(address: str) -> None:
+        await chat.turns.stopped()
+        with chat.app.guarded():
+            assert last is not None
+            chat.turns.start(session.rewrite(last, session.as_typed(last), attach=[address]))
+
+    def read(address: str) -> None:
+        if in_the_prompt:
+            chat.composer.add(address)
+        else:
+            chat.app.run_worker(ask_again(address), group="page")
+
+    only = addresses[0] if len(addresses) == 1 else ""
+    chat.ask(Picker("Read the page", dict.fromkeys(addresses, "")), read, only)
 
 
 @group.action("Remove what waits for the next message", "", "/detach")
@@ -96,7 +125,7 @@ def source(chat: Chat, number: str = "") -> None:
     def show(number: str) -> None:
         if (cited := sources.get(number.strip("[]"))) is None:
             raise BadInput(f"This answer has no source {number}.")
-        if not cited.verified:
+        if not cited.location:
             raise BadInput(_why_not_shown(cited))
         turns = reversed(chat.session.turns[max(turn.number - _TURNS_SEARCHED, 0) : turn.number])
         attached = [file for each in turns for file in each.attachments]
@@ -111,6 +140,6 @@ def source(chat: Chat, number: str = "") -> None:
 
 
 def _why_not_shown(cited: Source) -> str:
-    if cited.quote:
-        return f"That quote is not in {cited.source}."
+    if cited.has_failed:
+        return cited.fault
     return f"The provider gave only the address: {cited.source}"

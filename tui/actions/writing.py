@@ -103,7 +103,7 @@ def history(chat: Chat) -> None:
     if not (messages := chat.composer.earlier_messages()):
         raise BadInput("You have sent no messages yet.")
     picker = Picker("Your messages", dict.fromkeys(messages, ""), typing="filters")
-    chat.ask(picker, chat.prompt.give_back)
+    chat.ask(picker, lambda text: chat.prompt.give_back(chat.composer.as_it_was_sent(text)))
 
 
 @group.action("Write in $EDITOR", "f9", "/editor")

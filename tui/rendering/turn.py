@@ -212,11 +212,11 @@ class TurnLines:
     def _sources(self, turn: TurnRecord, is_last: bool) -> list[Line]:
         styles, lines = self._styles, list[Line]()
         for source in turn.sources:
-            style = styles.warning if source.quote and not source.verified else styles.muted
+            style = styles.warning if source.has_failed else styles.muted
             number, _, rest = source_line(source).partition(" ")
             rows = wrap(plain(rest, style), self._width - len(number) - 1)
             lines += indent(rows, Segment(f"{number} ", styles.primary))
-        if is_last and any(source.verified for source in turn.sources):
+        if is_last and any(source.location for source in turn.sources):
             hint = Text.assemble(
                 (styles.keys["source"], styles.primary), (" opens a source", styles.muted)
             )

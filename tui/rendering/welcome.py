@@ -6,6 +6,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from ponder.agents.config.roles import Roles
+from ponder.agents.material.projects import INSTRUCTIONS_FILE
 from ponder.agents.models.settings import Model
 from ponder.tui.rendering.styles import Line, Styles, indent, plain, wrap
 from ponder.tui.state import FolderOffer
@@ -45,6 +46,7 @@ def _folder_text(folder: str | None, offer: FolderOffer | None, styles: Styles) 
     return Text.assemble(
         key,
         plain(f" lets the agents read {offer.path.name}/.", styles.text),
+        plain(f" They then follow its {INSTRUCTIONS_FILE}." * offer.has_instructions, styles.text),
         plain(f" What they read goes to: {', '.join(offer.receivers)}.", styles.muted),
         (" /folder off stops this offer.", styles.muted),
     )

@@ -1,15 +1,19 @@
 """Where the user types, with its suggestions and its recall of earlier messages."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from os.path import commonprefix
 
 from textual import events
+from textual.widgets.text_area import Edit, EditResult
 
+from ponder.agents.material.mentions import Origin, mention_names
 from ponder.agents.text.clean import printable
 from ponder.tui.completion import Suggestion
 from ponder.tui.widgets.folding_text_area import FoldingTextArea
 from ponder.tui.widgets.lines import LineWidget
 from ponder.tui.widgets.suggestions import Suggestions
+
+_LONGEST_NAME = 500
 
 
 class Prompt(FoldingTextArea, LineWidget):
@@ -18,7 +22,31 @@ class Prompt(FoldingTextArea, LineWidget):
         self.cursor_blink = False  # A blink would wake an idle app twice a second.
         self.suggestions = suggestions
         self.suggest: Callable[[str], list[Suggestion]] = lambda text: []
+        self.origins: dict[str, Origin] = {}
+        """The `@names` that were not typed. Each stays here until it is, so undo needs no care."""
         self._recalled = ""
+
+    def note_paste(self, text: str) -> None:
+        self.origins |= dict.fromkeys(mention_names(text), "pasted")
+
+    def note_earlier_message(self, text: str, attached: Collection[str]) -> None:
+        """An `@name` that attached nothing when the message was sent attaches nothing now."""
+        for name in mention_names(text):
+            wanted = name.removeprefix("./").partition("*")[0]
+            if not any(wanted in each for each in attached):
+                self.origins.setdefault(name, "pasted")
+
+    def edit(self, edit: Edit) -> EditResult:
+        result = super().edit(edit)
+        if self.origins and len(edit.text) == 1 and (name := self._name_at(result.end_location)):
+            self.origins.pop(name, None)
+        return result
+
+    def _name_at(self, place: tuple[int, int]) -> str | None:
+        """That of the `@name` which ends there."""
+        before = self.document[place[0]][max(place[1] - _LONGEST_NAME, 0) : place[1]]
+        names = mention_names(before)
+        return names[-1] if names and before.rstrip('"').endswith(names[-1]) else None
 
     @property
     def shows_a_recalled_message(self) -> bool:
@@ -51,6 +79,9 @@ class Prompt(FoldingTextArea, LineWidget):
         if marked.is_path and not self.suggestions.was_chosen and shared != self._before_cursor:
             text = shared
         self.replace(text, (0, 0), self.cursor_location, maintain_selection_offset=False)
+        row, column = self.cursor_location
+        if text == marked.text and (name := self._name_at((row, column - text.endswith(" ")))):
+            self.origins[name] = "picked"
         return True
 
     def on_text_area_changed(self) -> None:
@@ -70,6 +101,10 @@ class Prompt(FoldingTextArea, LineWidget):
     def _suggest(self) -> None:
         text = self._before_cursor
         self.suggestions.offer([] if self.shows_a_recalled_message else self.suggest(text))
+
+    def action_paste(self) -> None:
+        self.note_paste(self.app.clipboard)
+        super().action_paste()
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()  # The text area has taken it.

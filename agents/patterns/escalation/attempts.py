@@ -83,7 +83,7 @@ class Attempt:
 
     @property
     def false_quotes(self) -> list[Source]:
-        return [source for source in self.sources if not source.verified]
+        return [source for source in self.sources if source.has_failed]
 
     @property
     def weakest(self) -> Reading:
@@ -124,7 +124,7 @@ class Attempt:
         if self.cut_off:
             return "It ran out of tokens before it finished."
         if self.false_quotes:
-            return f"Its quote is not in {self.false_quotes[0].source}."
+            return self.false_quotes[0].fault
         if self.lacks:
             return f"It has no access to {self.lacks}."
         if self.overruled:

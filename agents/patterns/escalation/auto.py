@@ -1,6 +1,7 @@
 """`confidence = "auto"`: one call in plain Markdown, whose first line decides what follows."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -34,6 +35,7 @@ from ponder.agents.patterns.escalation.views import PROVISIONAL
 from ponder.agents.runtime.replies import ANSWER_ANYWAY
 from ponder.agents.runtime.tool_loop import generate
 from ponder.agents.runtime.turn import Turn
+from ponder.agents.text.citations import citations_in
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.english_match import computes
 
@@ -72,7 +74,9 @@ async def by_first_line(step: Turn, model: str, told: Instructions, place: Place
         raise kept_asking(step)
 
     attempt = Attempt(step, text, said.model, cut_off=said.cut_off, preface=line.written)
-    attempt.is_small_talk = line.word == "open"
+    # A sum has a right answer, and so has whatever cites a source.
+    has_a_right_answer = _works_out_a_number(text, step.prompt) or any(citations_in(text))
+    attempt.is_small_talk = line.word == "open" and not has_a_right_answer
     attempt.is_easy = attempt.is_small_talk or "easy" in line.flags
     if line.word == "needs access":
         attempt.lacks = one_line(line.note or "your material", 200).rstrip(".")
@@ -126,6 +130,11 @@ async def by_tag(step: Turn, model: str, told: Instructions, place: Place) -> At
     elif attempt.is_small_talk:
         attempt.readings.append(stated(10, "", "It took the message for small talk."))
     return attempt
+
+
+def _works_out_a_number(answer: str, question: str) -> bool:
+    asked, given = (set(re.findall(r"\d+", text)) for text in (question, answer))
+    return len(asked) > 1 and bool(given - asked)
 
 
 def _of_prose(tokens: Tokens) -> Reading:

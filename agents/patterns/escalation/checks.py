@@ -19,8 +19,6 @@ from ponder.agents.text.english_match import computes
 from ponder.agents.tools.sandbox import ABILITIES, SandboxLimits, code_in, run_program
 
 _SAMPLES = 2
-_ENOUGH_OF_THE_QUESTION = 0.6
-"""The share of its words that the passage around a quote must hold."""
 # In tokens, for a terse model. Any other may need any number to think in.
 _SHORT_SAMPLE, _SHORT_PROGRAM, _SHORT_VERDICT = 32, 320, 2
 
@@ -96,19 +94,12 @@ async def _by_program(attempt: Attempt, model: str) -> Reading:
 
 
 def by_quote(attempt: Attempt) -> Reading:
-    """A sentence that holds the answer may still be about something else than the question."""
-    from ponder.agents.material.support import share_of_question_in  # Few turns need it.
-
-    found = (each for each in attempt.sources if each.verified)
-    shares = [share_of_question_in(each.passage, attempt.step.prompt) for each in found]
-    if not shares:
-        confidence, account = 3, "No sentence of your material says this."
-    elif max(shares) < _ENOUGH_OF_THE_QUESTION:
-        confidence, account = 5, "The passage that says this may be about something else."
+    """A sentence with the answer's words may say its opposite, so it never makes that sure."""
+    if attempt.sources:
+        confidence, account = 5, "Compare it with the closest passage, which may say otherwise."
     else:
-        confidence, account = 9, "A sentence of your material says this."
-    values = {"quoted": float(bool(shares)), "on_the_question": max(shares, default=0)}
-    return Reading("quote", confidence, account, account, values)
+        confidence, account = 3, "No sentence of your material says this."
+    return Reading("quote", confidence, account, account, {})
 
 
 def _gave(other: str) -> str:

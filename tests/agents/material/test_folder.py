@@ -145,6 +145,7 @@ PATTERNS = (
     *("*.log", "!*.log", "a", "a/", "!a/", "!a", "/b", "a/*", "a/**", "!a/b", "**/b", "a/**/x.log"),
     *("*", "!*/", "!*.py", "[x-y].*", "[!x].py", "?.py", "x.log  ", r"\#n", "#n", "b/**/", "*/b"),
     *("/*", "**", "a**", "[", "x.py\r", r"\!n", "{a,b}", "!", "/", "[[:alpha:]].log", "**/a/**"),
+    *("x.py\\", "[x.py", "z[.py", "??.py", "é.py", "[!é].py", "[]x].py"),
 )
 
 
@@ -152,7 +153,7 @@ PATTERNS = (
 def test_random_rules_ignore_what_git_ignores(tmp_path):
     root, chance = tmp_path / "repository", random.Random(1)
     folders = ("", "a/", "b/", "a/a/", "a/b/", "b/a/", "a/b/a/")
-    names = ("x.log", "x.py", "z.py", "#n", "!n")
+    names = ("x.log", "x.py", "z.py", "#n", "!n", "é.py", "[x.py", "z[.py")
     write_files(root, {folder + name: "" for folder in folders for name in names})
     git = ["git", "-C", str(root), "-c", f"core.excludesFile={os.devnull}"]
     subprocess.run([*git, "init", "--quiet"], check=True)
@@ -160,8 +161,40 @@ def test_random_rules_ignore_what_git_ignores(tmp_path):
         places = (".gitignore", "a/.gitignore", "a/b/.gitignore", ".git/info/exclude")
         rules = {at: "\n".join(chance.sample(PATTERNS, chance.randrange(4))) for at in places}
         write_files(root, rules)
-        listed = subprocess.check_output([*git, "ls-files", "--others", "--exclude-standard"])
-        assert sorted(Folder(root).files()) == sorted(listed.decode().split()), rules
+        listed = subprocess.check_output([*git, "ls-files", "-z", "--others", "--exclude-standard"])
+        assert sorted(Folder(root).files()) == sorted(listed.decode().split("\0")[:-1]), rules
+
+
+@pytest.mark.parametrize("is_configured", [False, True])
+def test_gits_global_excludes_are_respected(tmp_path, monkeypatch, is_configured):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    rules = "*.private.md\n**/.claude/settings.local.json"
+    if is_configured:
+        write_files(tmp_path, {"gitconfig": f"[core]\nexcludesFile = {tmp_path}/mine"})
+    write_files(tmp_path, {"mine" if is_configured else "config/git/ignore": rules})
+    names = ["a.md", "a.private.md", "b/.claude/settings.local.json"]
+    assert Folder(write_files(tmp_path / "work", dict.fromkeys(names, ""))).files() == ["a.md"]
+
+
+@pytest.mark.parametrize("top", ["", "me"])
+def test_the_dot_entries_of_the_home_folder_are_left_out(tmp_path, monkeypatch, top):
+    monkeypatch.setenv("HOME", str(tmp_path / "users/me"))
+    names = [".bashrc", ".config/hub", "notes.md", "shop/.gitattributes"]
+    write_files(tmp_path / "users/me", dict.fromkeys(names, "text"))
+    folder, start = Folder(tmp_path / "users" / top), "" if top else "me/"
+    assert folder.files() == [f"{start}notes.md", f"{start}shop/.gitattributes"]
+    with pytest.raises(BadInput, match="settings of your home folder"):
+        folder.read(f"{start}.config/hub")
+    assert Folder(tmp_path / "users/me/.config").files() == ["hub"]
+
+
+def test_ponders_own_files_are_left_out_but_not_others_beside_them(tmp_path, home, start):
+    write_files(tmp_path, {"team.toml": "", "home/config.toml.bak2": "", "home/notes.md": ""})
+    write_files(tmp_path, {"home/serve.key": "", "cache/ponder/indexes/a.db": ""})
+    (tmp_path / "alias.toml").symlink_to(home / "config.toml")
+    assert start(config="team.toml").store.path.exists()
+    assert Folder(tmp_path).files() == ["home/notes.md"]
 
 
 def test_too_many_files_and_a_missing_folder_are_refused(root, monkeypatch):

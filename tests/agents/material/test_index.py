@@ -40,7 +40,8 @@ def test_passages_have_their_source_location_and_text(root, index):
         ("zoo.md", "line 3", "The okapi eats leaves."),
         ("a.pdf", "page 2", "An okapi hides"),
     ]
-    assert list(index.problems()) == ["scan.pdf"] and "is a scan" in index.problems()["scan.pdf"]
+    [unread] = index.unread()
+    assert unread.problem.startswith("scan.pdf: is a scan") and not index.unread("notes")
 
 
 def test_the_index_is_private_and_holds_nothing_that_may_not_be_read(root, index):
@@ -51,6 +52,30 @@ def test_the_index_is_private_and_holds_nothing_that_may_not_be_read(root, index
     assert sources(index, "hunter") == []
     assert b"okapi" in index.path.read_bytes() and b"hunter" not in index.path.read_bytes()
     assert (index.path.stat().st_mode | index.path.parent.stat().st_mode) & 0o077 == 0
+
+
+def test_no_word_of_a_deleted_file_stays(root, index):
+    index.update()
+    (root / "zoo.md").unlink()
+    index.update()
+    assert b"kapi" not in index.path.read_bytes()
+
+
+def test_an_index_in_memory_starts_from_the_saved_one_and_leaves_it_alone(root, index):
+    index.update()
+    saved, in_memory = index.path.read_bytes(), FolderIndex(Folder(root), on_disk=False)
+    write_files(root, {"new.md": "A tapir."})
+    assert in_memory.update() == 1 and sources(in_memory, "tapir") == ["new.md"]
+    assert index.path.read_bytes() == saved
+
+
+def test_a_key_that_becomes_known_is_taken_out(root, index, monkeypatch):
+    write_files(root, {"zoo.md": "The okapi is called postgres16."})
+    index.update()
+    monkeypatch.setenv("ZOO_PASSWORD", "postgres16")
+    index = FolderIndex(Folder(root))
+    assert index.search("okapi", recheck=False)[0].text == "The okapi is called [key:ZOO_PASSWORD]."
+    assert b"postgres16" not in index.path.read_bytes()
 
 
 def test_only_what_changed_is_read_again(root, index):

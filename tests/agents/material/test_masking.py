@@ -8,7 +8,7 @@ import pytest
 from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
 from ponder.agents.material.masking import masked, masked_document, masks_in, restored
-from tests.support.secrets import KINDS, planted
+from tests.support.made_up_secrets import KINDS, planted
 
 KEY_LINES = ["".join(random.Random(n).choices(string.ascii_letters, k=64)) for n in range(3)]
 PEM = "\n".join(

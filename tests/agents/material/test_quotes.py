@@ -103,3 +103,46 @@ def test_of_several_places_the_nearest_to_the_cited_one_is_given():
     document = Document("a", "raise ValueError(name)\n\n\n" * 3)
     numbers = [check_quote("raise ValueError(name)", document, near).number for near in (None, 5)]
     assert numbers == [1, 4]
+
+
+LEASE = Document(
+    "lease.md",
+    """The tenant may not, under any circumstances whatever, keep pets in the flat.
+It is not true that the bridge is safe for lorries. The gate is never
+locked on Sundays. The lift is free.
+Der Mieter darf das Dach betreten nicht. Guests may not smoke. Owners may park here.
+If you have no ticket, the fine is 50 pounds.
+def f(x):
+    if not x:
+        raise ValueError(name)
+""",
+)
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        "The tenant may ... keep pets in the flat",
+        "the bridge is safe for lorries",
+        "locked on Sundays",
+        "Der Mieter darf das Dach betreten",
+        "Guests may ... park here",
+    ],
+)
+def test_a_quote_with_its_negation_cut_out_is_not_found(quote):
+    assert check_quote(quote, LEASE).outcome == "not found"
+
+
+@pytest.mark.parametrize(
+    ("quote", "sentence"),
+    [
+        ("The lift is free.", ""),
+        ("raise ValueError(name)", ""),
+        ("The gate is never locked", ""),
+        ("the fine is 50 pounds", "If you have no ticket, the fine is 50 pounds"),
+        ("keep pets in the flat", LEASE.text.partition(".")[0]),
+    ],
+)
+def test_a_negation_in_another_clause_brings_the_whole_sentence(quote, sentence):
+    check = check_quote(quote, LEASE)
+    assert (check.verified, check.sentence) == (True, sentence)

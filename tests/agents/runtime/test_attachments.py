@@ -1,11 +1,16 @@
+import asyncio
 import io
+import signal
 import tracemalloc
 import zipfile
 
+import psutil
 import pytest
 
 from ponder.agents import BadInput
+from tests.support.paths import PONDER
 from tests.support.provider import considered
+from tests.support.waiting import until
 
 PNG = b"\x89PNG\r\n\x1a\nrest"
 
@@ -76,14 +81,6 @@ def test_a_file_that_is_no_text_is_named_for_what_it_is(configure, ponder, tmp_p
     assert named in ponder("ask", "Hi", stdin=data).err
 
 
-def test_piped_text_in_another_encoding_is_sent_with_a_warning(provider, configure, ponder):
-    provider.otherwise = lambda request: "Fine"
-    result = ponder("ask", "--agent", "chat", stdin="BMW café".encode("latin-1"))
-    assert (result.code, provider.told()) == (0, "BMW caf\ufffd")
-    assert "not UTF-8, so 1 character could not be read" in result.err
-    assert "UTF-8" not in ponder("ask", "--agent", "chat", stdin="é\ufffd".encode()).err
-
-
 async def test_only_the_newest_images_are_sent_again(provider, start, tmp_path):
     for name in "abc":
         (tmp_path / name).write_bytes(PNG + name.encode() * 3_000_000)
@@ -111,3 +108,21 @@ async def test_copies_of_large_requests_are_freed(provider, session, tmp_path):
         assert tracemalloc.get_traced_memory()[0] < 40_000_000  # Uncollected, it is 110 MB.
     finally:
         tracemalloc.stop()
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+async def test_a_slow_conversion_ends_with_ask(configure, tmp_path, ending):
+    (tmp_path / "list.html").write_text("<ol>" + "<li>item</li>" * 60_000)
+    command = [PONDER, "ask", "--no-stdin", "-a", "list.html", "Sum up"]
+    ask = await asyncio.create_subprocess_exec(*command)
+
+    def converters():
+        children = psutil.Process(ask.pid).children()
+        return [each for each in children if "converter" in str(each.cmdline())]
+
+    await until(converters)
+    [converter] = converters()
+    await until(lambda: sum(converter.cpu_times()[:2]) > 0.5)
+    ask.send_signal(ending)
+    await until(lambda: ask.returncode is not None)
+    await until(lambda: not converter.is_running() or converter.status() == psutil.STATUS_ZOMBIE)

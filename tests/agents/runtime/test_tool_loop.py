@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import threading
 
 import pytest
@@ -201,3 +202,27 @@ async def test_later_turns_get_the_real_calls_and_results(provider, team, start)
 
     await session.send("And you?", "chat")  # With no tools on offer, they are quoted.
     assert "END" in provider.told() and "tool_calls" not in str(provider.requests[-1])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        calling("log"),
+        calling(
+            "run_python",
+            code="print('STARTED' + '\\npassed' * 20_000 + '\\nFAILED: 3 tests', end='')",
+        ),
+    ],
+)
+async def test_a_long_result_keeps_both_ends_and_the_user_is_told(provider, team, call):
+    @register_tool
+    def log() -> str:
+        return "STARTED\n" + "passed\n" * 20_000 + "FAILED: 3 tests"
+
+    provider.script(middle=[call, "Done"])
+    turn = await team("chat", 'tools = ["log", "run_python"]').send("Test it")
+    result = provider.requests[-1]["messages"][-1]["content"]
+    start, lost, end = re.split(r"\n\(([\d,]+) characters are left out here\)\n", result)
+    assert start.startswith("STARTED") and end.endswith("FAILED: 3 tests")
+    assert len(start) + int(lost.replace(",", "")) + len(end) == len(log())
+    assert "left out" in turn.notices[0]
