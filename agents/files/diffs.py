@@ -98,9 +98,11 @@ def read_diff(text: str) -> list[FileDiff]:
         elif line["hunk"]:
             number = int(line["line"]) if line["line"] else None
             file.hunks.append(Hunk(number, bool(line["no_lines"]), line["heading"].strip()))
-        elif file.hunks and not line["ignored"]:
+        elif line["ignored"] or (row.startswith("index ") and not file.hunks):
+            continue
+        elif file.hunks:
             _add_row(file.hunks[-1], row)
-        elif _PART_OF_A_DIFF.match(row):
+        elif _PART_OF_A_DIFF.match(row) or (file.name and row.strip()):
             raise BadInput(f"The diff has a line outside any file's hunks: {one_line(row, 60)}")
     for file in files:
         _finish(file)

@@ -9,28 +9,21 @@ from ponder.agents.files.changes import FileChange
 from ponder.agents.files.diffs import FileDiff, Row, read_diff
 from ponder.agents.files.hunks import patched
 
+Unmask = Callable[[str, FileChange], str]
+"""From lines that a model wrote for a file to those that they stand for."""
+
 
 def changes_in(
-    patches: list[str], root: Path, unmask: Callable[[str, FileChange], str] = lambda text, _: text
+    patches: list[str], root: Path, unmask: Unmask = lambda text, file: text
 ) -> list[FileChange]:
-    """What the patches would do to the files under `root`, one after the other.
-
-    `unmask` gives what some lines of a diff stand for in their file.
-    """
+    """What the patches would do to the files under `root`, one after the other."""
     root, changes = root.resolve(), dict[Path, FileChange]()
     for diff in (diff for patch in patches for diff in read_diff(patch)):
         path = _path_of(diff, root)
         change = changes.get(path) or FileChange.none_to(path)
         if change.after is None and not diff.creates:
             raise BadInput(f"{diff.name} is not in {root}, so the diff does not fit.")
-        texts = [
-            text for hunk in diff.hunks for text in (hunk.heading, *(r.text for r in hunk.rows))
-        ]
-        real = iter(
-            unmask("\n".join(texts), change).split("\n")
-        )  # In one go, as it reads the file.
-        for hunk in diff.hunks:
-            hunk.heading, hunk.rows = next(real), [Row(sign, next(real)) for sign, _ in hunk.rows]
+        _unmask(diff, change, unmask)
         text, notes = patched("" if diff.creates else change.text, diff)
         if diff.creates and change.after is not None:
             fault = "is already applied" if text == change.text else "does not fit"
@@ -42,6 +35,14 @@ def changes_in(
             change = change._replace(executable=diff.executable)
         changes[path] = change._replace(notes=(*change.notes, *notes))
     return [change for change in changes.values() if not change.is_none]
+
+
+def _unmask(diff: FileDiff, file: FileChange, unmask: Unmask) -> None:
+    """All its lines in one go, since that searches the whole file."""
+    texts = ("\n".join([hunk.heading, *(row.text for row in hunk.rows)]) for hunk in diff.hunks)
+    real = iter(unmask("\n".join(texts), file).split("\n"))
+    for hunk in diff.hunks:
+        hunk.heading, hunk.rows = next(real), [Row(sign, next(real)) for sign, _ in hunk.rows]
 
 
 def _path_of(diff: FileDiff, root: Path) -> Path:

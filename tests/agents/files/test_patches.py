@@ -90,6 +90,7 @@ def test_files_are_made_changed_and_deleted_together(root):
         (NEW + "Binary files a/p and b/p differ\n", "binary file"),
         ("diff --git a/sub/new b/sub/new\nnew file mode 120000\n" + NEW, "a link"),
         ("diff --git a/f b/f\nindex 1a..2b 160000\n" + HEAD + "@@\n-a\n", "a submodule"),
+        ("diff --git a/g b/g\nnew file mode 100644\nhello\n", "outside any file's hunks"),
         ("Only in b: g\n" + NEW, "without its lines"),
         (NEW.replace("b/sub/new", '"b/a\\tb"'), "not plain text"),
         (NEW.replace("b/sub/new", '"b/a\\000"'), "not plain text"),
