@@ -1,3 +1,4 @@
+import asyncio
 import json
 from pathlib import Path
 
@@ -7,7 +8,7 @@ from ponder.agents.config.file import read_config
 from ponder.agents.errors import BadInput
 from ponder.agents.formats.importing import import_file
 from ponder.agents.patterns.state_machine.definition import Definition
-from ponder.agents.sessions.attaching import read_files, select
+from ponder.agents.sessions.attaching import read_attachments
 from ponder.tui.theming import Themes
 from tests.support.machine_replies import machine
 
@@ -34,7 +35,7 @@ def read(home, start):
         "themes/mine.toml": lambda path: Themes().named(path.stem),
         "machine.json": lambda path: Definition(path, []).transitions,
         "chat.json": imported,
-        "note.txt": lambda path: read_files(select([str(path)])),
+        "note.txt": lambda path: asyncio.run(read_attachments([path], unmasked=False)).attachments,
     }
 
     def read(name, text, encoding="utf-8"):

@@ -19,7 +19,7 @@ LIMITS = SandboxLimits(timeout=0.5, memory_mb=32, output_chars=100)
         ("while True: pass", "Error: TimeoutError"),
         ("import time\ntime.sleep(60)", "Error: TimeoutError"),
         ("[0] * 10**8", "Error: MemoryError"),
-        ("print('a' * 10000)", "a" * 100 + "\n(cut at 100 characters)"),
+        ("print('a' * 10000)", "a" * 50 + "\n(9,901 characters are left out here)"),
         ("2 ** 100000", "Error: "),
         ("import socket", "Error: ModuleNotFoundError"),
     ],

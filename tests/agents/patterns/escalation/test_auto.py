@@ -228,13 +228,12 @@ async def test_its_prose_is_never_sure_and_one_odd_word_does_not_sink_it(provide
 @pytest.mark.parametrize(
     ("question", "answer", "confidence"),
     [
-        ("When does the bakery open?", "At seven.", 9),
-        ("When does the bakery open?", "Based on the provided information, at seven.", 9),
+        ("When does the bakery open?", "At seven.", 5),
         ("When does the bakery open?", "At noon.", 3),
         ("When does the harbour ferry museum open?", "At seven.", 5),
     ],
 )
-async def test_from_material_it_is_as_sure_as_its_quote(
+async def test_from_material_shared_words_do_not_make_it_sure(
     provider, small, tmp_path, question, answer, confidence
 ):
     (tmp_path / "hours.txt").write_text("The bakery will open at seven. Bread costs two euros.")
