@@ -15,11 +15,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ponder.agents.evaluation.ladder.calibrator import Calibrator
+from ponder.agents.evaluation.ladder.results import Cost, LadderResult, TierResult
+from ponder.agents.evaluation.ladder.thresholds import NEVER, USUAL_LOSS, Answers, stop_for
 from ponder.agents.patterns.escalation.attempts import stated
 from ponder.agents.patterns.escalation.calibration import Evidence
-from ponder.agents.patterns.escalation.study.calibrator import Calibrator
-from ponder.agents.patterns.escalation.study.results import Cost, LadderResult, TierResult
-from ponder.agents.patterns.escalation.study.thresholds import NEVER, USUAL_LOSS, Answers, stop_for
 
 NEW_QUESTIONS = 50_000
 VALUES = [stated(confidence, None, "").values for confidence in range(11)]

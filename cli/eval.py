@@ -11,6 +11,8 @@ from tqdm import tqdm
 from ponder.agents.config.tuning import tuned
 from ponder.agents.errors import BadInput, Failure, suggest
 from ponder.agents.evaluation.budget import EvalLedger, with_budget
+from ponder.agents.evaluation.ladder.calibrator import check_enough
+from ponder.agents.evaluation.ladder.report import LadderReport
 from ponder.agents.evaluation.questions import LabelledQuestion
 from ponder.agents.evaluation.reading.layout import Layout
 from ponder.agents.evaluation.reading.question_sets import QuestionSet, read_questions
@@ -19,7 +21,7 @@ from ponder.agents.evaluation.results import Result
 from ponder.agents.evaluation.runner import EvalRunner
 from ponder.agents.formats.byline import usage_text
 from ponder.agents.models.calls import Usage
-from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.sessions.workspace import Workspace
 from ponder.agents.text.format import plural
 from ponder.cli.evaluating.preview import preview_text
@@ -89,12 +91,12 @@ async def _evaluate(options: Namespace, sets: Mapping[str, QuestionSet]) -> tupl
         if options.spend is not None:
             team = tuned(team, {name: spend_options(team, name, options.spend)})
         agent = team.agent(name)
-        study = agent.study(name) if isinstance(agent, Pattern) else None
+        ladder = LadderReport(name, agent) if isinstance(agent, Escalation) else None
         questions = [question for each in sets.values() for question in each.questions]
         if options.calibrate:
-            if study is None:
+            if ladder is None:
                 raise BadInput(f"--calibrate needs a ladder, and {name} is none.")
-            study.expect_calibration(len(questions))
+            check_enough(len(questions))
         if options.judge and options.judge not in team.models:
             raise BadInput(f"--judge: {suggest(options.judge, team.models)}")
         for file, read in sets.items():
@@ -105,7 +107,6 @@ async def _evaluate(options: Namespace, sets: Mapping[str, QuestionSet]) -> tupl
                 with_budget(team, options.max_calls, options.max_usd),
                 name,
                 recording,
-                study,
                 options.judge,
                 options.yes,
                 options.approve_tiers,
@@ -116,7 +117,7 @@ async def _evaluate(options: Namespace, sets: Mapping[str, QuestionSet]) -> tupl
                 say(f"Stopped. {_GO_ON}")
                 return STOPPED, ""
         summary = Summary(
-            workspace, name, study, _by_file(sets, results), Usage.total(recording.paid)
+            workspace, name, ladder, _by_file(sets, results), Usage.total(recording.paid)
         )
         code = 0
         if left := results.count(None):

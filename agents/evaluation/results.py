@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ponder.agents.evaluation.ladder.results import LadderResult
 from ponder.agents.evaluation.questions import LabelledQuestion
 from ponder.agents.runtime.turn_record import TurnRecord
 
@@ -17,3 +18,5 @@ class Result:
     """Whether the reply gives an accepted answer. A needless question still makes it wrong."""
     is_undecided: bool = False
     """Whether the rules could not tell if it does. It then counts as not right."""
+    tried: LadderResult | None = None
+    """For a ladder, what each of its tiers made of the question."""

@@ -5,16 +5,17 @@ import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from ponder.agents.errors import BadInput, Failure
 from ponder.agents.evaluation.budget import OverBudget
 from ponder.agents.evaluation.judge import Judge, case_for_judge
+from ponder.agents.evaluation.ladder.results import try_every_tier
 from ponder.agents.evaluation.questions import LabelledQuestion
 from ponder.agents.evaluation.recording import RecordedGateway, Recording
 from ponder.agents.evaluation.results import Result
-from ponder.agents.evaluation.study import Study
+from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.pattern import AboutToAnswer, Pattern
 from ponder.agents.runtime.budget import cause_of
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, YES, Question
@@ -32,12 +33,9 @@ _FAILURES_TO_GIVE_UP = 5
 
 @dataclass
 class EvalRunner:
-    """It is also the `Examiner` of its study."""
-
     team: Team
     agent: str
     recording: Recording
-    study: Study | None = None
     judge: str | None = None
     allow_downloads: bool = False
     approve_tiers: bool = False
@@ -104,9 +102,12 @@ class EvalRunner:
             has_the_answer, is_undecided = verdict is Verdict.RIGHT, verdict is Verdict.UNDECIDED
             right = right and has_the_answer
         self._has_worked |= worked
-        if self.study and question.expects_an_answer:
-            await self.study.examine(question, self)
-        return Result(question, turn, asked, right, has_the_answer, is_undecided)
+        tried, agent = None, self.team.agent(self.agent)
+        if isinstance(agent, Escalation) and question.expects_an_answer:
+            ask = partial(self.ask, prompt=question.text)
+            score = partial(self.score, question=question)
+            tried = await try_every_tier(agent, question.text, ask, score)
+        return Result(question, turn, asked, right, has_the_answer, is_undecided, tried)
 
     @cached_property
     def _team_without_answering(self) -> Team:

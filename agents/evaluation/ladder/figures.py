@@ -6,25 +6,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ponder.agents.evaluation import statistics
-from ponder.agents.evaluation.report import ConfidenceFigures, ShownAnswer, confidence_figures
-from ponder.agents.evaluation.results import Result
-from ponder.agents.evaluation.statistics import Estimate, Share
-from ponder.agents.evaluation.study import Target
-from ponder.agents.patterns.escalation.calibration import out_of_ten
-from ponder.agents.patterns.escalation.study.calibrator import HeldOut, answers_of
-from ponder.agents.patterns.escalation.study.results import (
+from ponder.agents.evaluation.ladder.calibrator import HeldOut, Target, answers_of
+from ponder.agents.evaluation.ladder.results import (
     Cost,
     LadderResult,
     Unit,
     tier_steps,
     unit_of,
 )
-from ponder.agents.patterns.escalation.study.thresholds import (
+from ponder.agents.evaluation.ladder.thresholds import (
     Answers,
     Array,
     Climb,
     stop_for,
 )
+from ponder.agents.evaluation.report import ConfidenceFigures, ShownAnswer, confidence_figures
+from ponder.agents.evaluation.results import Result
+from ponder.agents.evaluation.statistics import Estimate, Share
+from ponder.agents.patterns.escalation.calibration import out_of_ten
 from ponder.agents.runtime.replies import Record
 
 _ABOVE_ANY_CHANCE = 1.1

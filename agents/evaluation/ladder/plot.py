@@ -5,8 +5,8 @@ import math
 import textwrap
 from string import ascii_lowercase
 
-from ponder.agents.patterns.escalation.study.figures import LadderFigures, Point
-from ponder.agents.patterns.escalation.study.results import Unit
+from ponder.agents.evaluation.ladder.figures import LadderFigures, Point
+from ponder.agents.evaluation.ladder.results import Unit
 
 _WIDTH, _HEIGHT = 64, 11
 

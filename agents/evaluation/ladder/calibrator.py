@@ -5,11 +5,25 @@ from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from ponder.agents.errors import BadInput
-from ponder.agents.evaluation.study import Target
+from ponder.agents.evaluation.ladder.fitting import fit_tier
+from ponder.agents.evaluation.ladder.results import (
+    LadderResult,
+    TierResult,
+    evidence_of,
+    unit_of,
+)
+from ponder.agents.evaluation.ladder.thresholds import (
+    Answers,
+    Array,
+    Stops,
+    pick_stops,
+    stop_for,
+)
 from ponder.agents.patterns.escalation.calibration import (
     NEVER,
     Calibration,
@@ -17,25 +31,14 @@ from ponder.agents.patterns.escalation.calibration import (
     TierFit,
     question_hash,
 )
-from ponder.agents.patterns.escalation.study.fitting import fit_tier
-from ponder.agents.patterns.escalation.study.results import (
-    LadderResult,
-    TierResult,
-    evidence_of,
-    unit_of,
-)
-from ponder.agents.patterns.escalation.study.thresholds import (
-    Answers,
-    Array,
-    Stops,
-    pick_stops,
-    stop_for,
-)
 from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn_record import TurnRecord
 
 FEWEST_QUESTIONS = 20
 FOLDS = 5
+
+Target = float | Literal["top", "off"]
+"""The value of `--target`: an accuracy, nearly that of the best model alone, or no target."""
 
 Mark = tuple[Evidence, bool]
 """The signals of an answer that the user has marked, and whether they marked it right."""

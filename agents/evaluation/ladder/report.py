@@ -1,48 +1,47 @@
-"""The ladder's `Study`: the one way in which an evaluation reaches this package."""
+"""What a ladder adds to the report of an evaluation, and its calibration."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-from ponder.agents.evaluation.questions import LabelledQuestion
-from ponder.agents.evaluation.report import confidence_figures, shown_answers
-from ponder.agents.evaluation.results import Result
-from ponder.agents.evaluation.study import Examiner, Section, Target
-from ponder.agents.patterns.escalation.calibration import question_hash
-from ponder.agents.patterns.escalation.calibration_files import save_calibration
-from ponder.agents.patterns.escalation.ladder import Escalation
-from ponder.agents.patterns.escalation.study import figures
-from ponder.agents.patterns.escalation.study.calibrator import (
+from ponder.agents.evaluation.ladder import figures
+from ponder.agents.evaluation.ladder.calibrator import (
     Calibrator,
     HeldOut,
+    Target,
     check_enough,
     marks_in,
 )
-from ponder.agents.patterns.escalation.study.figures import CalibrationFigures, LadderFigures
-from ponder.agents.patterns.escalation.study.results import LadderResult, try_every_tier
-from ponder.agents.patterns.escalation.study.tables import calibration_text, ladder_text
+from ponder.agents.evaluation.ladder.figures import CalibrationFigures, LadderFigures
+from ponder.agents.evaluation.ladder.results import LadderResult
+from ponder.agents.evaluation.ladder.tables import calibration_text, ladder_text
+from ponder.agents.evaluation.report import confidence_figures, shown_answers
+from ponder.agents.evaluation.results import Result
+from ponder.agents.patterns.escalation.calibration import question_hash
+from ponder.agents.patterns.escalation.calibration_files import save_calibration
+from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 
 
-class LadderStudy:
+@dataclass(frozen=True)
+class Section:
+    """A part of the output, in the form for `--json` and in the form for a terminal."""
+
+    data: dict[str, Any]
+    text: str
+
+
+class LadderReport:
     def __init__(self, name: str, ladder: Escalation) -> None:
         self._name = name
         self._ladder = ladder
-        # Both are keyed by the text of the question, which an evaluation never repeats.
-        self._tried: dict[str, LadderResult] = {}
         self._held_out: dict[str, HeldOut] = {}
-
-    async def examine(self, question: LabelledQuestion, examiner: Examiner) -> None:
-        tried = await try_every_tier(self._ladder, question, examiner)
-        if tried.tiers:
-            self._tried[question.text] = tried
 
     def report(self, results: Sequence[Result]) -> Section:
         ran, held_out = self._as_it_ran(results), self._as_calibrated(results)
         data = {"ladder": ran and ran.model_dump(), "held_out": held_out and held_out.model_dump()}
         return Section(data, ladder_text(ran, held_out))
-
-    def expect_calibration(self, questions: int) -> None:
-        check_enough(questions)
 
     def calibrate(
         self, results: Sequence[Result], target: Target, marked_turns: Iterable[TurnRecord]
@@ -77,7 +76,7 @@ class LadderStudy:
         )
 
     def _as_it_ran(self, results: Sequence[Result]) -> LadderFigures | None:
-        examined = [result for result in results if result.question.text in self._tried]
+        examined = [result for result in results if result.tried and result.tried.tiers]
         if not examined:
             return None
         confidence = confidence_figures(shown_answers(results))
@@ -91,8 +90,7 @@ class LadderStudy:
         return figures.as_calibrated(tried, held_out, self._thresholds(tried[0]))
 
     def _tried_on(self, results: Sequence[Result]) -> list[LadderResult]:
-        texts = (result.question.text for result in results)
-        return [self._tried[text] for text in texts if text in self._tried]
+        return [result.tried for result in results if result.tried and result.tried.tiers]
 
     def _thresholds(self, tried: LadderResult) -> list[int]:
         """Return one for each tier that ran. Tiers of the same model run as one."""

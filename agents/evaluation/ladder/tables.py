@@ -1,12 +1,12 @@
 """A ladder's figures, as text for a terminal of 80 columns."""
 
+from ponder.agents.evaluation.ladder.calibrator import FOLDS
+from ponder.agents.evaluation.ladder.figures import CalibrationFigures, LadderFigures, Point
+from ponder.agents.evaluation.ladder.plot import cost_label, plot
+from ponder.agents.evaluation.ladder.thresholds import USUAL_LOSS
 from ponder.agents.evaluation.statistics import Estimate
 from ponder.agents.evaluation.tables import confidence_facts, facts_table, percent_text
 from ponder.agents.patterns.escalation.calibration import NEVER
-from ponder.agents.patterns.escalation.study.calibrator import FOLDS
-from ponder.agents.patterns.escalation.study.figures import CalibrationFigures, LadderFigures, Point
-from ponder.agents.patterns.escalation.study.plot import cost_label, plot
-from ponder.agents.patterns.escalation.study.thresholds import USUAL_LOSS
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
 

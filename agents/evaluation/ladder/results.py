@@ -1,12 +1,10 @@
 """What each tier of a ladder makes of a question, whether or not the climb would reach it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from ponder.agents.errors import Problem
-from ponder.agents.evaluation.questions import LabelledQuestion
-from ponder.agents.evaluation.study import Examiner
 from ponder.agents.models.calls import Usage
 from ponder.agents.patterns.escalation.attempts import Attempt
 from ponder.agents.patterns.escalation.auto import Place
@@ -116,14 +114,17 @@ class _AllTheWay(Climber):
 
 
 async def try_every_tier(
-    ladder: Escalation, question: LabelledQuestion, examiner: Examiner
+    ladder: Escalation,
+    question: str,
+    ask: Callable[[Escalation], Awaitable[TurnRecord]],
+    score: Callable[[str], Awaitable[Verdict]],
 ) -> LadderResult:
     async def tier_results(agent: EveryTier) -> list[TierResult]:
-        turn = await examiner.ask(agent, question.text)
+        turn = await ask(agent)
         results = []
         for step in tier_steps(turn):
             has_answer = step.score and step.text
-            verdict = await examiner.score(step.text, question) if has_answer else Verdict.WRONG
+            verdict = await score(step.text) if has_answer else Verdict.WRONG
             results.append(_tier_result(turn, step, verdict))
         return results
 
@@ -131,7 +132,7 @@ async def try_every_tier(
     climbing = await tier_results(every_tier)
     passed = [each.name for each in climbing if each.has_passed]
     alone = every_tier.model_copy(update={"share_attempts": False, "must_answer": passed})
-    return LadderResult(question.text, climbing, await tier_results(alone))
+    return LadderResult(question, climbing, await tier_results(alone))
 
 
 def tier_steps(turn: TurnRecord) -> list[Step]:
