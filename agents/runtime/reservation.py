@@ -37,13 +37,13 @@ class Reservation:
 
     def likely_usd(self, standing: Standing) -> float:
         """The guess is at most what has been spent, or one dear call could bar all later ones."""
-        known, guess = self.quote.input_usd, min(self.usual_extra_usd, standing.spent)
-        return max(known, (known + guess) * _TRUST_IN_A_GUESS)
+        return self.quote.input_usd + min(self.usual_extra_usd, standing.spent)
 
     def would_pass(self, standing: Standing, allowed: float) -> bool:
         """Whether it would, even if all the calls under way came to nothing."""
         spent = round(standing.spent, 9)
-        is_over = spent >= allowed or spent + self.likely_usd(standing) > allowed
+        least = max(self.quote.input_usd, self.likely_usd(standing) * _TRUST_IN_A_GUESS)
+        is_over = spent >= allowed or spent + least > allowed
         return is_over and not self.quote.is_free
 
     def fits(self, standing: Standing, allowed: float) -> bool:

@@ -41,6 +41,8 @@ class Ledger:
         self._tabs = WeakValueDictionary[str, Tab]()
         self._unsettled: list[Reservation] = []
         self._pausing = asyncio.Lock()
+        self._has_changed = False
+        """Whether a call has begun or ended since the last pause, so that another may fit."""
 
     def tab(self, session: str, calls: int, usd: float) -> Tab:
         """That of a session which has spent so much. Its turns that run at once share it."""
@@ -68,6 +70,7 @@ class Ledger:
             self._enter(db, reservation, reservation.quote.usage)
             db.execute("DELETE FROM reservations WHERE until < ?", [time.time()])
             _renew(db, reservation)
+            self._has_changed = True
             return True
 
         if not allowed:  # The call then need not wait for a store that is locked.
@@ -85,6 +88,7 @@ class Ledger:
     def settle(self, reservation: Reservation) -> None:
         """Those that could not be written before, as on a full disk, are tried again with it."""
         batch, self._unsettled = [*self._unsettled, reservation], []
+        self._has_changed = True
 
         def work(db: sqlite3.Connection) -> None:
             for each in batch:
@@ -95,7 +99,9 @@ class Ledger:
     async def pause(self) -> None:
         """Before a call tries again. They take turns, so that many cost no more CPU than one."""
         async with self._pausing:
-            await asyncio.sleep(_PAUSE)
+            if not self._has_changed:
+                await asyncio.sleep(_PAUSE)
+            self._has_changed = False
 
     def _write(
         self,

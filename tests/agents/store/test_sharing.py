@@ -1,13 +1,16 @@
 """Two ponders on one store."""
 
 import asyncio
+import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.variables import Edit
-from tests.support.paths import PONDER
+from tests.support.paths import PONDER, ROOT
 from tests.support.provider import Say, asking, considered
 from tests.support.waiting import until
 
@@ -57,3 +60,12 @@ def test_several_ponders_can_create_the_store_together(tmp_path, ponder):
     processes = [subprocess.Popen([PONDER, "import", name]) for name in "abcd"]
     assert [process.wait() for process in processes] == [0] * 4
     assert len(ponder("sessions", "--json").json) == 4
+
+
+def test_an_open_window_of_format_3_finds_its_tables_unchanged(home, ponder):
+    shutil.copytree(ROOT / "tests/data/released/format-3", home, dirs_exist_ok=True)
+    tables = "SELECT sql FROM sqlite_schema WHERE type = 'table'"
+    with closing(sqlite3.connect(home / "sessions.db")) as window:
+        before = set(window.execute(tables))
+        assert ponder("sessions").code == 0
+        assert before < set(window.execute(tables))
