@@ -5,12 +5,15 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 
 import pydantic_core
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from ponder.agents.errors import Failure, Problem
 from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.replies import Record
 from ponder.agents.text.api_keys import held_keys, without_keys
+
+VERSION = 1
+"""Of what is hashed for settings and model calls. Raise it when a dump gets a new meaning."""
 
 
 def fingerprint(*request: object) -> str:
@@ -19,6 +22,20 @@ def fingerprint(*request: object) -> str:
     if any(key.encode() in data for key in held_keys()):  # Decoding would copy every image.
         data = without_keys(data.decode()).encode()
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def settings_fingerprint(settings: BaseModel) -> str:
+    """Only what differs from the defaults counts, so a new field changes no stored fingerprint."""
+    dump = settings.model_dump(
+        mode="json", exclude_defaults=True, serialize_as_any=True, fallback=_qualified_name
+    )
+    return fingerprint(VERSION, type(settings).__name__, dump)
+
+
+def _qualified_name(thing: object) -> str:
+    """Stands for a function or another live object, whose address changes with each launch."""
+    named: Any = thing if hasattr(thing, "__qualname__") else type(thing)
+    return f"{named.__module__}.{named.__qualname__}"
 
 
 class JournalEntry(Record):
