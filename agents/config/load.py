@@ -189,7 +189,7 @@ def _fitted_to_built_in_models(tables: Tables, lineup: Roles) -> Tables:
 
 
 def _slow_search(searcher: Model, advanced: Model) -> dict[str, object]:
-    """Thinking mends more of a small model's mistakes than a search does: see docs/reasoning.md."""
+    """Thinking mends more of a small model's mistakes than a search: see benchmarks/README.md."""
     can_think_more = advanced.model == searcher.model and advanced != searcher
     return {"beam_size": 2, "branching": 2, "answer_model": "advanced" if can_think_more else None}
 
