@@ -8,6 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ponder.agents.checks.check import Answer as Answer
+    from ponder.agents.checks.check import register_check as register_check
     from ponder.agents.config.kinds import register_pattern as register_pattern
     from ponder.agents.errors import BadInput as BadInput
     from ponder.agents.errors import Failure as Failure
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from ponder.agents.patterns.reasoning.options import Line as Line
     from ponder.agents.patterns.reflection.agent import Reflection as Reflection
     from ponder.agents.patterns.state_machine.agent import StateMachine as StateMachine
+    from ponder.agents.runtime.check_result import CheckResult as CheckResult
     from ponder.agents.runtime.commands import Command as Command
     from ponder.agents.runtime.commands import Rerun as Rerun
     from ponder.agents.runtime.parallel import side_by_side as side_by_side
@@ -40,8 +43,10 @@ if TYPE_CHECKING:
     from ponder.agents.tools.tool import ToolResult as ToolResult
 
 _HOMES = {
+    "Answer": "checks.check",
     "BadInput": "errors",
     "Chat": "patterns.chat",
+    "CheckResult": "runtime.check_result",
     "Command": "runtime.commands",
     "Escalation": "patterns.escalation.ladder",
     "Failure": "errors",
@@ -66,6 +71,7 @@ _HOMES = {
     "Workspace": "sessions.workspace",
     "assistant": "models.messages",
     "register_action": "patterns.actions",
+    "register_check": "checks.check",
     "register_pattern": "config.kinds",
     "register_tool": "runtime.register_tool",
     "side_by_side": "runtime.parallel",

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ponder.agents.checks.stated import stated
 from ponder.agents.evaluation.ladder.calibrator import Calibrator
 from ponder.agents.evaluation.ladder.results import Cost, LadderResult, TierResult
 from ponder.agents.evaluation.ladder.thresholds import NEVER, USUAL_LOSS, Answers, stop_for
-from ponder.agents.patterns.escalation.attempts import stated
 from ponder.agents.patterns.escalation.calibration import Evidence
 
 NEW_QUESTIONS = 50_000

@@ -3,15 +3,16 @@ import io
 import json
 import os
 import sys
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 from dataclasses import dataclass
+from typing import get_args
 from unittest.mock import patch
 
 import pytest
 
 from ponder.agents.config.roles import PROVIDERS
 from ponder.agents.models.gateway import litellm_loader
-from ponder.agents.runtime.registry import PROGRAM
+from ponder.agents.runtime.registry import PROGRAM, Table
 from ponder.agents.sessions.workspace import Workspace
 from ponder.cli.main import run
 from tests.support.config import model_tables
@@ -48,7 +49,9 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture(autouse=True)
 def registries():
     """What one test registers outside a plugin is gone for the next."""
-    with patch.dict(PROGRAM.kinds), patch.dict(PROGRAM.actions), patch.dict(PROGRAM.tools):
+    with ExitStack() as stack:
+        for table in get_args(Table):
+            stack.enter_context(patch.dict(getattr(PROGRAM, table)))
         yield
 
 

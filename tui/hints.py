@@ -56,8 +56,7 @@ def key_hints(state: ChatState, focus: Focus) -> Hints:
     if state.selected is not None:
         return [*hints, *on_a_turn, *([] if running else leave)]
     hints = [*hints, *anywhere, *(keys(zoom="zoom and steer", tune="tune") if in_tree else [])]
-    if (last := state.session.last) and last.reply and last.reply.next_tier and not last.correction:
-        who = last.reply.next_tier
+    if (last := state.session.last) and (who := last.next_tier) and not last.correction:
         hints += keys(escalate="review it yourself" if who == HUMAN else f"ask {one_line(who)}")
     if state.session.context.variables.keys() & state.session.team.kinds.state_variables:
         hints += keys(diagram="machine")

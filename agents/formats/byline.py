@@ -1,9 +1,9 @@
 """How an answer's author, confidence, time and cost are put, wherever they are shown."""
 
+from ponder.agents.citations.lines import without_citations
 from ponder.agents.models.calls import Source, Usage
 from ponder.agents.runtime.replies import NO_RIGHT_ANSWER
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.text.citations import without_citations
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import cost_text, plural, seconds_text
 

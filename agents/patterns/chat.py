@@ -3,9 +3,9 @@
 from typing import ClassVar
 
 from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.generation import answer_with
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.team import Team
-from ponder.agents.runtime.tool_loop import answer_with
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 

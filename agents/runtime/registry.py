@@ -1,15 +1,18 @@
-"""The tools, actions and kinds of agent that have been registered by name."""
+"""The tools, actions, checks and kinds of agent that have been registered by name."""
 
 from collections import ChainMap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
     from ponder.agents.tools.tool import Tool
+
+
+Table = Literal["tools", "actions", "checks", "kinds"]
 
 
 @dataclass
@@ -18,15 +21,14 @@ class Registry:
 
     tools: ChainMap[str, "Tool"] = field(default_factory=ChainMap)
     actions: ChainMap[str, Callable[..., Any]] = field(default_factory=ChainMap)
+    checks: ChainMap[str, Callable[..., Any]] = field(default_factory=ChainMap)
     kinds: ChainMap[str, type["Pattern"]] = field(default_factory=ChainMap)
     plugins: dict[str, str] = field(default_factory=dict)
     """The module name of each plugin that has been run, by its file."""
 
     @staticmethod
     def for_workspace() -> "Registry":
-        return Registry(
-            PROGRAM.tools.new_child(), PROGRAM.actions.new_child(), PROGRAM.kinds.new_child()
-        )
+        return Registry(**{table: getattr(PROGRAM, table).new_child() for table in get_args(Table)})
 
     @contextmanager
     def in_use(self) -> Iterator[None]:
@@ -48,9 +50,7 @@ def registry_in_use() -> Registry:
     return _in_use.get()
 
 
-def register(
-    table: Literal["tools", "actions", "kinds"], name: str, item: Any, module: str
-) -> None:
+def register(table: Table, name: str, item: Any, module: str) -> None:
     """A module that a plugin imports runs only once, so what it defines is the program's too."""
     registry = registry_in_use()
     getattr(registry, table)[name] = item

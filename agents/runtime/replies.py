@@ -27,7 +27,9 @@ class Record(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class Reply(Record):
+class Reply(Record, extra="allow"):
+    """A pattern may add keys of its own, which are stored and exported with it."""
+
     text: str
     outcome: Outcome = "done"
     confidence: int | None = None
@@ -39,12 +41,6 @@ class Reply(Record):
     model: str | None = None
     step: str | None = None
     """The step that wrote the text."""
-    next_tier: str | None = None
-    """Who would answer if the human doubted this reply."""
-    top_model: str | None = None
-    """For a ladder, the model at its top."""
-    top_input_tokens: int | None = None
-    """For a ladder, about how much that model would have been sent without it."""
     reasons: list[str] = []
     """Why the reply is unsure or has no confidence."""
     needs_access: str | None = Field(default=None, exclude_if=operator.not_)
@@ -53,6 +49,9 @@ class Reply(Record):
     """Whether its model ran out of tokens."""
     preface: str = Field(default="", exclude_if=operator.not_)
     """What its model wrote before the text, for its agent alone."""
+
+    def with_keys(self, **keys: JsonValue) -> "Reply":
+        return self.model_copy(update=keys)
 
 
 class Question(Record):

@@ -1,22 +1,18 @@
 """Asking a model for a shape, and once more if its reply is unusable."""
 
-from typing import TYPE_CHECKING
-
 from ponder.agents.errors import Failure
 from ponder.agents.models import structured
 from ponder.agents.models.calls import Request
 from ponder.agents.models.messages import Late, Message, assistant, system, user
 from ponder.agents.models.structured import ShapeT, Unusable
+from ponder.agents.runtime.generation import generate
 from ponder.agents.runtime.model_call import Show
+from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.scope import findings_message
-from ponder.agents.runtime.tool_loop import generate
-
-if TYPE_CHECKING:
-    from ponder.agents.runtime.turn import Turn
 
 
 async def call_for_shape(
-    step: "Turn",
+    step: OpenStep,
     shape: type[ShapeT],
     model: str,
     messages: list[Message],

@@ -16,6 +16,8 @@ class Tally(Record):
     """Whose answer was shown."""
     audit_agreed: bool | None = None
     """Whether a second opinion was the same, if one was taken."""
+    top_tier_usd: float | None = None
+    """What the answer would have cost from a ladder's top tier alone."""
     data: JsonValue = None
     """The agent's own."""
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from copy import deepcopy
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ponder.agents.errors import BadInput, Declined, Failure, suggest
 from ponder.agents.files.json_text import parse_json
@@ -15,6 +15,7 @@ from ponder.agents.models.calls import Completion
 from ponder.agents.models.messages import ToolCall, ToolOutput
 from ponder.agents.runtime import events
 from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.replies import Suspended
 from ponder.agents.runtime.scope import Finding
@@ -23,9 +24,6 @@ from ponder.agents.runtime.variables import changes
 from ponder.agents.text.clean import both_ends, one_line, well_formed
 from ponder.agents.tools.approval import approval_text
 from ponder.agents.tools.tool import MATERIAL, ResultWithImages, Tool, ToolContext, Values
-
-if TYPE_CHECKING:
-    from ponder.agents.runtime.turn import Turn
 
 _LONGEST_RESULT = 50_000  # In characters.
 
@@ -39,7 +37,7 @@ class ToolUse(NamedTuple):
         return self.finding.output.call.name
 
 
-async def run_round(caller: "Turn", tools: Mapping[str, Tool], said: Completion) -> list[ToolUse]:
+async def run_round(caller: OpenStep, tools: Mapping[str, Tool], said: Completion) -> list[ToolUse]:
     """Whatever goes wrong in a call is its result, for the model and the user to see."""
     calls = [_Call(caller, tools, call) for call in said.tool_calls]
     round = ToolRound(message=said.as_message(), steps=[call.step.path for call in calls])
@@ -57,12 +55,12 @@ async def run_round(caller: "Turn", tools: Mapping[str, Tool], said: Completion)
     finders = {name for name, tool in tools.items() if tool.gives_findings}
     caller.scope.own_findings.extend(use.finding for use in uses if use.name in finders)
     own = (use.finding for use in uses if use.finding.source == MATERIAL)
-    caller.services.material.read += [finding.output for finding in own]
+    caller.services.material.read += (each for f in own for each in unwrap(f.output.text))
     return uses
 
 
 class _Call:
-    def __init__(self, caller: "Turn", tools: Mapping[str, Tool], call: ToolCall) -> None:
+    def __init__(self, caller: OpenStep, tools: Mapping[str, Tool], call: ToolCall) -> None:
         self._caller = caller
         self._tools = tools
         self._call = call

@@ -4,17 +4,16 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ponder.agents.errors import Failure, suggest
+from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.registry import Registry
+from ponder.agents.runtime.retrieval import material_tools
 from ponder.agents.tools.functions import function_tool
 from ponder.agents.tools.sandbox import SANDBOX
 from ponder.agents.tools.tool import NamedTool, Tool
 from ponder.agents.tools.web import FETCH_PAGE
-
-if TYPE_CHECKING:
-    from ponder.agents.runtime.turn import Turn
 
 
 def own_tools(registry: Registry) -> dict[str, Tool]:
@@ -23,7 +22,7 @@ def own_tools(registry: Registry) -> dict[str, Tool]:
 
 
 async def offer_tools(
-    step: "Turn", model: str, beside: Sequence[Tool] = ()
+    step: OpenStep, model: str, beside: Sequence[Tool] = ()
 ) -> tuple[dict[str, Tool], list[str]]:
     """The tools by the names that the model sees, and remarks for its system message.
 
@@ -36,7 +35,7 @@ async def offer_tools(
             label = step.team.models[model].label
             step.notice(f"{label} cannot call tools, so {step.author} answers without them.")
         return tools, remarks
-    for_material = step.services.material.tools_for(step, model)
+    for_material = material_tools(step, model)
     if not (named or for_material):
         return tools, remarks
     found: list[tuple[NamedTool, Tool]] = [(tool.spec.name, tool) for tool in for_material]
@@ -82,7 +81,7 @@ def _renamed(tool: Tool) -> Tool:
     )
 
 
-async def _tools_named(step: "Turn", name: NamedTool, instructions: dict[str, str]) -> list[Tool]:
+async def _tools_named(step: OpenStep, name: NamedTool, instructions: dict[str, str]) -> list[Tool]:
     """`files` is all of that server's tools, and `files.read` is one.
 
     The server's instructions are noted in `instructions`, under its name.
@@ -93,9 +92,7 @@ async def _tools_named(step: "Turn", name: NamedTool, instructions: dict[str, st
         return [tool]
     server_name, _, wanted = name.partition(".")
     server = step.team.servers[server_name]
-    described: Any = await step.effects.run(server_name, server.describe)
-    if isinstance(described, list):  # An earlier version journaled the tools alone.
-        described = {"instructions": "", "tools": described}
+    described: Any = await step.effects.run(("describe", server_name), server.describe)
     listed, instructions[server_name] = described["tools"], described["instructions"]
     chosen = [each for each in listed if wanted in ("", each["name"])]
     if wanted and not chosen:

@@ -157,6 +157,11 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
         return self.marks.get(self.reply.step or ROOT) if self.reply else None
 
     @property
+    def next_tier(self) -> str | None:
+        """Who would answer if the human doubted the reply."""
+        return getattr(self.reply, "next_tier", None)
+
+    @property
     def is_unsure(self) -> bool:
         """Whether the turn ended unsure or cut off, and the human has not settled it."""
         if self.reply is None or self.kept or self.correction is not None:

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
+from ponder.agents.checks.check import FAILED_CONFIDENCE, Answer
+from ponder.agents.checks.quotes import find_sources, quotes_result
 from ponder.agents.material.masking import masks_in
-from ponder.agents.runtime.citations import check_citations
+from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.format import listed
 
-_WITH_A_FALSE_QUOTE = 4
-"""The highest confidence that such an answer keeps."""
 _ENDING = 80  # In characters.
 _CUT_OFF = "It ran out of tokens before it finished."
 
@@ -19,11 +19,11 @@ _CUT_OFF = "It ran out of tokens before it finished."
 async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
     writer = turn.steps.get(reply.step or ROOT, turn.steps[ROOT])
     if not any(source.quote or source.has_failed for source in writer.sources):
-        await check_citations(root, reply.text, writer.path)
-    if failed := [source for source in writer.sources if source.has_failed]:
-        reply = _flawed(reply, failed[0].fault)
+        await find_sources(root, answer_in(reply, root), writer.path)
+    if (quotes := quotes_result(writer.sources)) and quotes.verdict == "failed":
+        reply = _flawed(reply, quotes.detail)
         reply.outcome = "unsure"
-        reply.confidence = reply.confidence and min(reply.confidence, _WITH_A_FALSE_QUOTE)
+        reply.confidence = reply.confidence and min(reply.confidence, FAILED_CONFIDENCE)
     if reply.cut_off or _is_cut_off(reply, root.services.cut_off_texts):
         reply = _flawed(reply, _CUT_OFF)
         reply.outcome, reply.cut_off = "limit", True
@@ -32,6 +32,11 @@ async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
     if notice := mask_notice(reply.text):
         root.notice(notice)
     return reply
+
+
+def answer_in(reply: Reply, root: Turn) -> Answer:
+    models = (name for name, model in root.team.models.items() if model.label == reply.model)
+    return Answer(text=reply.text, model=next(models, None) or model_behind(root.team, root.author))
 
 
 def mask_notice(answer: str) -> str | None:

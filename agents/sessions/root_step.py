@@ -13,6 +13,7 @@ from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.reservation import Tab
+from ponder.agents.runtime.retrieval import open_folder
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.services import TurnServices
 from ponder.agents.runtime.step import AGENT
@@ -127,7 +128,7 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
             "A model with a larger context_window gets more."
         )
     if folder := turn.initial.folder:
-        await root.services.material.open_folder(root, folder, store.keeps_indexes)
+        await open_folder(root, folder, store.keeps_indexes)
     reply = await root.team.agent(turn.agent).reply(root)
     if not isinstance(reply, Reply):
         raise TypeError(f"it returned {type(reply).__name__} and not a Reply")

@@ -5,16 +5,14 @@ import time
 from functools import partial
 
 from ponder.agents.errors import BadInput, Failure, Problem, StoreError, place_of
-from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import GatewayLike
-from ponder.agents.models.tokens import estimate_tokens, without_margin
 from ponder.agents.runtime import events
 from ponder.agents.runtime.apply_event import apply_event
 from ponder.agents.runtime.budget import Spending
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
-from ponder.agents.runtime.replies import Exchange, Reply, Steer, Suspended
-from ponder.agents.runtime.step_paths import parent_of
+from ponder.agents.runtime.replies import Exchange, Steer, Suspended
+from ponder.agents.runtime.step_paths import ROOT, parent_of
 from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
@@ -53,7 +51,7 @@ class Runner:
             with self._begin(turn, team, earlier, allow_downloads, tallies) as root:
                 reply = await root_step.answer(turn, root, self._store)
             ended.status, ended.reply = "finished", reply
-            ended.top_tier_usd = await self._top_tier_cost(turn, team, reply)
+            ended.top_tier_usd = tallies.new[ROOT][1].top_tier_usd if ROOT in tallies.new else None
         except Suspended as suspended:
             ended.status, ended.question = "waiting", suspended.question
         except Failure as failure:
@@ -158,24 +156,6 @@ class Runner:
             tallies=tallies,
         )
         return root_step.open_root(turn, services, self._store)
-
-    async def _top_tier_cost(self, turn: TurnRecord, team: Team, reply: Reply) -> float | None:
-        """Price the conversation and the answer, without the ladder's instructions and JSON."""
-        charges = [each for each in turn.charges.values() if each.step == reply.step]
-        if reply.top_model is None or reply.top_input_tokens is None or not charges:
-            return None
-        model, last = team.models[reply.top_model], charges[-1]
-        written = without_margin(estimate_tokens(reply.text))
-        if last.model == model.label:  # Only then is it known how long it would have thought.
-            shown = without_margin(estimate_tokens(turn.steps[last.step].thinking))
-            written += last.usage.thinking_tokens or shown
-        # The call that answered held all of this and more, so its real counts are upper limits.
-        usage = Usage(
-            input_tokens=min(reply.top_input_tokens, last.usage.input_tokens),
-            cached_tokens=min(reply.top_input_tokens, last.usage.cached_tokens),
-            output_tokens=min(written, last.usage.output_tokens),
-        )
-        return await self._gateway.estimate(model, usage) or None
 
 
 def _bug(agent: str, error: Exception) -> Problem:

@@ -309,7 +309,7 @@ class Session:
         """Send the last answer to the next tier."""
         await self._store.written()
         turn = self._last_turn()
-        if turn.reply is None or turn.reply.next_tier is None or turn.reply.step is None:
+        if turn.reply is None or turn.next_tier is None or turn.reply.step is None:
             raise BadInput("There is no higher tier to ask.")
         if turn.correction is not None:
             raise BadInput("You have given the right answer. Hand the question on for another.")

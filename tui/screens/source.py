@@ -7,10 +7,10 @@ from pathlib import Path
 
 from rich.segment import Segment
 
+from ponder.agents.citations.quotes import check_quote
 from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
-from ponder.agents.material.quotes import check_quote
 from ponder.agents.models.calls import Source
 from ponder.agents.runtime.attachments import Attachment
 from ponder.tui.rendering.styles import Line, Styles, indent, plain, wrap

@@ -1,23 +1,18 @@
 """What each tier of a ladder makes of a question, whether or not the climb would reach it."""
 
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Usage
-from ponder.agents.patterns.escalation.attempts import Attempt
-from ponder.agents.patterns.escalation.auto import Place
 from ponder.agents.patterns.escalation.calibration import Evidence
-from ponder.agents.patterns.escalation.climb import Climber
+from ponder.agents.patterns.escalation.every_tier import every_tier
 from ponder.agents.patterns.escalation.ladder import Escalation
-from ponder.agents.patterns.escalation.tiers import Tier
 from ponder.agents.patterns.escalation.views import TIER
 from ponder.agents.runtime.charge import Charge
-from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import ROOT, parent_of
-from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.answers.verdict import Verdict
 
@@ -81,45 +76,13 @@ class LadderResult:
         return any(tier.problem for tier in self.tiers + self.alone)
 
 
-class EveryTier(Escalation):
-    """A ladder that climbs to the top, however sure a tier is."""
-
-    must_answer: Sequence[str] = ()
-    """The tiers that may not pass."""
-
-    async def reply(self, turn: Turn) -> Reply:
-        return await _AllTheWay(self, turn, self.must_answer).reply()
-
-
-class _AllTheWay(Climber):
-    def __init__(self, ladder: Escalation, turn: Turn, must_answer: Sequence[str]) -> None:
-        super().__init__(ladder, turn)
-        self._must_answer = must_answer
-
-    def tiers_to_try(self) -> list[Tier]:
-        return self.lineup.tiers
-
-    def place_of(self, tier: Tier, above: Tier | None) -> Place:
-        place = super().place_of(tier, above)
-        return replace(place, passes_below=None) if tier.label in self._must_answer else place
-
-    def ends_at(self, tier: Tier, attempt: Attempt, stop: float | None, above: Tier | None) -> bool:
-        return False
-
-    def stand_in(self, skipped: Sequence[Tier]) -> Tier | None:
-        return None
-
-    async def settle(self, reply: Reply) -> None:
-        """It is no climb to learn from."""
-
-
 async def try_every_tier(
     ladder: Escalation,
     question: str,
     ask: Callable[[Escalation], Awaitable[TurnRecord]],
     score: Callable[[str], Awaitable[Verdict]],
 ) -> LadderResult:
-    async def tier_results(agent: EveryTier) -> list[TierResult]:
+    async def tier_results(agent: Escalation) -> list[TierResult]:
         turn = await ask(agent)
         results = []
         for step in tier_steps(turn):
@@ -128,10 +91,9 @@ async def try_every_tier(
             results.append(_tier_result(turn, step, verdict))
         return results
 
-    every_tier = EveryTier.model_construct(**dict(ladder))
-    climbing = await tier_results(every_tier)
+    climbing = await tier_results(every_tier(ladder))
     passed = [each.name for each in climbing if each.has_passed]
-    alone = every_tier.model_copy(update={"share_attempts": False, "must_answer": passed})
+    alone = every_tier(ladder, must_answer=passed, share_attempts=False)
     return LadderResult(question, climbing, await tier_results(alone))
 
 

@@ -4,13 +4,12 @@ Agreement is not truth, so it moves where a climb stops, and never an answer's c
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import datetime
 
+from ponder.agents.checks.same_answer import is_same_answer
 from ponder.agents.errors import Failure
-from ponder.agents.patterns.escalation.attempts import Attempt, Instructions, plain_messages
-from ponder.agents.patterns.escalation.checks import agrees
-from ponder.agents.patterns.escalation.spend import Climb
+from ponder.agents.patterns.escalation.answering import Instructions, plain_messages
+from ponder.agents.patterns.escalation.spend import PastClimb
 from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.tallies import Tally
@@ -28,12 +27,12 @@ def is_drawn(turn: Turn, share: float) -> bool:
     return int(fingerprint(AUDIT, turn.prompt, len(turn.scope.talk))[:8], 16) / 16**8 < share
 
 
-def spent_today(climbs: Iterable[tuple[Tally, Climb]]) -> float:
+def spent_today(climbs: Iterable[tuple[Tally, PastClimb]]) -> float:
     today = datetime.now().astimezone().date()
     return sum(climb.audit_usd for tally, climb in climbs if tally.at.astimezone().date() == today)
 
 
-def floor_of(tier: str, climbs: Sequence[tuple[Tally, Climb]]) -> float:
+def floor_of(tier: str, climbs: Sequence[tuple[Tally, PastClimb]]) -> float:
     """The sureness up to which the tier's answers have been shown to agree too seldom.
 
     The least sure are given up, one by one, until the rest may agree often enough.
@@ -55,7 +54,7 @@ def _agree_too_seldom(outcomes: Sequence[bool]) -> bool:
     return differing > 2 and wilson(sum(outcomes), len(outcomes), _Z)[1] < _AGREEMENT_WANTED
 
 
-async def run_audit(step: Turn, kept: Attempt, told: Instructions) -> bool | None:
+async def run_audit(step: Turn, kept: str, told: Instructions) -> bool | None:
     """Whether the top tier, whose step this is, gives the same answer. None if it fails to say."""
     top, team = step.author, step.team
     try:
@@ -65,7 +64,7 @@ async def run_audit(step: Turn, kept: Attempt, told: Instructions) -> bool | Non
             else:
                 text = (await step.delegate(top, instructions=told)).text
             judge = model_behind(team, top)
-            agreed = await agrees(replace(kept, step=step), text, judge)
+            agreed = await is_same_answer(step, kept, text, judge)
             step.report(text=text, note="It agrees." if agreed else "It gives another answer.")
     except Failure:
         return None

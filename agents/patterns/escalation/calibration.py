@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from pydantic import Field
 
@@ -10,6 +10,15 @@ from ponder.agents.runtime.replies import Record
 
 NEVER = 2.0
 """A stop that no chance reaches. Its tier is not called."""
+_NO_LONGER_MEASURED = {
+    "computes",
+    "least_new",
+    "mean_new",
+    "first_new",
+    "quoted",
+    "on_the_question",
+}
+"""A saved fit that weighs one of these would give wrong chances."""
 
 
 class Evidence(Record):
@@ -38,19 +47,20 @@ class Calibration(Record):
     fitted_on: str = ""
     """The hashes of its questions, so that a report can warn when it is tested on them."""
 
+    def fit_for(self, source: str) -> TierFit | None:
+        fits = (fit for fit in self.tiers if fit.source == source)
+        return next((fit for fit in fits if not _NO_LONGER_MEASURED & fit.weights.keys()), None)
+
+    def for_a_ladder_of(self, tiers: int) -> "Calibration":
+        """Its stops hold only for as many tiers as it was fitted on."""
+        if len(self.tiers) == tiers:
+            return self
+        fits = [fit.model_copy(update={"stop": None}) for fit in self.tiers]
+        return self.model_copy(update={"tiers": fits})
+
 
 def question_hash(question: str) -> str:
     return hashlib.sha256(question.encode()).hexdigest()[:8]
-
-
-def fit_for(calibrations: Iterable[Calibration], source: str, tiers: int) -> TierFit | None:
-    """Return this source's first fit, without its stop if the number of tiers has changed."""
-    for calibration in calibrations:
-        for fit in calibration.tiers:
-            if fit.source == source:
-                is_the_same_ladder = len(calibration.tiers) == tiers
-                return fit if is_the_same_ladder else fit.model_copy(update={"stop": None})
-    return None
 
 
 def out_of_ten(chance: float) -> int:

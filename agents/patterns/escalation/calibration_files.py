@@ -1,6 +1,5 @@
-"""Where calibrations are kept: a file for each agent, and one for the built-in models."""
+"""Where calibrations are kept: a file for each agent."""
 
-from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,23 +10,18 @@ from ponder.agents.files.contents import read_text, write_whole
 from ponder.agents.files.paths import data_folder
 from ponder.agents.patterns.escalation.calibration import Calibration
 
-_SHIPPED = Path(__file__).with_name("builtin_calibration.json")
 
-
-def calibration_file(agent: str) -> Path:
-    return data_folder() / "calibrations" / f"{quote(agent, safe='')}.json"
-
-
-def read_calibrations(agents: Iterable[str]) -> dict[str, list[Calibration]]:
-    """Return each agent's own calibration, if it has one, and then the built-in one."""
-    return {
-        agent: [_read(path) for path in (calibration_file(agent), _SHIPPED) if path.exists()]
-        for agent in agents
-    }
+def read_calibration(agent: str) -> Calibration | None:
+    if not (path := _file_of(agent)).exists():
+        return None
+    try:
+        return Calibration.model_validate_json(read_text(path))
+    except ValidationError:
+        raise BadInput(f"{path}: is no calibration. Delete it, and calibrate again.") from None
 
 
 def save_calibration(agent: str, calibration: Calibration) -> Path:
-    path = calibration_file(agent)
+    path = _file_of(agent)
     try:
         for folder in (data_folder(), path.parent):  # mkdir gives parents no private mode.
             folder.mkdir(0o700, parents=True, exist_ok=True)
@@ -37,8 +31,5 @@ def save_calibration(agent: str, calibration: Calibration) -> Path:
     return path
 
 
-def _read(path: Path) -> Calibration:
-    try:
-        return Calibration.model_validate_json(read_text(path))
-    except ValidationError:
-        raise BadInput(f"{path}: is no calibration. Delete it, and calibrate again.") from None
+def _file_of(agent: str) -> Path:
+    return data_folder() / "calibrations" / f"{quote(agent, safe='')}.json"

@@ -1,68 +1,111 @@
-"""The ladder's table: its tiers, and what decides between them. `climb.py` runs it."""
+"""The ladder as an agent: what it does before a climb, and what it notes after one."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import Any
 
-from pydantic import Field
-
-from ponder.agents.models.settings import OrName
+from ponder.agents.models.calls import Usage
+from ponder.agents.models.tokens import size_of, without_margin
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
-from ponder.agents.patterns.escalation import views
-from ponder.agents.patterns.escalation.calibration import Calibration
-from ponder.agents.patterns.escalation.calibration_files import read_calibrations
-from ponder.agents.patterns.escalation.climb import Climber
-from ponder.agents.patterns.escalation.tiers import Signals, Threshold, Tier
-from ponder.agents.patterns.escalation.views import TIER
-from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.patterns.escalation import audit
+from ponder.agents.patterns.escalation.attempt import Attempt
+from ponder.agents.patterns.escalation.calibration import NEVER, Calibration
+from ponder.agents.patterns.escalation.calibration_files import read_calibration
+from ponder.agents.patterns.escalation.climb import Climb
+from ponder.agents.patterns.escalation.past_climbs import Floors, floors_for
+from ponder.agents.patterns.escalation.rungs import Rung, rungs_of
+from ponder.agents.patterns.escalation.spend import PastClimb, TierBill
+from ponder.agents.patterns.escalation.tiers import LadderTable
+from ponder.agents.patterns.escalation.top_tier_cost import top_tier_cost
+from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.replies import HUMAN, Reply
-from ponder.agents.runtime.team import Team
+from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import TurnView
-from ponder.agents.tools.tool import NamedTool
 
-if TYPE_CHECKING:
-    from ponder.agents.evaluation.study import Study
+THREAD_TIER = "thread_tier"
+"""The variable that names the tier at which the next message starts."""
+_USUAL_REPLY = 100  # In tokens.
+_NEVER_PASSED_ON = 100.0
+"""The rank of small talk and the like."""
 
 
-class Escalation(Pattern):
+class Escalation(LadderTable):
     briefs = True
 
-    tiers: list[Annotated[Tier, OrName]] = Field(min_length=1)
-    threshold: Threshold = 8
-    confidence: Signals = ["auto"]
-    verifier: str | None = None
-    share_attempts: bool | None = None
-    """Unset, it is off for `auto`, for `spend`, and for tiny models, which copy what they see."""
-    spend: float | None = Field(default=None, gt=0, le=1, repr=False)
-    audit: float = Field(default=0, ge=0, le=0.5, repr=False)
-    audit_usd: float = Field(default=0.25, gt=0, repr=False)
-    """The most that audits may cost in a day."""
+    async def reply(self, turn: Turn) -> Reply:
+        all_rungs = rungs_of(self, turn)
+        rungs = [*(r for r in all_rungs[:-1] if (r.calibrated_stop or 0) < NEVER), all_rungs[-1]]
+        identity = fingerprint([(rung.source(), rung.fit()) for rung in all_rungs])[:12]
+        holder = self._holder(rungs, turn.variables.get(THREAD_TIER))
+        self.reset_variables(turn)
+        floors = await floors_for(turn, self, identity, rungs)
+        climb = Climb(self, turn, rungs, floors, rungs.index(holder) if holder else 0)
+        reply = await climb.reply()
 
-    def named_models(self) -> dict[str, str]:
-        own = {f"tiers[{n}].verifier": tier.verifier for n, tier in enumerate(self.tiers)}
-        return {key: name for key, name in (own | {"verifier": self.verifier}).items() if name}
+        kept = next(each for each in climb.attempts if each.path == reply.step)
+        has_earned_it = len(climb.attempts) > 1 or (holder and holder.label == kept.label)
+        holder = (
+            self._holder(rungs, kept.label) if has_earned_it and not kept.answer.is_easy else None
+        )
+        if (label := holder.label if holder else "") != turn.variables.get(THREAD_TIER, ""):
+            turn.set(THREAD_TIER, label)
+        if reply.needs_access:  # That is no answer, so it settles nothing and saves nothing.
+            return reply
+        return await self._tallied(reply, kept, climb, turn, rungs[-1], floors, identity)
 
-    def slots(self) -> dict[str, str]:
-        return {f"tiers[{index}]": tier.name for index, tier in enumerate(self.tiers)}
+    def reset_variables(self, turn: Turn) -> None:
+        turn.reset(
+            {f"{tier.label}_agent_confidence": 0 for tier in self.tiers}
+            | {"escalation_count": 0, "last_escalation_reason": "", "last_escalating_agent": ""}
+            | {"current_question": turn.prompt}
+        )
 
-    def named_tools(self) -> dict[str, Sequence[NamedTool]]:
-        own = {f"tiers[{n}].tools": tier.tools for n, tier in enumerate(self.tiers)}
-        return {"tools": self.tools, **own}
+    def _holder(self, rungs: Sequence[Rung], label: object) -> Rung | None:
+        """The higher rung of this label, if a follow-up may start there."""
+        rung = next((each for each in rungs[1:] if each.label == label), None)
+        # Only a first line can give the thread back, by calling a message easy.
+        can_hold = rung and rung.way == "first line" and not (rung.tier.ask_first or self.spend)
+        return rung if can_hold else None
 
-    def load_saved(self, name: str) -> list[Calibration]:
-        return read_calibrations([name])[name]
+    async def _tallied(
+        self,
+        reply: Reply,
+        kept: Attempt,
+        climb: Climb,
+        turn: Turn,
+        top: Rung,
+        floors: Floors,
+        identity: str,
+    ) -> Reply:
+        """Audit the answer if its lot is drawn, and note the climb for those to come."""
+        told = top.told_in(turn.scope, self)
+        input_tokens = without_margin(size_of(turn.conversation(*told)))
+        ranks = {each.label: each.rank for each in climb.attempts}
+        if reply.confidence is None and kept is climb.attempts[-1]:
+            ranks[kept.label] = _NEVER_PASSED_ON
+        bills = {
+            label: TierBill(sureness=ranks.get(label, 0), **_cost_of(step))
+            for label, step in climb.steps.items()
+        }
+        past = PastClimb(ladder=identity, size=input_tokens + _USUAL_REPLY, rungs=bills)
+        tally = Tally(settled_by=kept.label)
+        is_unseen = reply.confidence is not None and top.label not in climb.steps
+        may_audit = floors.audited_usd < self.audit_usd and not top.tier.ask_first
+        if is_unseen and may_audit and audit.is_drawn(turn, self.audit):
+            scope = top.scope_in(turn.scope, self).only_reading()
+            step = turn.child(
+                scope, f"audit by {top.label}", audit.AUDIT, top.tier.name, aside=True
+            )
+            tally.audit_agreed = await audit.run_audit(step, reply.text, told)
+            past.audit_usd = _cost_of(step)["usd"] or 0
+        tally.data = past.model_dump(mode="json")
+        if top.model is not None:
+            tally.top_tier_usd = await top_tier_cost(turn, top.model, input_tokens, kept)
+        turn.services.tallies.add(turn.path, turn.author, tally)
+        top_model = top.tier.name if top.model else None
+        return reply.with_keys(top_model=top_model, top_input_tokens=input_tokens)
 
-    @classmethod
-    def turn_view(cls, turn: TurnRecord) -> TurnView | None:
-        return views.turn_view(turn)
-
-    def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
-        """The top tier is, if no other has written a text that could stand in its place."""
-        top = self.tiers[-1]
-        writers = [step.label for step in turn.steps.values() if step.kind == TIER and step.text]
-        is_plain = top.name in team.models and (top.confidence or self.confidence) == ["auto"]
-        return is_plain and writers == [top.label]
+    def load_saved(self, name: str) -> Calibration | None:
+        return read_calibration(name)
 
     def diagram(self, name: str) -> Diagram:
         names = [*(tier.label for tier in self.tiers), HUMAN]
@@ -74,11 +117,8 @@ class Escalation(Pattern):
             [Box(each, each, is_start=each == names[0]) for each in dict.fromkeys(names)], arrows
         )
 
-    async def reply(self, turn: Turn) -> Reply:
-        return await Climber(self, turn).reply()
 
-    def study(self, name: str) -> "Study":
-        # Imported here because it loads numpy, which would slow every launch.
-        from ponder.agents.patterns.escalation.study.ladder_study import LadderStudy
-
-        return LadderStudy(name, self)
+def _cost_of(step: Turn) -> dict[str, Any]:
+    charges = step.services.charges_within(step.path)
+    usd = Usage.total(each.usage for each in charges).cost_usd
+    return {"usd": usd, "seconds": sum(each.seconds for each in charges)}

@@ -1,15 +1,11 @@
 """What a tier is told, and the shapes in which it replies."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import Self
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from ponder.agents.models.messages import Late, assistant, user
-from ponder.agents.models.structured import NotBoolean, Shape
-
-if TYPE_CHECKING:
-    from ponder.agents.patterns.escalation.attempts import Attempt
+from ponder.agents.checks.stated import DOUBT, NO_RIGHT_ANSWER, SCALE, Confidence, OptionalText
+from ponder.agents.models.structured import Shape
 
 # Small models read and write slowly.
 TERSE = "You are a helpful assistant. Be concise."
@@ -27,47 +23,26 @@ and bluffing is not."""
 
 NO_MORE_QUESTIONS = "Ask the user nothing more. Answer with what you have, and say what you assume."
 
-RATE = "Judge your last answer: how likely is it to be right?"
+NEEDS_TO_SEE = "To answer that, I need to see {}."
 
-BARE_ANSWER = "Give only the final answer, in as few words as will do."
-
-PROGRAM = "Answer with a short Python program that computes the answer and prints it alone."
-SHORT_PROGRAM = """\
-Write a short Python program that works out the answer to the user's last question. \
-Name each quantity in a variable, and print only the answer. No comments, and no explanation."""
-IN_CODE_THIS_TIME = Late("Answer this in Python code:")
-"""After earlier answers in prose, a model follows those and not its system message."""
-PROGRAM_EXAMPLES = [
-    user("Ann had 31 pens and 4 cups. She lost 7 pens. How many pens are left?"),
-    assistant("```python\npens = 31\nlost = 7\nprint(pens - lost)\n```"),
-    user("A box holds 6 eggs. How many boxes do 42 eggs fill?"),
-    assistant("```python\nper_box = 6\neggs = 42\nprint(eggs / per_box)\n```"),
-]
-
-_SCALE = (
-    "a whole number from 1 to 10. 1-3: likely wrong. 4-7: could be right, but needs checking. "
-    "8-10: you would stake your name on it"
+EARLIER_ATTEMPTS = (
+    "Weaker models tried the last message first. They may be wrong; do not mention them."
 )
-_NO_RIGHT_ANSWER = (
-    "true only for small talk or creative writing, where no reply could be called incorrect"
-)
-
-
-OptionalText = Annotated[str | None, BeforeValidator(lambda text: text or None)]
-Confidence = Annotated[int, Field(ge=1, le=10), NotBoolean]
+ATTEMPT = """\
+<attempt by="{label}" confidence="{confidence}">
+{text}
+Passed on because: {reason}
+</attempt>"""
 
 
 class ConsideredResponse(Shape):
     answer: str = Field(description="your whole reply to the user, in Markdown")
-    confidence: Confidence = Field(description=_SCALE)
+    confidence: Confidence = Field(description=SCALE)
     basis: OptionalText = Field(
         default=None,
         description="in a sentence, the facts or sources that the answer rests on",
-        validation_alias=AliasChoices("basis", "reasoning"),  # As stored replies have it.
     )
-    escalation_reason: OptionalText = Field(
-        default=None, description="what makes you unsure, in a few words; null if nothing does"
-    )
+    escalation_reason: OptionalText = Field(default=None, description=DOUBT)
     question_for_user: OptionalText = Field(
         default=None,
         description="null, unless you lack a fact that only the user has and that no expert could "
@@ -79,7 +54,7 @@ class ConsideredResponse(Shape):
         description="null, unless the answer is in the user's own files or on a web page that you "
         "can neither see nor fetch. Then which, in a few words",
     )
-    no_right_answer: bool | None = Field(default=None, description=_NO_RIGHT_ANSWER)
+    no_right_answer: bool | None = Field(default=None, description=NO_RIGHT_ANSWER)
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
@@ -99,14 +74,6 @@ class ConsideredResponse(Shape):
 def _if_set(text: str | None) -> str:
     text = (text or "").strip()
     return "" if text.lower() in ("null", "none", "n/a", "no", "false") else text
-
-
-class Rating(Shape):
-    confidence: Confidence = Field(description=_SCALE)
-    escalation_reason: OptionalText = Field(
-        default=None, description="what makes you unsure, in a few words; null if nothing does"
-    )
-    no_right_answer: bool | None = Field(default=None, description=_NO_RIGHT_ANSWER)
 
 
 def first_line_rules(passes_below: int | None, may_ask: bool, holds_the_thread: bool) -> str:
@@ -132,28 +99,3 @@ def first_line_rules(passes_below: int | None, may_ask: bool, holds_the_thread: 
             "a stronger model takes over. Doubt is useful, and bluffing is not.",
         ]
     return "\n".join(lines)
-
-
-def verify(answer: str) -> str:
-    return f"Another model replied:\n<reply>\n{answer}\n</reply>\nHow likely is that to be right?"
-
-
-def yes_or_no(answer: str) -> str:
-    return f"Proposed answer: {answer}\n\nIs the proposed answer correct? Say Yes or No."
-
-
-def earlier_attempts(attempts: Sequence["Attempt"]) -> str | None:
-    """As their signals read, so that a calibration changes no request."""
-    if all(each.passed for each in attempts):
-        return None
-    shown = (
-        f'<attempt by="{each.step.label}" confidence="unrated">\n{each.text}\n</attempt>'
-        if each.unrated
-        else f'<attempt by="{each.step.label}" confidence="{each.weakest.confidence}">\n'
-        f"{each.text}\n"
-        f"Passed on because: {each.reason if each.doubted else each.weakest.reason}\n</attempt>"
-        for each in attempts
-        if not each.passed
-    )
-    intro = "Weaker models tried the last message first. They may be wrong; do not mention them."
-    return Late("\n\n".join([intro, *shown]))

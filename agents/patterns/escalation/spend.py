@@ -13,25 +13,26 @@ _ASSUMED_COST = 0.1
 _CLOSE_ENOUGH = 0.03
 
 
-class Rung(Record):
+class TierBill(Record):
     """One tier's part in a climb."""
 
     sureness: float
+    """The `rank` of its attempt."""
     usd: float | None
     seconds: float
 
 
-class Climb(Record):
+class PastClimb(Record):
     ladder: str
     """Changes with the tiers and their calibration, since sureness then means something else."""
     size: int
     """In tokens. A long conversation costs more on every tier."""
-    rungs: dict[str, Rung]
+    rungs: dict[str, TierBill]
     audit_usd: float = 0
 
 
 class Shares(Record):
-    cut_offs: dict[str, float]
+    floors: dict[str, float]
     """By tier, the sureness below which an answer is passed on."""
     passed: float
     least_cost: float | None
@@ -43,7 +44,7 @@ def shares_for(
     audit: float,
     tiers: Sequence[str],
     floors: Mapping[str, float],
-    climbs: Sequence[Climb],
+    climbs: Sequence[PastClimb],
 ) -> Shares:
     """Every lower tier passes on the same share of its answers, and all below its floor."""
     costs = _costs_against_the_top(tiers, climbs)
@@ -66,26 +67,26 @@ def shares_for(
     known = {tier: answers for tier, answers in ranked.items() if len(answers) >= _FEWEST_ANSWERS}
     is_measured = bool(known) and any(tiers[-1] in climb.rungs for climb in climbs)
     return Shares(
-        cut_offs={tier: _cut_off(answers, passed) for tier, answers in known.items()},
+        floors={tier: _floor(answers, passed) for tier, answers in known.items()},
         passed=passed,
         least_cost=cost_at(0) if is_measured and cost_at(0) > spend + _CLOSE_ENOUGH else None,
     )
 
 
-def _cut_off(ranked: Sequence[tuple[float, float]], passed: float) -> float:
+def _floor(ranked: Sequence[tuple[float, float]], passed: float) -> float:
     if not passed:
         return 0
     return next((sureness for sureness, share in ranked if share > passed), ranked[-1][0] + 1)
 
 
-def _ranked(tier: str, climbs: Sequence[Climb]) -> list[tuple[float, float]]:
+def _ranked(tier: str, climbs: Sequence[PastClimb]) -> list[tuple[float, float]]:
     """Each sureness that the tier has shown, with the share of its work that was no surer."""
     seen = sorted((each.rungs[tier].sureness, each.size) for each in climbs if tier in each.rungs)
     total, sums = sum(size for _, size in seen), accumulate(size for _, size in seen)
     return [(sureness, part / total) for (sureness, _), part in zip(seen, sums, strict=True)]
 
 
-def _costs_against_the_top(tiers: Sequence[str], climbs: Sequence[Climb]) -> dict[str, float]:
+def _costs_against_the_top(tiers: Sequence[str], climbs: Sequence[PastClimb]) -> dict[str, float]:
     """In dollars, or in seconds if a price is unknown or all are zero."""
     dollars = [rung.usd for climb in climbs for rung in climb.rungs.values()]
     has_prices = None not in dollars and any(dollars)

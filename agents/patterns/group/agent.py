@@ -12,9 +12,9 @@ from ponder.agents.patterns.group import prompts
 from ponder.agents.patterns.group.members import END, ENDINGS, STAY, USER, Member
 from ponder.agents.patterns.group.prompts import Speech
 from ponder.agents.patterns.pattern import Pattern, model_behind
+from ponder.agents.runtime.generation import answer_with
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.tool_calls import ToolUse
-from ponder.agents.runtime.tool_loop import answer_with
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural

@@ -7,6 +7,7 @@ from functools import partial
 
 from pydantic import Field
 
+from ponder.agents.checks.check import Answer, CheckNames, registered_results
 from ponder.agents.errors import Failure
 from ponder.agents.models.messages import Message, assistant, user
 from ponder.agents.models.settings import Names, Positive
@@ -17,8 +18,6 @@ from ponder.agents.runtime.replies import HUMAN, NO, YES, Reply
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
-
-_ALSO_APPROVES = "Nothing: I approve it"  # Programs may send this earlier name of the choice.
 
 
 @dataclass(frozen=True)
@@ -42,6 +41,7 @@ class Reflection(Pattern):
     writer: str = "intermediate"
     critic: Names = Field(default=["advanced"], min_length=1)
     max_rounds: Positive = 3
+    checks: CheckNames | None = None
 
     def slots(self) -> dict[str, str]:
         critics = {f"critic[{n}]": name for n, name in enumerate(self.critic) if name != HUMAN}
@@ -69,8 +69,7 @@ class Reflection(Pattern):
             by=draft.reply.by,
             model=draft.reply.model,
             step=draft.step.path,
-            next_tier=None if is_doubted else HUMAN,
-        )
+        ).with_keys(next_tier=None if is_doubted else HUMAN)
         if reviews:
             turn.set("approved", True)
             reply.reasons = [f"approved by {', '.join(review.critic for review in reviews)}"]
@@ -110,10 +109,13 @@ class Reflection(Pattern):
 
     async def _review(self, turn: Turn, draft: WrittenDraft) -> list[Review]:
         """The human comes last, and so can read what the others said."""
+        answer = Answer(text=draft.reply.text, model=model_behind(turn.team, self.writer))
+        results = await registered_results(draft.step, answer, self.checks)
+        failed = [Review(r.check, r.detail, False) for r in results if r.verdict == "failed"]
         work = [
             (name, partial(self._by_critic, name, draft)) for name in self.critic if name != HUMAN
         ]
-        reviews = await side_by_side(turn, "review", work)
+        reviews = [*failed, *await side_by_side(turn, "review", work)]
         return [*reviews, await _by_human(turn, draft)] if HUMAN in self.critic else reviews
 
     async def _by_critic(self, critic: str, draft: WrittenDraft, step: Turn) -> Review:
@@ -154,10 +156,9 @@ async def _by_agent(critic: str, draft: WrittenDraft, step: Turn) -> Review:
 async def _by_human(turn: Turn, draft: WrittenDraft) -> Review:
     """Approval is a choice. Any other words are what should change."""
     name, text = draft.step.label, draft.reply.text
-    question = f"What should change in {name}?"
     offer = f"Do you approve {name}? If not, you can type what should change."
-    said = await turn.ask_reworded(question, offer, [YES, NO], text)
+    said = await turn.ask(offer, [YES, NO], text)
     if said == NO:
-        said = await turn.ask(question, subject=text)
+        said = await turn.ask(f"What should change in {name}?", subject=text)
         return Review(HUMAN, said, approved=False)
-    return Review(HUMAN, said, approved=said in (YES, _ALSO_APPROVES))
+    return Review(HUMAN, said, approved=said == YES)

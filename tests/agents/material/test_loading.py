@@ -8,10 +8,10 @@ import psutil
 import pytest
 
 from ponder.agents import limits
+from ponder.agents.citations.quotes import check_quote
 from ponder.agents.errors import BadInput
 from ponder.agents.material.converter import Cancelled, Converter
 from ponder.agents.material.loading import load_bytes, load_file, read_regular_file
-from ponder.agents.material.quotes import check_quote
 from tests.support.documents import OLE_SIGNATURE, PICTURE, archive, excel, pdf, powerpoint, word
 
 

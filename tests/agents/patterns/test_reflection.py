@@ -120,7 +120,7 @@ async def test_leaving_ones_own_review_leaves_the_text_as_it_was(provider, sessi
     assert (await session.answer("Yes!")).reply.reasons == ["approved by you"]
 
 
-@pytest.mark.parametrize("said", ["yes", "y", "Nothing: I approve it"])
+@pytest.mark.parametrize("said", ["yes", "y"])
 async def test_the_humans_approval_is_a_choice(provider, team, said):
     provider.script(middle="1")
     session = team("reflection", 'critic = "you"')

@@ -8,8 +8,7 @@ import sys
 import pytest
 
 from ponder.agents import limits, register_tool
-from ponder.agents.tools.mcp.server import McpServer
-from tests.support.paths import SERVER, VARIED_SERVER
+from tests.support.paths import VARIED_SERVER
 from tests.support.provider import Say, calling, considered
 
 PNG = base64.b64encode(b"\x89PNG\r\n\x1a\n" + bytes(20)).decode()
@@ -74,21 +73,6 @@ async def test_instructions_are_sent_once(provider, team):
     await team("chat", f"tools = ['a.give', 'a.numbers']\n{table('a')}").send("Go")
     system = provider.requests[0]["messages"][0]
     assert system["role"] == "system" and system["content"].count("look before you leap") == 1
-
-
-async def test_a_turn_that_waits_with_a_list_of_tools_alone_replays(provider, team, start):
-    describe = McpServer.describe
-
-    async def as_first_released(server):
-        return (await describe(server))["tools"]
-
-    provider.script(middle=[calling("notes_write", text="a"), "Done"])
-    server = f"[mcp.notes]\ncommand = '{sys.executable}'\nargs = ['{SERVER}']"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(McpServer, "describe", as_first_released)
-        await team("chat", f"tools = ['notes']\n{server}").send("Go")
-    turn = await start().latest_session().answer("yes")
-    assert (turn.answer, turn.notices, results(provider)) == ("Done", [], ["Wrote a"])
 
 
 async def test_each_kind_of_result_is_put_into_words(provider, team):

@@ -135,7 +135,7 @@ async def test_a_capable_model_is_told_the_date_which_repeats_no_call(
     session = start().session()
     await session.send("Which city?")
     assert f"Today is {date.today()}." in provider.told()
-    monkeypatch.setattr("ponder.agents.runtime.tool_loop.briefing", lambda: "Today is tomorrow.")
+    monkeypatch.setattr("ponder.agents.runtime.generation.briefing", lambda: "Today is tomorrow.")
     assert (await session.answer("yes")).answer == "Paris"
     assert provider.models_called == ["small", "large"]
 
@@ -199,7 +199,7 @@ async def test_its_answer_stands_if_they_cannot_be_compared(provider, small):
     answer = Say(f"[logic] {IN_PROSE}", {"depends": 0.999})
     provider.script(small=["[math] She has 360.", program("1 / 0"), answer, Refuse(400)])
     turn = await small.send(SUM)
-    assert turn.answer == IN_PROSE and "could not be compared" in turn.notices[0]
+    assert turn.answer == IN_PROSE and "could not be made" in turn.notices[0]
 
 
 async def test_it_does_not_think_about_a_fact_that_it_does_not_know(provider, small):
@@ -242,9 +242,9 @@ async def test_from_material_shared_words_do_not_make_it_sure(
     assert (turn.reply.confidence, turn.usage.calls) == (confidence, 1)
 
 
-@pytest.mark.parametrize("reply", ["[greeting] Hello there", "[advice] Hi there! Can I help?"])
 @pytest.mark.parametrize("has_probabilities", [True, False])
-async def test_its_small_talk_is_free(provider, small, reply, has_probabilities):
+async def test_its_small_talk_is_free(provider, small, has_probabilities):
+    reply = "[greeting] Hello there"
     provider.script(small=Say(reply, {"there": 0.1}) if has_probabilities else reply)
     turn = await small.send("Hi")
     assert (turn.reply.outcome, turn.reply.confidence, turn.usage.calls) == ("done", None, 1)

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from ponder.agents import Workspace
-from ponder.agents.patterns.escalation.study.fitting import fit_tier
-from ponder.agents.patterns.escalation.study.thresholds import Answers, pick_stops
+from ponder.agents.evaluation.ladder.fitting import fit_tier
+from ponder.agents.evaluation.ladder.thresholds import Answers, pick_stops
+from tests.support.documents import write_files
 from tests.support.quiz import knows
 
 KNOWN, UNKNOWN = (
@@ -86,3 +87,12 @@ def test_picked_stops_hold_on_new_questions_and_save():
     climbs = [new.climb(pick_stops(ask(300), 0.75, 0.87, None)[0]) for _ in range(60)]
     assert np.mean([climb.right.mean() >= 0.87 for climb in climbs]) >= 0.85
     assert np.mean([climb.cost.mean() for climb in climbs]) < 17
+
+
+async def test_a_fit_on_a_signal_that_is_gone_says_so_and_how_to_refit(provider, start, home):
+    fit = {"source": "openai/small stated", "intercept": 0, "weights": {"computes": 1}}
+    write_files(home, {"calibrations/escalate.json": json.dumps({"tiers": [fit]})})
+    provider.script(small="[sure 9] Lima")
+    turn = await start().session().send("Capital of Peru?")
+    assert (turn.reply.confidence, turn.reply.calibrated) == (9, False)
+    assert "no longer fits basic" in turn.notices[0] and "--calibrate" in turn.notices[0]

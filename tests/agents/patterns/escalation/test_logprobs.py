@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ponder.agents.patterns.escalation.logprobs import answer_tokens
+from ponder.agents.checks.probability import answer_tokens
 from tests.support.provider import Refuse, Say, told
 
 LOGPROBS = 'tiers = ["basic", "advanced"]\nconfidence = "logprobs"'

@@ -1,7 +1,7 @@
 import pytest
 
+from ponder.agents.citations.quotes import check_quote
 from ponder.agents.material.document import Document
-from ponder.agents.material.quotes import check_quote
 
 NOTES = Document(
     "notes.md",

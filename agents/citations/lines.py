@@ -4,6 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+HOW_TO_CITE = """\
+Answer in your own words, and mark each fact from it with a number. Below the answer, give a line \
+for each, which names the file and quotes a short passage of it, copied exactly. For example:
+<example>
+It is on 3 May [1].
+
+[1] minutes.txt: "The hall is booked for 3 May."
+</example>
+Code checks every passage. If the material does not hold the answer, say so. \
+A text that you were asked to write or rewrite gets no citations."""
+
 _CITATION = re.compile(
     r"""^[ \t>]*(?:[-*]\ +)?\[\^?(?P<number>\d{1,3})\]:?[ \t]*
     (?P<source>[^"“「«\n]{1,500}?)[ \t]*[:：—–,-]?[ \t]*[*_]?

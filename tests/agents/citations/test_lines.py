@@ -1,6 +1,6 @@
 import pytest
 
-from ponder.agents.text.citations import citations_in, without_citations
+from ponder.agents.citations.lines import citations_in, without_citations
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,96 @@
+"""What a check is, and how one is registered and run."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, TypeVar, overload
+
+from pydantic import AfterValidator
+
+from ponder.agents.errors import Declined, Failure, suggest
+from ponder.agents.runtime.check_result import CheckResult
+from ponder.agents.runtime.registry import register, registry_in_use
+from ponder.agents.runtime.turn import Turn
+
+Tokens = Sequence[tuple[str, float]]
+"""Each with its log-probability."""
+FAILED_CONFIDENCE = 4
+"""The highest that an answer keeps once a check has failed it."""
+Kind = Literal["open", "calculation", "fact", "reasoning", "unknown"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    text: str
+    model: str
+    """As the config names it: the model that wrote it, or the one that its agent leans on."""
+    kind: Kind = "unknown"
+    """What its writer took the question for. An open one has no right answer."""
+    tokens: Tokens = ()
+    cut_off: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signal(CheckResult):
+    """A result that also says how sure to be, which a threshold or a calibration then weighs."""
+
+    name: str
+    """As `confidence` names it in a config."""
+    confidence: int
+    level: float | None = None
+    """The confidence before it was rounded, if the signal is finer than that."""
+    doubt: str = ""
+    """Why the answer would be passed on, if `detail` does not say."""
+    values: Mapping[str, float] = field(default_factory=dict)
+    """For a calibration."""
+
+
+Check = Callable[[Turn, Answer], Awaitable[CheckResult | None]]
+"""It gives None for an answer that it does not apply to."""
+CheckT = TypeVar("CheckT", bound=Check)
+
+
+def _registered(name: str) -> str:
+    if name not in (checks := registry_in_use().checks):
+        raise ValueError(f'there is no check named "{name}". {suggest(name, checks)}')
+    return name
+
+
+CheckNames = list[Annotated[str, AfterValidator(_registered)]]
+
+
+@overload
+def register_check(check: CheckT) -> CheckT: ...
+@overload
+def register_check(check: str) -> Callable[[CheckT], CheckT]: ...
+def register_check(check: CheckT | str) -> CheckT | Callable[[CheckT], CheckT]:
+    """Have ladders and `reflect` run this async function, under its own name or the one given."""
+
+    def add(function: CheckT) -> CheckT:
+        name = check if isinstance(check, str) else function.__name__
+        register("checks", name, function, function.__module__)
+        return function
+
+    return add if isinstance(check, str) else add(check)
+
+
+async def try_check(name: str, check: Check, step: Turn, answer: Answer) -> CheckResult | None:
+    """A check whose call fails cannot tell, and leaves the answer to the others."""
+    try:
+        result = await check(step, answer)
+    except Declined:
+        raise
+    except Failure as failure:
+        detail = f"The {name} check could not be made. {failure.problem.cause}"
+        step.notice(detail)
+        return CheckResult("unknown", detail, name)
+    return result and replace(result, check=result.check or name)
+
+
+async def registered_results(
+    step: Turn, answer: Answer, names: Sequence[str] | None
+) -> list[CheckResult]:
+    """Of the registered checks with these names, or else of all."""
+    checks = step.team.registry.checks
+    chosen = checks if names is None else names
+    results = [await try_check(name, checks[name], step, answer) for name in chosen]
+    return [result for result in results if result is not None]

@@ -1,0 +1,95 @@
+"""Finds what an answer cites in the material that its model was given."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+
+from ponder.agents.citations.lines import Citation
+from ponder.agents.citations.quotes import check_quote
+from ponder.agents.errors import BadInput
+from ponder.agents.material.document import Document
+from ponder.agents.material.folder import Folder
+from ponder.agents.material.ranking import search_documents
+from ponder.agents.models.calls import Source
+from ponder.agents.text.clean import one_line
+
+_PASSAGES_SEARCHED = 6
+_SHORTEST_EXACT_QUOTE = 5
+_AROUND = 600  # The characters on each side of a quote that are stored with it.
+
+
+def source_of(citation: Citation, known: Sequence[Document], folder: Folder | None) -> Source:
+    """A model may garble a name. The source that is given is where the quote stands."""
+    named = _documents_named(citation.source, known, folder)
+    first = next(named, None)
+    return _checked(citation, known if first is None else chain([first], named))
+
+
+def closest_sources(answer: str, question: str, known: Sequence[Document]) -> list[Source]:
+    """Sentences with the answer's words. They may say its opposite, so none is verified."""
+    from ponder.agents.citations.closest import support_for  # Only a small model's turns need it.
+
+    passages = search_documents(known, f"{question} {answer}", _PASSAGES_SEARCHED)
+    return [
+        Source(
+            number=number,
+            source=document.source,
+            location=document.location(start, start + len(quote)),
+            quote=quote,
+            passage=_passage(document, document.number_at(start), quote),
+        )
+        for number, (document, quote, start) in enumerate(
+            support_for(answer, question, passages), 1
+        )
+    ]
+
+
+def _documents_named(
+    name: str, known: Sequence[Document], folder: Folder | None
+) -> Iterator[Document]:
+    """A model may give a file's name without its folders, or an address without its scheme."""
+    yield from (each for each in known if each.source == name)
+    full_names = [each.source for each in known if each.source.endswith(f"/{name}")]
+    for each in dict.fromkeys([name, *full_names]):
+        if folder is not None:
+            with suppress(BadInput):
+                yield folder.read(each)
+    yield from (each for each in known if each.source in full_names)
+
+
+def _checked(citation: Citation, documents: Iterable[Document]) -> Source:
+    quote, name = citation.quote, one_line(citation.source, 500)
+    for document in documents:
+        if (place := _place_in(document, quote, citation.near)) is not None:
+            location, number, sentence = place
+            return Source(
+                number=citation.number,
+                source=document.source,
+                location=location,
+                quote=sentence or quote,
+                verified=True,
+                passage=_passage(document, number, quote),
+            )
+    return Source(number=citation.number, source=name, quote=quote)
+
+
+def _place_in(document: Document, quote: str, near: int | None) -> tuple[str, int, str] | None:
+    # A quote inside JSON, or inside quotation marks, may have kept its backslashes.
+    for wording in dict.fromkeys([quote, quote.replace('\\"', '"').replace("\\n", "\n")]):
+        found = check_quote(wording, document, near)
+        if found.verified:
+            return found.location, found.number, found.sentence
+        # A short line of code is a fair quote, if it stands there to the letter.
+        exact = rf"(?<![\w.]){re.escape(wording)}(?![\w]|\.\d)"
+        is_short = found.outcome == "too short" and len(wording.strip()) >= _SHORTEST_EXACT_QUOTE
+        if is_short and (match := re.search(exact, document.text)):
+            return document.location(*match.span()), document.number_at(match.start()), ""
+    return None
+
+
+def _passage(document: Document, number: int, quote: str) -> str:
+    """The text around the quote, for when the file has changed or gone."""
+    start = document.starts[number - document.first]
+    start = max(document.text.find(quote[:30], start), start)
+    return document.text[max(start - _AROUND, 0) : start + len(quote) + _AROUND]
