@@ -203,3 +203,8 @@ class Budget:
 def cause_of(question: Question) -> str:
     """A budget's question without the asking, for where nobody can answer."""
     return question.text.rpartition(_GO_ON)[0]
+
+
+def setting_of(question: Question) -> str:
+    """The limit that a budget's question is about, such as `budget.daily_usd`."""
+    return question.fingerprint.split()[0].partition("@")[0]

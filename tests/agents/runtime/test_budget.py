@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from ponder.agents.runtime.budget import setting_of
 from ponder.agents.store import ledger
 from ponder.agents.store.receipts import read_receipt
 from tests.support.landscape import Landscape
@@ -123,6 +124,14 @@ async def test_versions_at_once_share_their_sessions_budget(provider, configure,
     first = await session.send("Hi")
     await asyncio.gather(*(session.twin().ask_again(first) for _ in range(5)))
     assert len(provider.requests) == 3
+
+
+async def test_the_question_names_what_such_a_call_has_cost(provider, configure, start):
+    configure(DAILY)
+    provider.rule, workspace = costly({"completion_tokens": 29_990}), start()
+    turns = [await workspace.session().send("Hi") for _ in range(4)]
+    assert "would cost about $0.3000," in turns[3].question.text
+    assert setting_of(turns[3].question) == "budget.daily_usd"
 
 
 async def test_one_dear_call_does_not_bar_the_next_turn(provider, configure, start):
