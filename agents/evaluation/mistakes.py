@@ -24,9 +24,7 @@ def save_wrong_answers(
     if not turns:
         return None
     title = title_for(f"Wrong answers of {agent} on {name}")
-    contents = [
-        ([each.as_flat() for each in messages_of(turn)], turn.notices, turn.reply) for turn in turns
-    ]
+    contents = [(messages_of(turn), turn.notices, turn.reply) for turn in turns]
     id = EVALUATION + fingerprint(title, contents)[:8]
     if not any(earlier.id == id for earlier in store.sessions(title)):
         store.add_sessions([WholeSession(title, agent, turns, id=id)])

@@ -11,7 +11,7 @@ from ponder.agents.files.paths import data_folder
 from ponder.agents.models.calls import Completion, Request, Spent, Usage, Watcher
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
-from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.runtime.journal import call_fingerprint
 from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.text.api_keys import without_keys
 
@@ -71,7 +71,7 @@ class RecordedGateway:
         self.downloads = recording.gateway.downloads
 
     async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
-        asked = fingerprint(model.identity.as_hashed(), request.as_flat())
+        asked = call_fingerprint(model.identity, request)
         self._seen[asked] += 1
         key = f"{asked} {self._seen[asked]}"
         if (stored := self._recording.get(key)) is None:

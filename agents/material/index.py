@@ -74,7 +74,7 @@ class FolderIndex:
         self._on_disk = on_disk and not folder.unmasked
         # With another key to mask, every file is read again.
         way = (_FORMAT, folder.html_is_code, folder.unmasked, sorted(held_keys().values()))
-        self._way_of_reading = zlib.crc32(repr(way).encode())
+        self._way_of_reading = zlib.crc32(json.dumps(way).encode())
 
     def update(self, progress: Progress | None = None, cancel: Event | None = None) -> int:
         """Index what is new or changed, forget what is gone, and return how many files were read.

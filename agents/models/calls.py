@@ -30,16 +30,6 @@ class Request(BaseModel, frozen=True, defer_build=True):
     too_long: int | None = Field(default=None, exclude=True)
     """The tokens of the shortest request that the model's server is known not to take."""
 
-    def as_flat(self) -> dict[str, Any]:
-        """The form that is hashed. Stored recordings rest on it staying the same."""
-        messages = [
-            {key: value for key, value in each.as_flat().items() if value or key == "content"}
-            for each in self.messages
-        ]
-        history = sum(each.earlier_turn is not None for each in self.messages)
-        options = self.model_dump(exclude={"messages"}, exclude_defaults=True)
-        return {"messages": messages} | ({"history": history} if history else {}) | options
-
 
 class Usage(BaseModel, frozen=True, defer_build=True):
     calls: int = 0

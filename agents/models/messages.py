@@ -115,17 +115,6 @@ class Message(BaseModel, frozen=True, defer_build=True):
             return {"role": self.role, "content": self.content} | more
         return self.model_dump(exclude={"earlier_turn", "refused_by"})
 
-    def as_flat(self) -> dict[str, Any]:
-        """The form that is hashed. Stored approvals and recordings rest on it staying the same."""
-        outputs = self.all(ToolOutput) if self.role == "tool" else []
-        return {
-            "role": self.role,
-            "content": self.content,
-            "images": [image.url for image in self.all(Image)],
-            "tool_calls": [call.model_dump(exclude={"type"}) for call in self.all(ToolCall)],
-            "tool_call_id": outputs[0].call.id if outputs else None,
-        }
-
 
 def system(*texts: str | None) -> list[Message]:
     """A system message made of the texts that are set, or nothing when none is."""

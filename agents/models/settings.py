@@ -45,8 +45,8 @@ class Price(Settings):
 
     input: float = Field(ge=0)
     output: float = Field(ge=0)
-    cached_input: float | None = Field(default=None, ge=0, repr=False)
-    cache_write: float | None = Field(default=None, ge=0, repr=False)
+    cached_input: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
 
     def of(self, input_tokens: int, output_tokens: int) -> float:
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
@@ -73,10 +73,6 @@ class Identity(NamedTuple):
     max_tokens: int | None
     more: str | None
     """Its effort, params and headers as JSON, if it has any."""
-
-    def as_hashed(self) -> tuple[object, ...]:
-        """Stored journals, recordings and calibrations rest on this form staying the same."""
-        return tuple(self) if self.more else self[:-1]
 
     @property
     def served_as(self) -> tuple[str, str | None]:
@@ -121,13 +117,12 @@ class Model(Settings, defer_build=False):  # Every launch needs it, in two other
     vision: bool | None = None
     max_retries: int = Field(default=3, ge=0)
     fallbacks: list[str] = []
-    profile: Annotated[ProfileSettings, _OrBase] | None = Field(default=None, repr=False)
-    # Stored approvals hash the repr, which these are therefore left out of.
-    reasoning_effort: Effort | None = Field(default=None, repr=False)
-    thinking_timeout: float | None = Field(default=None, gt=0, repr=False)
-    json_schema: bool = Field(default=True, repr=False)
-    params: Annotated[dict[str, JsonValue], AfterValidator(_params)] = Field({}, repr=False)
-    headers: Annotated[dict[str, str], AfterValidator(_headers)] = Field({}, repr=False)
+    profile: Annotated[ProfileSettings, _OrBase] | None = None
+    reasoning_effort: Effort | None = None
+    thinking_timeout: float | None = Field(default=None, gt=0)
+    json_schema: bool = True
+    params: Annotated[dict[str, JsonValue], AfterValidator(_params)] = {}
+    headers: Annotated[dict[str, str], AfterValidator(_headers)] = {}
 
     @property
     def identity(self) -> Identity:

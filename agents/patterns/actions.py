@@ -56,7 +56,9 @@ async def run_action(function: ActionFunction, step: Turn) -> str | None:
         )
         return [found if found is None else well_formed(str(found)), after.variables, after.beliefs]
 
-    found, variables, beliefs = await step.effects.run((name, before), run, once=name)
+    found, variables, beliefs = await step.effects.run(
+        (name, before), run, once=name, keeps_its_place=True
+    )
     for key, value in changes(before.variables, variables).items():
         step.set(key, value)
     for key, value in changes(before.beliefs, beliefs).items():

@@ -1,6 +1,5 @@
 """A step's effects: what is journaled or asked of the human, so that a turn can be replayed."""
 
-import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar, cast
 
@@ -12,7 +11,7 @@ from ponder.agents.models.calls import Completion, Request
 from ponder.agents.models.local.catalog import source_of
 from ponder.agents.models.settings import Effort, Model
 from ponder.agents.runtime.events import Notice
-from ponder.agents.runtime.journal import JournalEntry, fingerprint
+from ponder.agents.runtime.journal import FORMAT, JournalEntry, fingerprint
 from ponder.agents.runtime.model_call import ModelCall, Show
 from ponder.agents.runtime.replies import FOR_THIS_SESSION, NO, YES, Question, QuestionKind, Steer
 from ponder.agents.runtime.services import TurnServices
@@ -20,6 +19,10 @@ from ponder.agents.runtime.services import TurnServices
 ResultT = TypeVar("ResultT", bound=JsonValue)
 
 _CHECKPOINT = "checkpoint"
+_MAY_REPEAT = (
+    "This turn has had to start again, after a tool or an action had already changed things. "
+    "{name} may do the same a second time. Run it?"
+)
 
 
 class Effects:
@@ -63,17 +66,22 @@ class Effects:
         run: Callable[[], Awaitable[ResultT]],
         once: str | None = None,
         notices: Sequence[str] = (),
+        keeps_its_place: bool = False,
     ) -> ResultT:
         """Run something, and journal its JSON result or its `Failure`.
 
-        If it is not safe to repeat, give its name as `once`. Should it then begin and never finish,
-        the human is asked before it runs again. What it adds to `notices` is journaled too.
+        If it is not safe to repeat, give its name as `once`: the human is then asked wherever it
+        might be a repeat. Should they say no to one that `keeps_its_place` in every run, the
+        earlier result stands. What it adds to `notices` is journaled too.
         """
-        place, mark = self._next_place(), fingerprint(request)
-        if (entry := self._journal.find(place, mark)) is None:
-            if once is not None:
-                await self._note_beginning(once, place, mark)
-            entry = JournalEntry.new(place, mark)
+        place, digest = self._next_place(), fingerprint(request)
+        if once is not None:
+            place = self._journal.place_of(digest, place)
+            entry = await self._find_or_begin(once, place, digest, keeps_its_place)
+        elif (entry := self._journal.find(place, digest)) and entry.format != FORMAT:
+            entry = None  # Its result may have another shape now.
+        if entry is None:
+            entry = JournalEntry(place=place, fingerprint=digest)
             try:
                 entry.result = well_formed_value(await run())
             except Failure as failure:
@@ -88,13 +96,20 @@ class Effects:
         """How the human has steered since this step last looked. A replay sees the same."""
         place, steers = self._next_place(), self._services.steers
         if (entry := self._journal.find(place, _CHECKPOINT)) is None:
-            self._journal.record(entry := JournalEntry.new(place, _CHECKPOINT, len(steers)))
+            entry = JournalEntry(place=place, fingerprint=_CHECKPOINT, result=len(steers))
+            self._journal.record(entry)
         before = self._steers_seen
         self._steers_seen = max(cast(int, entry.result), before)
         return steers[before : self._steers_seen]
 
     def clarification(self, text: str, options: Sequence[str], subject: object) -> Question:
-        return self._question("clarification", text, options, self._next_place(), subject)
+        """If the turn has diverged, an answer to the same words counts, wherever it was given."""
+        place = self._next_place()
+        question = self._question("clarification", text, options, place, subject)
+        if subject or not self._journal.has_diverged(place):
+            return question
+        asked = (each.question for each in self._services.unreplayed)
+        return next((each for each in asked if each.text == text), question)
 
     def approve(self, kind: QuestionKind, text: str, subject: object) -> bool:
         """Ask the human for a yes or a no, which holds for this `subject` alone."""
@@ -107,15 +122,25 @@ class Effects:
         question.grant = grant
         return self._services.answer_to(question) != NO
 
-    async def _note_beginning(self, name: str, place: str, mark: str) -> None:
-        for began in (fingerprint(mark, tries) for tries in itertools.count()):
-            if self._journal.find(place, began) is None:
-                self._journal.record(JournalEntry.new(place, began))
-                await self._journal.stored()
-                return
+    async def _find_or_begin(
+        self, name: str, place: str, digest: str, keeps_its_place: bool
+    ) -> JournalEntry | None:
+        journal = self._journal
+        runs = journal.times_begun(place, digest)
+        if entry := journal.find(place, digest):
+            return entry
+        for run in range(runs):
             text = f"{name} was interrupted, and may have taken effect. Run it again?"
-            if self._answer("tool", text, (YES, NO), place, began) == NO:
+            if self._answer("tool", text, (YES, NO), place, fingerprint(digest, run)) == NO:
                 raise Declined(f"{name} was interrupted, and you chose not to run it again.")
+        is_in_doubt = not runs and journal.left_behind(place)
+        text = _MAY_REPEAT.format(name=name)
+        if is_in_doubt and self._answer("tool", text, (YES, NO), place, digest) == NO:
+            if keeps_its_place and (entry := journal.take_result_at(place)):
+                return entry
+            raise Declined(f"{name} was not run, since this turn has done such work already.")
+        await journal.note_beginning(place, digest)
+        return None
 
     def _answer(
         self,

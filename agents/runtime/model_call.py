@@ -13,7 +13,7 @@ from ponder.agents.models.structured import FieldStream
 from ponder.agents.models.tokens import size_of_request
 from ponder.agents.runtime import events
 from ponder.agents.runtime.charge import Charge
-from ponder.agents.runtime.journal import JournalEntry, fingerprint
+from ponder.agents.runtime.journal import JournalEntry, call_fingerprint
 from ponder.agents.runtime.reservation import Reservation
 from ponder.agents.runtime.services import TurnServices
 
@@ -53,8 +53,8 @@ class ModelCall:
     ) -> Completion:
         model = self._services.team.models[name].at_effort(effort)
         # A finished call stands, though its server may have moved to another address since.
-        mark = fingerprint(model.identity._replace(api_base=None).as_hashed(), request.as_flat())
-        entry = self._services.journal.find_call(self._place, mark)
+        digest = call_fingerprint(model.identity._replace(api_base=None), request)
+        entry = self._services.journal.find(self._place, digest)
         if entry is not None:
             completion = self._replay(entry, model)
         else:
@@ -62,7 +62,7 @@ class ModelCall:
                 self.notice(_CHANGED)
             if self._services.needs_consent(model):
                 consent(model)
-            completion = await self._make(self._with_fallbacks(model, effort), request, mark)
+            completion = await self._make(self._with_fallbacks(model, effort), request, digest)
         if completion.sources:
             self._emit(events.Cited(sources=list(completion.sources)))
         return completion
@@ -71,9 +71,13 @@ class ModelCall:
         others = (self._services.team.models[name].at_effort(effort) for name in model.fallbacks)
         return [model, *(other for other in others if not self._services.needs_consent(other))]
 
-    async def _make(self, chain: list[Model], request: Request, mark: str) -> Completion:
+    async def _make(self, chain: list[Model], request: Request, digest: str) -> Completion:
         record = partial(
-            JournalEntry.new, self._place, mark, charges=self._charges, notices=self._notices
+            JournalEntry,
+            place=self._place,
+            fingerprint=digest,
+            charges=self._charges,
+            notices=self._notices,
         )
         try:
             completion = await self._complete(chain, self._with_orphaned_words(request))
@@ -83,7 +87,7 @@ class ModelCall:
             self._services.journal.record(entry := record(problem=failure.problem))
             raise entry.failure() from None
         self._announce()
-        self._services.journal.record(record(completion.model_dump(mode="json")))
+        self._services.journal.record(record(result=completion.model_dump(mode="json")))
         return completion
 
     async def _complete(self, chain: list[Model], request: Request) -> Completion:

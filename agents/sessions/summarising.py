@@ -29,7 +29,6 @@ from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
 from ponder.agents.runtime.replies import Reply
-from ponder.agents.runtime.short_call import limited
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -110,7 +109,7 @@ class Summariser:
             room = await self._room()
             if (smaller := await self._fit(room)) < room:  # A replay starts where this ended.
                 self._root.services.journal.record(
-                    JournalEntry.new("0#1", fingerprint(_WINDOW), smaller)
+                    JournalEntry(place="0#1", fingerprint=fingerprint(_WINDOW), result=smaller)
                 )
             self.keep()
 
@@ -246,7 +245,7 @@ class Summariser:
         said = await step.call(
             model,
             [*system(_ROLE), user(f"{asked} {rules}")],
-            max_tokens=limited(step, model, tokens) if team.profiles[model].terse else None,
+            max_tokens=tokens if team.profiles[model].terse else None,
             use_tools=False,
         )
         return said.text.strip()

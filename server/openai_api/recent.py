@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from pydantic_core import to_json
+
 from ponder.agents.models.messages import Message, Thinking, ToolCall
 from ponder.agents.runtime.step import TOOL
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -114,4 +116,4 @@ def _digest_of_request(request: ChatRequest, talk: bytes) -> bytes:
 
 
 def _digest(*values: object) -> bytes:
-    return hashlib.sha256(repr(values).encode()).digest()
+    return hashlib.sha256(to_json(values, bytes_mode="hex")).digest()

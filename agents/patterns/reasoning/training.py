@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Any
 
-from ponder.agents.models.messages import Message, assistant, user
+from ponder.agents.models.messages import Image, Message, assistant, user
 from ponder.agents.models.window import alternating, with_tools_as_text
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.patterns.reasoning.prompts import steps_of
@@ -68,9 +68,10 @@ def _standing(leaf: Node) -> tuple[float, bool, float]:
 
 
 def _listed(messages: Sequence[Message]) -> list[dict[str, Any]]:
-    flat = (message.as_flat() for message in alternating(with_tools_as_text(messages)))
     return [
-        {key: value for key, value in each.items() if value or key == "content"} for each in flat
+        {"role": each.role, "content": each.content}
+        | ({"images": images} if (images := [image.url for image in each.all(Image)]) else {})
+        for each in alternating(with_tools_as_text(messages))
     ]
 
 
