@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from ponder.agents.config.load import load_as_chosen
 from ponder.agents.errors import BadInput
+from ponder.agents.patterns.pattern import pattern_of
 from ponder.cli.output import drawn, write
 
 
@@ -19,7 +20,7 @@ def run(options: Namespace) -> int:
             write(f"{name:<{width}}  {team.agents[name].description}{default}".rstrip() + "\n")
         return 0
 
-    agent = team.agent(options.name)
+    agent = pattern_of(team, options.name)
     diagram = agent.diagram(options.name)
     if options.format in ("text", "mermaid"):
         write(drawn(diagram.as_text()) if options.format == "text" else diagram.as_mermaid())

@@ -9,9 +9,8 @@ from typing import TextIO
 from ponder.agents.formats.byline import shown_answer
 from ponder.agents.formats.work_lines import doing_now, work_line
 from ponder.agents.runtime import events
-from ponder.agents.runtime.step import AGENT
-from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.sessions.answer_so_far import is_provisional
 from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.terminal import is_dumb
@@ -46,7 +45,8 @@ class Progress:
     def show(self, event: events.Event) -> None:
         turn = self._session.last
         assert turn is not None
-        if isinstance(event, events.Delta) and self._markdown and _is_worth_drawing(turn, event):
+        is_spoken = isinstance(event, events.Delta) and event.step == turn.speaker
+        if is_spoken and self._markdown and not is_provisional(turn):
             loop = asyncio.get_running_loop()
             self._next_frame = self._next_frame or loop.call_later(_FRAME_SECONDS, self._draw, turn)
         elif isinstance(event, events.TurnStarted) and turn.attachments and not event.resumed:
@@ -99,12 +99,3 @@ class Progress:
         if self._live and not self._is_streaming:
             sys.stderr.write(_ERASE_LINE)
             write(drawn(one_line(text, shutil.get_terminal_size().columns - 1)), sys.stderr)
-
-
-def _is_worth_drawing(turn: TurnRecord, delta: events.Delta) -> bool:
-    """A draft that critics will read, or a tier's attempt that is yet to be judged, is not."""
-    writer = turn.writer
-    if writer is None or writer.path != delta.step or turn.view.is_provisional:
-        return False
-    within = (step for step in turn.steps.values() if is_within(writer.path, step.path))
-    return not any(step.aside and step.kind == AGENT for step in within)

@@ -76,10 +76,8 @@ async def main(numbers: list[str]) -> int:
         print(turn.problem or "Run ponder once first, to fetch its models.", file=sys.stderr)
         return 1
     print(turn.answer)
-    solved = any(
-        step.thought.best and step.thought.rating_details.endswith("Left: 24.")
-        for step in turn.steps.values()
-    )
+    thoughts = (step.data["thought"] for step in turn.steps.values())
+    solved = any(each.best and each.rating_details.endswith("Left: 24.") for each in thoughts)
     print(
         "The checker confirms the line behind this." if solved else "The search found no solution."
     )

@@ -11,7 +11,7 @@ from ponder.agents.formats.imports.turns import EmptyConversation
 from ponder.agents.formats.openai_messages import from_messages
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns import ground_truth
-from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.agent import Agent
 from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
@@ -37,7 +37,7 @@ async def new_session(
     return session
 
 
-def with_stand_in(team: Team, name: str, agent: Pattern) -> Team:
+def with_stand_in(team: Team, name: str, agent: Agent) -> Team:
     return replace(team, agents=ChainMap({name: agent}, team.agents))  # type: ignore[arg-type]
 
 

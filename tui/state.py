@@ -9,7 +9,7 @@ from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import Roles
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.runtime.attachments import Unmasked
-from ponder.agents.runtime.commands import Command, commands_in
+from ponder.agents.runtime.commands import Command
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.drafts import CommandOutput
@@ -22,6 +22,7 @@ from ponder.tui.cards import (
     output_card,
     pages_card,
 )
+from ponder.tui.pattern_commands import commands_in
 from ponder.tui.rendering.styles import Styles
 
 

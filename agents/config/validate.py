@@ -12,11 +12,11 @@ from ponder.agents.models.settings import Model
 from ponder.agents.runtime.registry import Registry
 
 if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
+    from ponder.agents.runtime.agent import Agent
 
 
 def check_names(
-    models: Mapping[str, Model], agents: list[str], to_check: Mapping[str, "Pattern"], path: Path
+    models: Mapping[str, Model], agents: list[str], to_check: Mapping[str, "Agent"], path: Path
 ) -> None:
     for name, model in models.items():
         if name in agents:
@@ -38,7 +38,7 @@ def check_names(
 
 
 def check_tools(
-    agents: Mapping[str, "Pattern"], registry: Registry, servers: Iterable[str], path: Path
+    agents: Mapping[str, "Agent"], registry: Registry, servers: Iterable[str], path: Path
 ) -> None:
     if not (agents or servers):
         return
@@ -60,7 +60,7 @@ def check_tools(
                     raise wrong(path, f"agents.{name}.{key}", explanation)
 
 
-def check_cycles(starts: Iterable[str], agents: Mapping[str, "Pattern"], path: Path) -> None:
+def check_cycles(starts: Iterable[str], agents: Mapping[str, "Agent"], path: Path) -> None:
     heights: dict[str, int] = {}
 
     def walk(trail: list[str]) -> None:

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.contents import write_whole
 from ponder.agents.formats import ponder_json
-from ponder.agents.patterns.pattern import ExportCall
+from ponder.agents.patterns.pattern import ExportCall, patterns_in
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import SessionInfo
@@ -62,7 +62,7 @@ class Export:
 
 
 def formats_of(kinds: Kinds) -> dict[str, Callable[[ExportCall], str]]:
-    classes = kinds.classes.values()
+    classes = patterns_in(kinds)
     return {name: write for kind in classes for name, write in kind.export_formats().items()}
 
 

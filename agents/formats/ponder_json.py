@@ -10,6 +10,7 @@ from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.files.json_text import readable_json
 from ponder.agents.files.validation import validate
+from ponder.agents.formats.released_keys import add_released_keys
 from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.step_paths import parent_of
@@ -47,13 +48,15 @@ def to_json(
         "created": session.created,
         "updated": session.updated,
         "head": head,
-        "turns": [
-            turn.model_dump(mode="json", exclude={"kept_facts"})
-            | {"journal": [entry.model_dump(mode="json") for entry in store.journal(turn.id)]}
-            for turn in turns
-        ],
+        "turns": [_dumped(store, turn) for turn in turns],
     }
     return readable_json(document) + "\n"
+
+
+def _dumped(store: Store, turn: TurnRecord) -> dict[str, Any]:
+    add_released_keys(turn)
+    journal = [entry.model_dump(mode="json") for entry in store.journal(turn.id)]
+    return turn.model_dump(mode="json", exclude={"kept_facts"}) | {"journal": journal}
 
 
 def from_json(data: dict[str, Any]) -> WholeSession:

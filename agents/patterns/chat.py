@@ -5,13 +5,12 @@ from typing import ClassVar
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.generation import answer_with
 from ponder.agents.runtime.replies import Reply
-from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.runtime.turn_record import TurnRecord
 
 
 class Chat(Pattern):
     has_own_variables: ClassVar[bool] = False  # What its tools set is meant for its caller.
+    keeps_its_text = True
 
     model: str = "intermediate"
 
@@ -20,9 +19,6 @@ class Chat(Pattern):
 
     def plain_model(self) -> str | None:
         return self.model if type(self).reply is Chat.reply else None
-
-    def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
-        return self.plain_model() is not None
 
     async def reply(self, turn: Turn) -> Reply:
         reply, _ = await answer_with(turn, self.model, self.system_message)

@@ -1,15 +1,11 @@
 """What each event changes in the record of its turn."""
 
 from ponder.agents.runtime import events
-from ponder.agents.runtime.step import PatternData, Step
+from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
 
-_CHANGEABLE = events.StepChanged.model_fields.keys() - {
-    *events.Event.model_fields,
-    *PatternData.model_fields,
-    "details",
-}
+_CHANGEABLE = events.StepChanged.model_fields.keys() - {*events.Event.model_fields, "details"}
 
 
 def apply_event(turn: TurnRecord, event: events.Event) -> None:

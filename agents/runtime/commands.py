@@ -1,13 +1,11 @@
 """The slash commands that a kind of agent adds, and what they can ask for."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step
-from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 
 
@@ -18,7 +16,7 @@ class CommandCall(NamedTuple):
     """The step under the cursor."""
     text: str
     """What was typed after the command."""
-    team: Team
+    agents: Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -53,22 +51,3 @@ class Command:
     group: str = "Plugins"
     why_not: Callable[[TurnRecord], str | None] | None = None
     """Why it does not apply to a turn. Unset, it applies where an agent of its kind took part."""
-
-
-def commands_in(team: Team) -> list[Command]:
-    """Those of every kind of agent, each with its rule for the turns that it applies to."""
-
-    def unless_it_took_part(kind: str, turn: TurnRecord) -> str | None:
-        authors = {turn.agent, *(step.author for step in turn.steps.values())}
-        pattern = team.kinds.classes[kind]
-        took_part = any(isinstance(team.agents.get(each), pattern) for each in authors)
-        return None if took_part else f"That is for a turn by an agent of the kind {kind}."
-
-    commands: dict[str, Command] = {}
-    for kind, own in team.kinds.commands.items():
-        for command in own:  # A subclass gives its parent's again.
-            why_not = command.why_not or partial(unless_it_took_part, kind)
-            commands.setdefault(
-                command.name, replace(command, id=command.id or command.name, why_not=why_not)
-            )
-    return list(commands.values())

@@ -16,13 +16,11 @@ from ponder.agents.runtime.effects import Effects
 from ponder.agents.runtime.replies import Steer, Suspended
 from ponder.agents.runtime.scope import Scope, findings_message
 from ponder.agents.runtime.services import TurnServices
-from ponder.agents.runtime.step import PatternData, Step, StepStatus
+from ponder.agents.runtime.step import Step, StepStatus
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.variables import facts_text
 
-_RESERVED = {*Step.model_fields, *events.Event.model_fields, "data", "remark"} - {
-    *PatternData.model_fields
-}
+_RESERVED = {*Step.model_fields, *events.Event.model_fields, "data", "remark"}
 
 
 class OpenStep:

@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar, cast
 
 from ponder.agents.errors import Failure
-
-if TYPE_CHECKING:
-    from ponder.agents.runtime.turn import Turn
+from ponder.agents.runtime.open_step import OpenStep
 
 T = TypeVar("T")
+StepT = TypeVar("StepT", bound=OpenStep)
 
 
 async def at_once(work: Iterable[Awaitable[T]]) -> list[T]:
@@ -29,7 +28,7 @@ async def at_once(work: Iterable[Awaitable[T]]) -> list[T]:
 
 
 async def side_by_side(
-    turn: "Turn", kind: str, work: Sequence[tuple[str, Callable[["Turn"], Awaitable[T]]]]
+    turn: StepT, kind: str, work: Sequence[tuple[str, Callable[[StepT], Awaitable[T]]]]
 ) -> list[T]:
     """Run each labelled piece at once, in a step of its own.
 
@@ -37,7 +36,7 @@ async def side_by_side(
     the given order.
     """
 
-    async def run(fork: "Turn", piece: Callable[["Turn"], Awaitable[T]]) -> T:
+    async def run(fork: StepT, piece: Callable[[StepT], Awaitable[T]]) -> T:
         with fork:
             return await piece(fork)
 

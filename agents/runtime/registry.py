@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
 if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
     from ponder.agents.tools.tool import Tool
 
 
@@ -22,7 +21,7 @@ class Registry:
     tools: ChainMap[str, "Tool"] = field(default_factory=ChainMap)
     actions: ChainMap[str, Callable[..., Any]] = field(default_factory=ChainMap)
     checks: ChainMap[str, Callable[..., Any]] = field(default_factory=ChainMap)
-    kinds: ChainMap[str, type["Pattern"]] = field(default_factory=ChainMap)
+    kinds: ChainMap[str, type[Any]] = field(default_factory=ChainMap)
     plugins: dict[str, str] = field(default_factory=dict)
     """The module name of each plugin that has been run, by its file."""
 

@@ -13,25 +13,20 @@ from ponder.agents.text.clean import one_line
 
 AGENT, CALL, TOOL, QUESTION = "agent", "call", "tool", "question"
 """The kinds of step that the runtime and the front ends know. Any other is a pattern's own."""
+PROVISIONAL = "provisional"
+"""A key of a step's data: whether its text may yet be replaced. `answer_so_far.py` reads it."""
 StepStatus = Literal[
     "running", "idle", "done", "escalated", "unsure", "objected", "waiting", "failed", "stopped"
 ]
 
 
 class PatternData(Record, extra="allow"):
-    """Holds a pattern's own data as further keys, which the runtime passes on unread.
-
-    The two that are declared are promised to programs that read events and exports, even as null.
-    """
-
-    thought: Any = None
-    evidence: Any = None
+    """Holds a pattern's own data as further keys, which the runtime passes on unread."""
 
     @property
     def data(self) -> dict[str, Any]:
-        declared = {name: getattr(self, name) for name in PatternData.model_fields}
-        data = declared | (self.model_extra or {})
-        return {name: value for name, value in data.items() if value is not None}
+        extra = self.model_extra or {}
+        return {name: value for name, value in extra.items() if value is not None}
 
 
 class ToolRound(Record):

@@ -11,8 +11,8 @@ from ponder.agents.runtime.budget import BudgetLimits
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.registry import Registry
 
-if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
+if TYPE_CHECKING:  # A launch has no need of them.
+    from ponder.agents.runtime.agent import Agent
     from ponder.agents.tools.mcp.server import McpServer
 
 
@@ -27,7 +27,7 @@ class Team:
     models: Mapping[str, Model]
     profiles: Mapping[str, Profile]
     """By the model's name."""
-    agents: Mapping[str, "Pattern"]
+    agents: Mapping[str, "Agent"]
     """Holds each model's name too, as a plain chat with that model."""
     introductions: Mapping[str, Introduction]
     """By agent. The first screen needs these before any agent is made."""
@@ -52,6 +52,6 @@ class Team:
         if name not in self.agents:
             raise BadInput(f'There is no agent named "{name}". {suggest(name, self.agents)}')
 
-    def agent(self, name: str) -> "Pattern":
+    def agent(self, name: str) -> "Agent":
         self.check_agent(name)
         return self.agents[name]

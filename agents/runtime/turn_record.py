@@ -185,7 +185,7 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
 
     @property
     def view(self) -> TurnView:
-        return self.viewer.of_turn(self)
+        return self.viewer.of_turn(self, self.status == "finished")
 
     def view_of(self, step: Step) -> StepView:
         return self.viewer.of_step(step)

@@ -1,14 +1,10 @@
 """How a pattern tells front ends to show its steps, without their knowing the pattern."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from ponder.agents.runtime.kinds import NO_KINDS, Kinds
-
-if TYPE_CHECKING:
-    from ponder.agents.runtime.step import Step
-    from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.runtime.step import Step
 
 Tone = Literal["primary", "success", "warning", "error", "muted"]
 
@@ -58,8 +54,6 @@ class TurnView:
     unsure_title: str = ""
     told_later: str = ""
     """What later turns are to hear, as the user's words."""
-    is_provisional: bool = False
-    """Whether the text that streams may yet be replaced."""
     needs_room: bool = False
     """Whether the tree is what there is to read, for as long as there is no answer."""
     workings: Workings | None = None
@@ -71,17 +65,21 @@ _PLAIN = StepView()
 class Viewer:
     """Asks the kinds of agent how one turn is shown. The first that has a view gives it."""
 
-    def __init__(self, kinds: Kinds = NO_KINDS) -> None:
-        self._kinds = kinds
+    def __init__(
+        self,
+        step_views: Sequence[Callable[[Step], StepView | None]] = (),
+        turn_views: Sequence[Callable[[Any], TurnView | None]] = (),
+    ) -> None:
+        self._step_views, self._turn_views = step_views, turn_views
         self._views: dict[str, StepView] = {}
         self._of_finished: TurnView | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Viewer)  # It is no part of a turn's value.
 
-    def of_step(self, step: "Step") -> StepView:
+    def of_step(self, step: Step) -> StepView:
         if step.path not in self._views:
-            views = (view_of(step) for view_of in self._kinds.step_views)
+            views = (view_of(step) for view_of in self._step_views)
             self._views[step.path] = next(filter(None, views), _PLAIN)
         return self._views[step.path]
 
@@ -89,19 +87,19 @@ class Viewer:
         self._views.pop(path, None)
         self._of_finished = None
 
-    def of_turn(self, turn: "TurnRecord") -> TurnView:
+    def of_turn(self, turn: object, is_finished: bool) -> TurnView:
+        """`turn` is the record that holds this viewer."""
         view = self._of_finished or self._combined(turn)
-        self._of_finished = view if turn.status == "finished" else None
+        self._of_finished = view if is_finished else None
         return view
 
-    def _combined(self, turn: "TurnRecord") -> TurnView:
-        views = [view for view_of in self._kinds.turn_views if (view := view_of(turn))]
+    def _combined(self, turn: object) -> TurnView:
+        views = [view for view_of in self._turn_views if (view := view_of(turn))]
         return TurnView(
             next((view.activity for view in views if view.activity), ""),
             [remark for view in views for remark in view.remarks],
             next((view.unsure_title for view in views if view.unsure_title), ""),
             "\n\n".join(view.told_later for view in views if view.told_later),
-            any(view.is_provisional for view in views),
             any(view.needs_room for view in views),
             next((view.workings for view in views if view.workings), None),
         )

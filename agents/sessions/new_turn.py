@@ -14,7 +14,6 @@ from ponder.agents.runtime.attachments import Attachment, Unmasked
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import MODEL, Edit
-from ponder.agents.runtime.views import Viewer
 from ponder.agents.text.clean import well_formed
 
 Attachable = Path | str | Attachment | Unmasked | Note
@@ -25,7 +24,7 @@ Options = dict[str, dict[str, JsonValue]]
 def turn_after(before: TurnRecord | None, team: Team, agent: str, options: Options) -> TurnRecord:
     team.check_agent(agent)
     turn = TurnRecord(number=1, agent=agent, prompt="", options=deepcopy(options))
-    turn.viewer = Viewer(team.kinds)
+    turn.viewer = team.kinds.viewer()
     if before is not None:
         turn.number, turn.parent, turn.initial = before.number + 1, before.id, before.context
     return turn

@@ -5,6 +5,7 @@ import time
 from functools import partial
 
 from ponder.agents.errors import BadInput, Failure, Problem, StoreError, place_of
+from ponder.agents.formats.released_keys import add_released_keys
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.runtime import events
 from ponder.agents.runtime.apply_event import apply_event
@@ -105,6 +106,7 @@ class Runner:
         elif self.is_running and self._next_save is None:
             loop = asyncio.get_running_loop()
             self._next_save = loop.call_later(_SAVE_EVERY, self._save_progress, turn)
+        add_released_keys(event)
         self._subscriptions.publish(event)
 
     def save(self, turn: TurnRecord) -> None:

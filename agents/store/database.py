@@ -12,7 +12,6 @@ from ponder.agents.errors import BadInput, SessionDeleted, StoreError
 from ponder.agents.files.paths import data_folder
 from ponder.agents.runtime.kinds import NO_KINDS, Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.store.folder_indexes import remove_unused_indexes
 from ponder.agents.store.ledger import Ledger
@@ -170,7 +169,7 @@ class Store(Reader):
         db.execute(_NEW_SESSION, row)
         ids: dict[int | None, int] = {}
         for turn in whole.turns:
-            old_id, turn.parent, turn.viewer = turn.id, ids.get(turn.parent), Viewer(self.kinds)
+            old_id, turn.parent, turn.viewer = turn.id, ids.get(turn.parent), self.kinds.viewer()
             insert_turn(db, session, turn)
             ids[old_id] = turn.id
             for entry in whole.journals.get(old_id, ()):

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import WholeSession
 from ponder.agents.store.turn_writes import insert_turn, now, write_entry
@@ -70,7 +69,7 @@ def _merge(db: sqlite3.Connection, session: ImportedSession, kinds: Kinds) -> Ou
         if stored := _take_match(unmatched, turn):
             ids[own_id], numbers[stored.id] = stored.id, stored.number
             continue
-        turn.number, turn.viewer = numbers.get(turn.parent, 0) + 1, Viewer(kinds)
+        turn.number, turn.viewer = numbers.get(turn.parent, 0) + 1, kinds.viewer()
         insert_turn(db, id, turn)
         ids[own_id], numbers[turn.id], has_grown = turn.id, turn.number, True
         for entry in whole.journals.get(own_id, ()):

@@ -18,7 +18,6 @@ from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_messages import messages_of
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.connection import store_errors
 from ponder.agents.store.large_variables import resolve
 from ponder.agents.store.rows import (
@@ -142,7 +141,7 @@ class Reader:
             resolve(self._db, session, turn.variables)
             resolve(self._db, session, turn.initial.variables)
         turn.attachments, turn.revision = self.attachments(id, images), revision
-        turn.viewer = Viewer(self.kinds)
+        turn.viewer = self.kinds.viewer()
         turn.mark_interrupted()
         return turn
 

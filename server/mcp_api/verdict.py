@@ -8,6 +8,7 @@ from ponder.agents.errors import Failure
 from ponder.agents.models.messages import assistant, user
 from ponder.agents.models.structured import Shape
 from ponder.agents.patterns.pattern import Pattern, model_behind, models_of
+from ponder.agents.runtime.agent import Agent
 from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, Reply
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.step import CALL
@@ -40,7 +41,7 @@ class Conclusion(Shape):
 class WithVerdict(Pattern):
     """Stands in for an agent. Its reply's `data` is the verdict, if one was given."""
 
-    agent: InstanceOf[Pattern]
+    agent: InstanceOf[Agent]
     models: list[str]
     """The agent's own. The verdict comes from the one that wrote the review."""
 

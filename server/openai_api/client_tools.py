@@ -17,9 +17,7 @@ from ponder.agents.models.messages import (
 )
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.replies import Reply
-from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.server.openai_api.errors import invalid
 from ponder.server.openai_api.request import ChatRequest
 
@@ -27,11 +25,10 @@ from ponder.server.openai_api.request import ChatRequest
 class PassThrough(Pattern):
     """Its reply's `data` is the model's message. The client runs the calls in that."""
 
+    keeps_its_text = True
+
     model: str
     request: InstanceOf[Request]
-
-    def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
-        return True
 
     async def reply(self, turn: Turn) -> Reply:
         said: Completion = await turn.effects.complete(

@@ -15,6 +15,7 @@ from referencing.jsonschema import DRAFT202012
 
 from ponder.agents.models.messages import assistant, user
 from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.agent import Agent
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.turn import Turn
@@ -72,7 +73,7 @@ class ResponseFormat(BaseModel):
 class InJson(Pattern):
     """Stands in for an agent. If its answer does not fit, one more call rewrites it."""
 
-    agent: InstanceOf[Pattern]
+    agent: InstanceOf[Agent]
     format: InstanceOf[ResponseFormat]
     rewriter: str
     """A model whose settings ask its server for the format."""

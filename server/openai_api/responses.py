@@ -18,7 +18,7 @@ Json = dict[str, Any]
 
 
 async def completion(served: ServedTurn) -> Json:
-    text = TurnText(served.session, served.request.model, streams=False)
+    text = TurnText(served.session, streams=False)
     served.session.subscribe(text.note)
     await served.run()
     calls = _calls(served)
@@ -39,7 +39,7 @@ async def chunks(served: ServedTurn) -> AsyncGenerator[Json | None]:
     Nothing comes until a model writes or a keep-alive is due, so an early fault gets its status.
     """
     head, opening = _head(served, "chat.completion.chunk"), {"role": "assistant"}
-    text, changed = TurnText(served.session, served.request.model, streams=True), asyncio.Event()
+    text, changed = TurnText(served.session, streams=True), asyncio.Event()
 
     def chunk(finish_reason: str | None = None, **delta: object) -> Json:
         delta |= opening

@@ -4,18 +4,16 @@ from ponder.agents.formats.work_lines import work_line
 from ponder.agents.runtime import events
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.sessions.answer_so_far import is_final
 from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
 from ponder.server.openai_api.errors import ApiError
 
 
 class TurnText:
-    def __init__(self, session: Session, agent: str, streams: bool) -> None:
+    def __init__(self, session: Session, streams: bool) -> None:
         self._session = session
-        self._agent = session.team.agent(agent)
         self._streams = streams
-        # What a model says before it calls a tool is not its answer.
-        self._may_call_tools = any(self._agent.named_tools().values()) or session.team.web.search
         self._reasoning: list[str] = []
         self._last_from: tuple[str, str] | None = None
         """The step and the type of the event that the last piece of reasoning came from."""
@@ -24,10 +22,10 @@ class TurnText:
         self.has_words_of_a_model = False
 
     def note(self, event: events.Event) -> None:
-        turn = self._session.last
+        turn, team = self._session.last, self._session.team
         assert turn is not None
         match event:
-            case events.Delta() if self._is_the_answer(turn, event):
+            case events.Delta() if event.step == turn.speaker and is_final(turn, team):
                 self._answer, self.has_words_of_a_model = turn.written, True
             case events.Delta() if not self._streams:
                 pass
@@ -55,11 +53,6 @@ class TurnText:
             raise ApiError(502, "answer_broke_off", message)
         self._given = answer
         return answer[len(given) :]
-
-    def _is_the_answer(self, turn: TurnRecord, delta: events.Delta) -> bool:
-        if self._may_call_tools or delta.step != turn.speaker:
-            return False
-        return self._agent.is_writing_the_answer(turn, self._session.team)
 
     def _line_on_a_step(self, turn: TurnRecord, event: events.StepChanged) -> str | None:
         """Steps that run side by side are told whole, since their pieces would be mixed."""

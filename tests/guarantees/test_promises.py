@@ -1,10 +1,9 @@
 """What a release has stored must open, and what it has offered must stay.
 
 Nothing in `released/` is ever changed or removed. Add a folder for each new format, and add lines
-to `interface.txt` for what is new.
+to `interface.txt` for what is new. `test_docs.py` guards the Python API, by running its examples.
 """
 
-import inspect
 import json
 import shutil
 import sqlite3
@@ -13,7 +12,6 @@ from contextlib import closing
 import pytest
 from pydantic import BaseModel
 
-import ponder.agents as public
 from ponder.agents.config.file import ConfigFile
 from ponder.agents.config.kinds import BUILT_IN_KINDS
 from ponder.agents.runtime.events import Event
@@ -63,6 +61,19 @@ def test_old_sessions_open_whole_and_old_exports_import(old_home, ponder):
         assert ponder("export", copy).out.count("\n## ") == ponder("export", id).out.count("\n## ")
 
 
+def test_new_events_and_exports_have_the_released_keys_even_as_null(configure, provider, ponder):
+    provider.otherwise = reply_to
+    events = list(
+        map(json.loads, ponder("ask", "--events", "--agent", "chat", "Hi").out.split("\n")[:-1])
+    )
+    [turn] = ponder("export", events[0]["session"], "--format", "json").json["turns"]
+    steps = [each for each in events if each["type"].startswith("step_")]
+    for step in (*steps, turn["steps"]["1"]):
+        assert step["thought"] is step["evidence"] is None
+    for reply in (events[-1]["reply"], turn["reply"]):
+        assert reply["next_tier"] is reply["top_model"] is reply["top_input_tokens"] is None
+
+
 async def test_an_old_question_draft_calibration_and_theme_are_taken_up(old_home, start):
     workspace = start()
     session = workspace.latest_session()
@@ -89,25 +100,6 @@ def settings_in(annotation, at):
         yield from settings_in(inner, at)
 
 
-def python_names():
-    manual = (ROOT / "docs/python.md").read_text()
-    for name in public.__all__:
-        thing = getattr(public, name)
-        members = inspect.getmembers(thing) if isinstance(thing, type) else []
-        documented = [(f"{name}.{key}", each) for key, each in members if is_in(manual, key)]
-        for label, each in [(name, thing), *documented]:
-            yield f"python {label}"
-            if inspect.isfunction(each) or each is public.Workspace:
-                parameters = enumerate(inspect.signature(each).parameters.values())
-                for place, p in (each for each in parameters if each[1].name != "self"):
-                    yield f"python {label}({'*' if p.kind is p.KEYWORD_ONLY else place} {p.name})"
-
-
-def is_in(manual, name):
-    forms = (f"`{name}`", f"`{name}(", f" {name}(", f".{name}(", f".{name}`")
-    return not name.startswith("_") and any(form in manual for form in forms)
-
-
 def flags_of(command):
     for action in command._actions:
         if isinstance(action.choices, dict):
@@ -127,11 +119,10 @@ def test_the_public_interface_has_lost_nothing_and_gained_nothing_by_accident(
     (tmp_path / "set.json").write_text(json.dumps(rows))
     asked = ponder("ask", "--json", "--agent", "chat", "Hi").json
     figures = ponder("eval", "set.json", "--calibrate", "--json").json
-    ponder("ask", "Hi")
+    events = list(map(json.loads, ponder("ask", "--events", "Hi").out.splitlines()))
     receipt = ponder("usage", "--json").json
     ladder = receipt["ladders"].pop("escalate")
     found = {
-        *python_names(),
         *flags_of(parser()),
         *keys_of(asked, "json ask"),
         *keys_of(ponder("sessions", "--json").json, "json sessions"),
@@ -149,6 +140,11 @@ def test_the_public_interface_has_lost_nothing_and_gained_nothing_by_accident(
             f"event {event.model_fields['type'].default}.{key}"
             for event in Event.__subclasses__()
             for key in event.model_fields.keys() - Event.model_fields.keys() | {"type"}
+        ),
+        *(
+            f"event {event['type']}.{key}"
+            for event in events
+            for key in event.keys() & {"thought", "evidence"}
         ),
     }
     promised = set((RELEASED / "interface.txt").read_text().splitlines())

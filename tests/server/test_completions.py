@@ -242,3 +242,20 @@ async def test_a_providers_fault_has_a_status(
         )
     assert raised.value.status_code == status and KEY not in raised.value.message
     assert raised.value.response.headers["x-should-retry"] == "false"
+
+
+async def test_text_that_an_agent_may_still_change_is_not_sent(serve, provider, configure, home):
+    (home / "mine.py").write_text(
+        "from ponder.agents import Chat, Reply, register_pattern\n"
+        "@register_pattern('loud')\nclass Loud(Chat):\n"
+        "    async def reply(self, turn):\n"
+        "        return Reply(text=(await super().reply(turn)).text.upper())\n"
+    )
+    configure(
+        'plugins = "mine.py"\n[agents.loud]\nkind = "loud"\n[agents.chat]\ntools = ["run_python"]'
+    )
+    adding = Say("Let me add.", calls=calling("run_python", code="1 + 1").calls)
+    provider.script(middle=["One two", adding, "Two"])
+    client = await serve()
+    assert joined(await streamed(client, "loud", "Count"), "content") == "ONE TWO"
+    assert joined(await streamed(client, "chat", "Add"), "content") == "Two"

@@ -54,11 +54,11 @@ def requests_to(provider, role):
 
 
 def steer_live(session, steer):
-    session.steer(steered(session.last, steer, session.team))
+    session.steer(steered(session.last, steer, session.team.agents))
 
 
 async def steer_anew(session, turn, steer):
-    return await session.rerun(turn, steered(turn, steer, session.team))
+    return await session.rerun(turn, steered(turn, steer, session.team.agents))
 
 
 def worded_reply(request):

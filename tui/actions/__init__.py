@@ -3,7 +3,6 @@
 Keys, slash commands, the palette, the help and the docs' key table are all made from these.
 """
 
-from ponder.agents.runtime.commands import commands_in
 from ponder.agents.runtime.team import Team
 from ponder.tui.actions import (
     answers,
@@ -20,6 +19,7 @@ from ponder.tui.actions import (
     writing,
 )
 from ponder.tui.chat import Action
+from ponder.tui.pattern_commands import commands_in
 
 
 def all_actions(team: Team) -> list[Action]:

@@ -79,13 +79,15 @@ def forget(chat: Chat, name: str = "") -> None:
 
 @group.action("Show the agent's machine, or how it is built", "f6", "/machine")
 def diagram(chat: Chat) -> None:
-    from ponder.tui.rendering.diagram import render_diagram  # A launch has no need of it.
+    from ponder.agents.patterns.pattern import pattern_of  # See `preload`.
+    from ponder.tui.rendering.diagram import render_diagram
 
     state, turn, agents = chat.state, chat.state.shown_turn, chat.session.team.agents
     name = chat.session.agent
     if turn and turn.agent in agents and (state.selected is not None or turn.status != "finished"):
         name = turn.agent
-    boxes, variable = agents[name].diagram(name), agents[name].state_variable
+    pattern = pattern_of(chat.session.team, name)
+    boxes, variable = pattern.diagram(name), pattern.state_variable
 
     def render(width: int) -> list[Line]:
         current = str(turn.variables.get(variable)) if turn and variable else None

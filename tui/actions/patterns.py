@@ -20,10 +20,12 @@ group = ActionGroup("Searches")
 @group.action("Change how the next search runs", "f5", "/tune")
 def tune(chat: Chat) -> None:
     """Tunes the current agent, or else the first that can be."""
-    from ponder.tui.screens.tuner import Tuner  # See `preload`.
+    from ponder.agents.patterns.pattern import pattern_of  # See `preload`.
+    from ponder.tui.screens.tuner import Tuner
 
-    session, agents = chat.session, chat.session.team.agents
-    name = next((each for each in (session.agent, *agents) if agents[each].tunable_options()), None)
+    session, team = chat.session, chat.session.team
+    names = (session.agent, *team.agents)
+    name = next((each for each in names if pattern_of(team, each).tunable_options()), None)
     if name is None:
         raise BadInput("No agent has settings that can be changed here.")
 
@@ -65,7 +67,7 @@ def _ask_and_run(command: Command, chat: Chat, text: str = "") -> None:
         raise BadInput("This turn has no steps yet.")
 
     def run(text: str) -> None:
-        match command.run(CommandCall(turn, step, text, session.team)):
+        match command.run(CommandCall(turn, step, text, session.team.agents)):
             case Steer() as steer if turn.status == "running":
                 session.steer(steer)
                 chat.app.tell("That takes effect when the calls under way have ended.")

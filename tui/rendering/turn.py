@@ -16,6 +16,7 @@ from ponder.agents.runtime.step import TOOL, Step, ToolRound
 from ponder.agents.runtime.step_paths import order_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import TurnView
+from ponder.agents.sessions.answer_so_far import is_provisional
 from ponder.agents.text.clean import one_line
 from ponder.tui.rendering.byline import render_byline
 from ponder.tui.rendering.details import render_text
@@ -187,7 +188,7 @@ class TurnLines:
         if not (turn.written or running or thinking):
             return []
         text = self._markdown.render(shown_answer(turn))
-        if is_provisional := bool(view.is_provisional and text):
+        if is_a_draft := bool(text) and is_provisional(turn):
             text = [list(Segment.apply_style(line, post_style=styles.muted)) for line in text]
         lines = thinking + self._best_line(view, unfolded) + text + self._sources(turn, is_last)
         if not running:
@@ -195,7 +196,7 @@ class TurnLines:
         doing = turn.activity or _hidden_work(turn, view.activity)
         status = Text.assemble(
             plain(signature_of(turn), styles.accent + BOLD),
-            (" · provisional" * is_provisional, styles.warning),
+            (" · provisional" * is_a_draft, styles.warning),
         )
         if doing := doing or ("" if turn.written else "thinking"):
             status.append_text(plain(f" · {doing}", styles.muted))

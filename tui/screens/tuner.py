@@ -17,7 +17,7 @@ from textual.widgets import Input, Label, Static
 
 from ponder.agents.config.tuning import tuned_agent
 from ponder.agents.errors import BadInput
-from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.patterns.pattern import Pattern, pattern_of
 from ponder.agents.runtime.team import Team
 from ponder.agents.text.format import cost_text
 from ponder.tui.rendering.styles import plain
@@ -63,7 +63,7 @@ class Tuner(Dialog[Changes]):
     ) -> None:
         super().__init__()
         self._price = price
-        self._agent_name, self._agent, self._team = name, team.agent(name), team
+        self._agent_name, self._agent, self._team = name, pattern_of(team, name), team
         keys = list(self._agent.tunable_options())
         self._configured: Changes = self._agent.model_dump(include=set(keys))
         self._fields = {

@@ -104,7 +104,8 @@ def tier_steps(turn: TurnRecord) -> list[Step]:
 
 
 def evidence_of(step: Step) -> Evidence | None:
-    return Evidence.model_validate(step.evidence) if step.evidence else None
+    evidence = step.data.get("evidence")
+    return Evidence.model_validate(evidence) if evidence else None
 
 
 def unit_of(results: Sequence[LadderResult]) -> Unit:

@@ -21,9 +21,9 @@ from ponder.agents.formats.imports.llm_logs import from_llm_logs, is_llm_row
 from ponder.agents.formats.imports.sharegpt import from_sharegpt
 from ponder.agents.formats.imports.turns import EmptyConversation, to_session
 from ponder.agents.formats.openai_messages import from_request
+from ponder.agents.patterns.pattern import patterns_in
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import Viewer
 from ponder.agents.store.imported import ImportedSession
 from ponder.agents.store.rows import WholeSession, title_for
 from ponder.agents.text.clean import one_line, with_plain_newlines
@@ -111,7 +111,7 @@ def _read(data: Any, kinds: Kinds) -> Conversation | WholeSession:
                 "only lists the downloads of a Claude export. Fetch conversations-000.zip "
                 "from its link there, and import that."
             )
-    for kind in kinds.classes.values():
+    for kind in patterns_in(kinds):
         if turn := kind.import_turn(data):
             return WholeSession(title_for(turn.prompt), turn.agent, [turn])
     raise BadInput(_UNKNOWN)
@@ -119,9 +119,9 @@ def _read(data: Any, kinds: Kinds) -> Conversation | WholeSession:
 
 def _check_views(turn: TurnRecord, kinds: Kinds) -> None:
     """Only a pattern knows whether the data of its steps is sound."""
-    viewer = Viewer(kinds)
+    viewer = kinds.viewer()
     try:
-        viewer.of_turn(turn)
+        viewer.of_turn(turn, is_finished=False)
         for step in (*turn.steps.values(), *turn.inherited):
             viewer.of_step(step)
             viewer.forget(step.path)

@@ -1,17 +1,14 @@
 """How a ladder's turn is shown."""
 
+from ponder.agents.runtime.step import PROVISIONAL as PROVISIONAL
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import TurnView
 
 TIER = "tier"
 """The kind of a tier's step."""
-PROVISIONAL = "provisional"
-"""A key of a tier's step: whether its text may yet be replaced."""
 
 
 def turn_view(turn: TurnRecord) -> TurnView | None:
-    if turn.status == "running" and turn.writer and turn.writer.data.get(PROVISIONAL):
-        return TurnView(is_provisional=True)
     if turn.is_unsure and turn.reply and turn.reply.needs_access:
         return TurnView(unsure_title="It needs access")
     is_its_doubt = turn.is_unsure and any(step.kind == TIER for step in turn.steps.values())

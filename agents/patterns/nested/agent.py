@@ -13,13 +13,12 @@ from ponder.agents.patterns.nested.inner_chat import InnerChat
 from ponder.agents.patterns.pattern import Pattern
 from ponder.agents.runtime.parallel import side_by_side
 from ponder.agents.runtime.replies import Reply
-from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.runtime.turn_record import TurnRecord
 
 
 class Nested(Pattern):
     briefs = True
+    keeps_its_text = True
 
     model: str = "intermediate"
     chats: list[InnerChat] = Field(min_length=1)
@@ -69,9 +68,6 @@ class Nested(Pattern):
         return Reply(
             text=said.text, data=summaries, by=turn.author, model=said.model, step=step.path
         )
-
-    def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
-        return bool(turn.written)
 
     def diagram(self, name: str) -> Diagram:
         needs = self._needs()

@@ -9,7 +9,7 @@ from ponder.agents.errors import BadInput
 from ponder.agents.patterns.reasoning.nodes import Node, trees_in
 from ponder.agents.patterns.reasoning.options import MAX_DEPTH
 from ponder.agents.patterns.reasoning.prompts import steps_of
-from ponder.agents.patterns.reasoning.thought import Thought
+from ponder.agents.patterns.reasoning.thought import THOUGHT, Thought
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import ROOT
@@ -77,7 +77,7 @@ def from_ag2(document: object) -> TurnRecord:
         turn.steps.setdefault(
             path, Step(path=path, kind="tree", label=f"tree {number}", status="done")
         )
-        turn.steps[path].thought = _thought(tree, None, simulated, height)
+        setattr(turn.steps[path], THOUGHT, _thought(tree, None, simulated, height))
         _add_children(turn, tree, path, simulated, height - 1)
 
     tips = [root.best_tip() for root in trees_in(turn.steps.values())]
@@ -108,8 +108,8 @@ def _add_children(
         step = Step(
             path=f"{path}.{number}", kind="thought", label=one_line(child.content), status="idle"
         )
-        step.thought = _thought(child, parent, simulated, levels_below)
-        step.score = step.thought.score
+        setattr(step, THOUGHT, thought := _thought(child, parent, simulated, levels_below))
+        step.score = thought.score
         turn.steps[step.path] = step
         _add_children(turn, child, step.path, simulated, levels_below - 1)
 

@@ -1,14 +1,13 @@
 """The reasoning agent: grows one tree or a forest, and answers from it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.patterns.pattern import ExportCall
-from ponder.agents.patterns.reasoning import prompts, views
+from ponder.agents.patterns.reasoning import prompts
 from ponder.agents.patterns.reasoning.beam import beam_search
-from ponder.agents.patterns.reasoning.commands import COMMANDS
 from ponder.agents.patterns.reasoning.mcts import Simulations
 from ponder.agents.patterns.reasoning.model_calls import answer_from, write
 from ponder.agents.patterns.reasoning.nodes import rank
@@ -16,32 +15,17 @@ from ponder.agents.patterns.reasoning.options import Options
 from ponder.agents.patterns.reasoning.steering import take_steering
 from ponder.agents.patterns.reasoning.thought import TREE
 from ponder.agents.patterns.reasoning.tree import Tree
-from ponder.agents.runtime.commands import Command
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.scope import Scope
-from ponder.agents.runtime.step import Step
-from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import StepView, TurnView
 from ponder.agents.text.format import plural
 
 
 class Reasoning(Options):
-    grades: ClassVar[bool] = True
-
-    @classmethod
-    def step_view(cls, step: Step) -> StepView | None:
-        return views.step_view(step)
-
-    @classmethod
-    def turn_view(cls, turn: TurnRecord) -> TurnView | None:
-        return views.turn_view(turn)
-
-    @classmethod
-    def slash_commands(cls) -> Sequence[Command]:
-        return COMMANDS
+    grades = True
+    keeps_its_text = True
 
     @classmethod
     def export_formats(cls) -> Mapping[str, Callable[[ExportCall], str]]:
@@ -57,9 +41,6 @@ class Reasoning(Options):
             case {"content": _} | [{"content": _}, *_]:
                 return from_ag2(document)
         return None
-
-    def is_writing_the_answer(self, turn: TurnRecord, team: Team) -> bool:
-        return bool(turn.written)
 
     def equipped(self, scope: Scope) -> Scope:
         return replace(super().equipped(scope), shares_its_start=scope.is_long)

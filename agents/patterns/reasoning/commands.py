@@ -1,27 +1,27 @@
 """The commands that steer a search: one that runs, or a copy of one that has ended."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
 from ponder.agents.errors import BadInput
-from ponder.agents.patterns.reasoning.thought import PACING, THOUGHT, TREE
+from ponder.agents.patterns.reasoning.thought import PACING, THOUGHT, TREE, thought_of
 from ponder.agents.runtime.commands import Command, CommandCall, Rerun
 from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import ROOT, is_within, parent_of
-from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 
 _NO_SEARCH = "This turn has no search to steer. Ask the reason agent for one."
 
 
-def steered(turn: TurnRecord, steer: Steer, team: Team) -> Steer | Rerun:
+def steered(turn: TurnRecord, steer: Steer, agents: Mapping[str, object]) -> Steer | Rerun:
     """What the command asks for, or a `BadInput` if it cannot apply."""
     search = _search_for(turn, steer)
     if steer.action in PACING:  # It is for all of the search's trees, wherever the cursor is.
         steer = steer.model_copy(update={"step": search.path})
     if turn.status != "running":
-        return _rerun(turn, search, steer, team)
+        return _rerun(turn, search, steer, agents)
     if search.status != "running":
         raise BadInput("That search has finished. Steer it once this turn has ended.")
     return steer
@@ -29,7 +29,7 @@ def steered(turn: TurnRecord, steer: Steer, team: Team) -> Steer | Rerun:
 
 def _search_for(turn: TurnRecord, steer: Steer) -> Step:
     """The step of the agent whose search holds the steered step."""
-    roots = (step for step in turn.steps.values() if step.thought and step.kind != THOUGHT)
+    roots = (step for step in turn.steps.values() if thought_of(step) and step.kind != THOUGHT)
     paths = (parent_of(root.path) or ROOT if root.kind == TREE else root.path for root in roots)
     if not (searches := [turn.steps[path] for path in dict.fromkeys(paths)]):
         raise BadInput(_NO_SEARCH)
@@ -37,7 +37,7 @@ def _search_for(turn: TurnRecord, steer: Steer) -> Step:
     if steer.action in PACING:
         return search or searches[-1]
     step = turn.steps.get(steer.step)
-    if search is None or step is None or step.thought is None:
+    if search is None or step is None or thought_of(step) is None:
         raise BadInput("Choose a thought in the tree first.")
     if step.kind != THOUGHT and steer.action in ("prune", "rate"):
         raise BadInput(f"Choose a thought to {steer.action}: this is the question.")
@@ -48,8 +48,10 @@ def _search_for(turn: TurnRecord, steer: Steer) -> Step:
     return search
 
 
-def _rerun(turn: TurnRecord, search: Step, steer: Steer, team: Team) -> Rerun:
+def _rerun(turn: TurnRecord, search: Step, steer: Steer, agents: Mapping[str, object]) -> Rerun:
     """Copies of the search's steps and of the command, as they would be at a turn's root."""
+    from ponder.agents.patterns.reasoning.options import Options  # A launch has no need of it.
+
     if any(step.task and is_within(search.path, step.path) for step in turn.steps.values()):
         raise BadInput(
             "That search worked for another agent. It can be steered only while it runs."
@@ -67,8 +69,7 @@ def _rerun(turn: TurnRecord, search: Step, steer: Steer, team: Team) -> Rerun:
             steps.append(
                 step.model_copy(update={"path": paths[step.path], "text": text, "rounds": []})
             )
-    searches = isinstance(team.agents.get(search.author), team.kinds.classes["reasoning"])
-    agent = search.author if searches else "reason"
+    agent = search.author if isinstance(agents.get(search.author), Options) else "reason"
     return Rerun(agent, [steer.model_copy(update={"step": paths[steer.step]})], steps)
 
 
@@ -76,11 +77,11 @@ def _run(action: str, call: CommandCall) -> Steer | Rerun:
     steer = Steer(action=action, step=call.step.path, text=call.text if action == "add" else "")
     if action == "rate" and (number := call.text.strip().removesuffix("/10")).isdecimal():
         steer.rating = int(number[:9])
-    return steered(call.turn, steer, call.team)
+    return steered(call.turn, steer, call.agents)
 
 
 def _why_not(turn: TurnRecord) -> str | None:
-    return None if any(step.thought for step in turn.steps.values()) else _NO_SEARCH
+    return None if any(map(thought_of, turn.steps.values())) else _NO_SEARCH
 
 
 def _unless_running(turn: TurnRecord) -> str | None:

@@ -6,7 +6,7 @@ from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.step import Step
 
 THOUGHT, TREE = "thought", "tree"
-"""The kinds of step that a search makes."""
+"""The kinds of step that a search makes. The first is also the key of a step's `Thought`."""
 
 PACING = ("answer_now", "pause", "next_level")
 """The commands that are for a whole search, and not for one thought."""
@@ -53,6 +53,6 @@ class Thought(Record):
 
 def thought_of(step: Step) -> Thought | None:
     """The step's thought, if it is part of a tree. In a stored turn it starts as plain JSON."""
-    if isinstance(step.thought, dict):
-        step.thought = Thought.model_validate(step.thought)
-    return step.thought if isinstance(step.thought, Thought) else None
+    if isinstance(thought := step.data.get(THOUGHT), dict):
+        setattr(step, THOUGHT, thought := Thought.model_validate(thought))
+    return thought if isinstance(thought, Thought) else None

@@ -11,16 +11,14 @@ from ponder.agents.models.messages import assistant, system, user
 from ponder.agents.models.settings import Positive
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.patterns.pattern import AboutToAnswer, Pattern
-from ponder.agents.patterns.state_machine import prompts, views
+from ponder.agents.patterns.state_machine import prompts
 from ponder.agents.patterns.state_machine.actions import ANSWER, actions, answer_question
 from ponder.agents.patterns.state_machine.definition import Definition
 from ponder.agents.patterns.state_machine.views import STATE, TRANSITION
 from ponder.agents.patterns.state_machine.walk import Leave, Refused, Walk
 from ponder.agents.runtime.registry import registry_in_use
 from ponder.agents.runtime.replies import Reply
-from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.runtime.views import StepView
 from ponder.agents.text.format import plural
 
 if TYPE_CHECKING:
@@ -154,10 +152,6 @@ class StateMachine(Pattern):
                 raise
         walk.triggers.append(move.trigger)
         return True
-
-    @classmethod
-    def step_view(cls, step: Step) -> StepView | None:
-        return views.step_view(step)
 
     def diagram(self, name: str) -> Diagram:
         definition = self.definition

@@ -1,32 +1,15 @@
 import shutil
 import subprocess
 import sys
-from inspect import getmodule
 
 from ponder.agents.config.kinds import BUILT_IN_KINDS
 from ponder.agents.config.load import load_config
 from ponder.agents.config.validate import check_cycles, check_names
-from ponder.agents.patterns.pattern import Pattern
 from tests.support.paths import ROOT
 
 
-def test_the_commands_known_at_launch_are_those_of_the_built_in_kinds():
-    own = {name: kind.slash_commands() for name, kind in BUILT_IN_KINDS.classes.items()}
-    assert BUILT_IN_KINDS.commands == {name: each for name, each in own.items() if each}
-
-
-def test_the_views_known_at_launch_are_those_of_the_built_in_kinds():
+def test_the_state_variables_known_at_launch_are_those_of_the_built_in_kinds():
     kinds = BUILT_IN_KINDS.classes.values()
-    for hook in ("step_view", "turn_view"):
-        own = [
-            each
-            for each in kinds
-            if getattr(each, hook).__func__ is not vars(Pattern)[hook].__func__
-        ]
-        listed = getattr(BUILT_IN_KINDS, f"{hook}s")
-        assert [getmodule(each).__package__ for each in listed] == [
-            getmodule(each).__package__ for each in own
-        ]
     variables = [each.state_variable for each in kinds if each.state_variable]
     assert BUILT_IN_KINDS.state_variables == variables
 

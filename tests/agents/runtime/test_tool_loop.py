@@ -67,13 +67,9 @@ async def test_a_plugins_agent_has_them_too(provider, start, runs):
         async def reply(self, turn):
             return Reply(text=(await turn.call("basic", turn.conversation())).text)
 
-    class Older(Mine):
-        tools: list[str]  # It had a field of that name for ends of its own.
-
-    provider.script(small=[LOOK, "Rain", "Plain"])
-    session = start(agents={"mine": Mine(tools=["look"]), "old": Older(tools=["saw"])}).session()
+    provider.script(small=[LOOK, "Rain"])
+    session = start(agents={"mine": Mine(tools=["look"])}).session()
     assert (await session.send("Weather?", "mine")).answer == "Rain" and runs == ["look"]
-    assert (await session.send("And?", "old")).answer == "Plain"
 
 
 @pytest.mark.parametrize("signal", ["stated", "logprobs", "verifier"])

@@ -117,7 +117,7 @@ async def test_the_tree_does_not_depend_on_the_order_of_replies(provider, search
 
         provider.rule = jittered
         turn = await session.send("Solve")
-        trees.append({path: step.thought for path, step in turn.steps.items()})
+        trees.append({path: step.data.get("thought") for path, step in turn.steps.items()})
     assert trees[0] == trees[1] == trees[2]
 
 

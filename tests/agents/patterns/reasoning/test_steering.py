@@ -200,7 +200,7 @@ async def test_pruning_ones_own_thought_withdraws_it(provider, searcher):
 
 
 def is_paused(session):
-    return session.last.viewer.of_turn(session.last).activity.startswith("paused")
+    return session.last.view.activity.startswith("paused")
 
 
 async def test_a_paused_search_waits_between_levels_and_can_be_steered(provider, searcher):
