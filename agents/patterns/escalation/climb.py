@@ -14,10 +14,11 @@ from ponder.agents.patterns.escalation.past_climbs import Floors
 from ponder.agents.patterns.escalation.policy import Decision, Terms, best_of, decide
 from ponder.agents.patterns.escalation.rungs import Rung, is_same_model
 from ponder.agents.patterns.escalation.tiers import LadderTable
-from ponder.agents.patterns.escalation.views import PROVISIONAL, TIER
+from ponder.agents.patterns.escalation.views import TIER
 from ponder.agents.patterns.escalation.weighing import weighed
 from ponder.agents.runtime.journal import settings_fingerprint
 from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, Reply
+from ponder.agents.runtime.step import PROVISIONAL
 from ponder.agents.runtime.turn import Turn
 
 

@@ -30,6 +30,7 @@ _NEVER_PASSED_ON = 100.0
 
 class Escalation(LadderTable):
     briefs = True
+    keeps_its_text = True
 
     async def reply(self, turn: Turn) -> Reply:
         all_rungs = rungs_of(self, turn)

@@ -7,7 +7,8 @@ from pydantic import BeforeValidator, Field
 
 from ponder.agents.checks.check import CheckNames
 from ponder.agents.models.settings import Effort, OrName, Settings
-from ponder.agents.patterns.pattern import Pattern, ToolList
+from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.agent import ToolList
 from ponder.agents.tools.tool import NamedTool
 
 Threshold = Annotated[int, Field(ge=1, le=10)]

@@ -1,6 +1,5 @@
 """How a ladder's turn is shown."""
 
-from ponder.agents.runtime.step import PROVISIONAL as PROVISIONAL
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import TurnView
 
