@@ -1,17 +1,36 @@
+"""The manual says what is true. Its examples are run, with scripted models in place of theirs."""
+
+import ast
+import asyncio
+import os
 import re
+import tomllib
+from pathlib import Path
 
 import pytest
 
-from ponder.agents.config.load import load_config
+import ponder.agents
+from ponder.agents.runtime.registry import PROGRAM
+from tests.support.config import MODELS
+from tests.support.every_agent import finish, reply_to
 from tests.support.keymap import default_keymap
-from tests.support.paths import ROOT
+from tests.support.paths import PONDER, ROOT
+from tests.support.provider import shape_of
+from tests.support.serving import KEY
+from tests.support.team_replies import obliging
 
 DOCS = ROOT / "docs"
-EXAMPLES = [
-    example
-    for page in sorted(DOCS.glob("*.md"))
-    for example in re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL)
-]
+ADDRESS = r'https?://[^"]+'
+
+
+def examples(language):
+    return [
+        pytest.param(example, id=f"{page.stem}-{number}")
+        for page in [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+        for number, example in enumerate(
+            re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text()), 1
+        )
+    ]
 
 
 def test_the_key_table_is_the_apps_own():
@@ -23,7 +42,40 @@ def test_the_key_table_is_the_apps_own():
     assert "\n".join(f"| {' | '.join(row)} |" for row in rows) in page
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda example: example.split()[0])
-def test_each_config_example_loads(home, example):
-    (home / "config.toml").write_text(example)
-    assert set(re.findall(r"\[agents\.(\w+)\]", example)) <= load_config().team.agents.keys()
+@pytest.mark.parametrize("example", examples("toml"))
+async def test_each_config_example_gives_answers(example, start, home, provider):
+    # Only `reply_to` can fill in a shape of the example's own.
+    provider.rule = lambda sent: (reply_to if shape_of(sent) == "Summary" else obliging)(sent)
+    (home / "config.toml").write_text(re.sub(ADDRESS, provider.url, example))
+    tables = tomllib.loads(example)
+    scripted = {
+        name: {"model": f"openai/{name}", "api_base": provider.url}
+        for name in {*MODELS, *tables.get("models", ())}
+    }
+    workspace = start(models=scripted)
+    default_keymap(workspace.config.keys)
+    for agent in tables.get("agents", [None]):
+        session = workspace.session()
+        await session.send("Help", agent)
+        while session.last.question and (options := session.last.question.options):
+            await session.answer(options[0])
+        assert (await finish(session)).answer == "Text"
+
+
+@pytest.mark.parametrize("example", examples("python"))
+def test_each_python_example_runs(example, provider, serve_command, monkeypatch, capsys):
+    provider.rule = obliging
+    monkeypatch.setenv("PATH", str(Path(PONDER).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PONDER_SERVE_KEY", KEY)
+    example = re.sub(ADDRESS, lambda _: serve_command().url, example)
+    # A fragment may leave out its imports, and the function around an `await`.
+    names = {name: getattr(ponder.agents, name) for name in ponder.agents.__all__}
+    code = compile(example, "example", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+    if coroutine := eval(code, names):
+        asyncio.run(coroutine)
+    if "print(" in example:
+        assert capsys.readouterr().out.startswith("Text")
+    elif "turn" in names:
+        assert names["turn"].status == "finished"
+    else:
+        assert PROGRAM.tools or PROGRAM.checks or PROGRAM.actions or PROGRAM.kinds

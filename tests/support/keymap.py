@@ -1,4 +1,4 @@
-"""The app's actions and keys, as they are with no config."""
+"""The app's actions and keys, as they are with no config but these `keys`."""
 
 from pathlib import Path
 
@@ -7,5 +7,5 @@ from ponder.tui.actions import all_actions
 from ponder.tui.keymap import Keymap
 
 
-def default_keymap():
-    return Keymap(all_actions(load_config(model="openai/any").team), {}, Path())
+def default_keymap(keys=None):
+    return Keymap(all_actions(load_config(model="openai/any").team), keys or {}, Path())
