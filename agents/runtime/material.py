@@ -47,6 +47,11 @@ class Material:
         return bool(self.attached or self.index)
 
     @property
+    def has_any(self) -> bool:
+        """Whether there are attachments, a folder, or passages that tools have given."""
+        return self.is_at_hand or bool(self.read)
+
+    @property
     def known(self) -> list[Document]:
         """All that the models have been given, attachments first and then the newest."""
         return [*reversed(self.attached), *reversed(self.read)]
