@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 from collections.abc import Awaitable, Callable, Iterable
-from typing import Any
 
 import pydantic_core
 from pydantic import BaseModel, JsonValue
@@ -19,6 +18,7 @@ FORMAT = 3
 """Raise it when what is hashed or journaled changes shape. A turn of another format is run afresh,
 but for the effects that changed things, whose requests and results must keep their shape."""
 _SETTINGS_FORMAT = 1
+_DIVERGED = "diverged"
 
 
 def fingerprint(*request: object) -> str:
@@ -43,8 +43,7 @@ def settings_fingerprint(settings: BaseModel) -> str:
 
 def _qualified_name(thing: object) -> str:
     """Stands for a function or another live object, whose address changes with each launch."""
-    named: Any = thing if hasattr(thing, "__qualname__") else type(thing)
-    return f"{named.__module__}.{named.__qualname__}"
+    return getattr(thing, "__qualname__", type(thing).__qualname__)
 
 
 class JournalEntry(Record):
@@ -102,11 +101,14 @@ class Journal:
         self._save(entry)
         self._entries[entry.place, entry.fingerprint] = entry
 
+    def note_divergence(self) -> None:
+        """It is journaled, since a retry forgets the entries that show it."""
+        self.record(JournalEntry(place="", fingerprint=_DIVERGED, result=True))
+
     def has_diverged(self, at: str) -> bool:
         """Whether requests have changed since an earlier run, given a new one at this place."""
-        entries = self._entries.values()
-        places = [at, *(each.place for each in entries if not each.is_a_beginning)]
-        return len(set(places)) < len(places) or any(each.format != FORMAT for each in entries)
+        is_old = any(each.format != FORMAT for each in self._entries.values())
+        return is_old or self.knew(at) or ("", _DIVERGED) in self._entries
 
     # Effects that change things, each run of which is noted as it begins
 

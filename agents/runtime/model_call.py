@@ -59,6 +59,7 @@ class ModelCall:
             completion = self._replay(entry, model)
         else:
             if self._services.journal.knew(self._place):
+                self._services.journal.note_divergence()
                 self.notice(_CHANGED)
             if self._services.needs_consent(model):
                 consent(model)

@@ -83,10 +83,11 @@ async def test_a_changed_config_repeats_no_call_either(provider, start):
         sent.append(text)
 
     def workspace(told):
-        return start(agents={"clerk": Chat(tools=[send, "run_python"], system_message=told)})
+        return start(agents={"clerk": Chat(tools=[send], system_message=told)})
 
-    provider.script(middle=[HELLO, Refuse(401), SUM, HELLO, "Written"])
+    provider.script(middle=[HELLO, Refuse(401), Refuse(401), calling("sned"), HELLO, "Written"])
     await workspace("Be brief.").session().send("Write to Ann", "clerk")
+    assert (await workspace("Be kind.").latest_session().resume()).problem
     assert (await workspace("Be kind.").latest_session().resume()).answer == "Written"
     assert sent == ["Hello"]
 
