@@ -15,6 +15,7 @@ from ponder.agents.runtime.agent import Agent
 from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
+from ponder.agents.store.imported import ImportedSession
 from ponder.agents.store.rows import SERVED, new_session_id
 
 
@@ -27,10 +28,10 @@ async def new_session(
 ) -> Session:
     id, stored = SERVED + new_session_id(), None
     with suppress(EmptyConversation):
-        whole = replace(from_messages(history), id=id, agent=agent)
+        whole = replace(from_messages(history), agent=agent)
         for turn in whole.turns:
             turn.agent = agent
-        await asyncio.wrap_future(store.start_adding([whole]))
+        await asyncio.wrap_future(store.start_importing([ImportedSession(id, whole)]))
         stored = store.session(id)
     session = Session(store, gateway, team, stored, id)
     session.agent = agent

@@ -10,7 +10,7 @@ from ponder.agents.formats.imports.detection import sessions_in
 from ponder.agents.formats.imports.export_files import export_files
 from ponder.agents.formats.imports.turns import EmptyConversation
 from ponder.agents.store.database import Store
-from ponder.agents.store.imported import ImportedSession, Outcome, store_imported
+from ponder.agents.store.imported import ImportedSession, Outcome
 from ponder.agents.text.format import plural
 
 _TURNS_A_WRITE = 200  # A running turn's saves wait behind each write.
@@ -56,7 +56,7 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
         first, *others = report.skipped or [f"{path}: {EmptyConversation()}"]
         raise BadInput(f"{first} {len(others):,} more failed too." if others else first)
     for batch in _batches(sessions):
-        report.outcomes.update(store_imported(store, batch))
+        report.outcomes.update(store.start_importing(batch).result())
         report.on_progress()
     return list(dict.fromkeys(session.id for session in sessions))
 

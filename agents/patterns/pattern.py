@@ -10,7 +10,6 @@ from ponder.agents.models.calls import Usage
 from ponder.agents.models.messages import Message
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
 from ponder.agents.runtime.agent import Agent
-from ponder.agents.runtime.agent import ToolList as ToolList
 from ponder.agents.runtime.commands import Command
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.replies import Reply

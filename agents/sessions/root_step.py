@@ -24,7 +24,7 @@ from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import SYSTEM_MESSAGE, as_text
 from ponder.agents.sessions.conclusion import concluded
-from ponder.agents.sessions.summarising import Summariser, marks_in, with_summary
+from ponder.agents.sessions.summarising import Summariser, coverage_in, with_summary
 from ponder.agents.store.database import Store
 from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.overflows import Overflows
@@ -80,7 +80,7 @@ def services_for(
 
 def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     variables = dict(turn.initial.variables)
-    summarised, compacted = marks_in(variables, turn.number)
+    summarised, compacted = coverage_in(variables, turn.number)
     history = store.history(turn.parent, _most_history(services.team), after=compacted)
     history = with_summary(history, variables, summarised)
     agent = services.team.agent(turn.agent)
@@ -122,7 +122,7 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
         await summariser.make_room()
         root.services.summary_for = summariser.summary_for
     left_out = root.scope.history.turns_left_out
-    if left_out > marks_in(root.variables, turn.number).summarised:
+    if left_out > coverage_in(root.variables, turn.number).summarised:
         root.notice(
             f"This session is sent without its {plural(left_out, 'oldest turn')}. "
             "A model with a larger context_window gets more."

@@ -66,14 +66,14 @@ _ADD = "Write the notes on this part, and do not repeat those that you have."
 _SHORTEN = "Rewrite these notes to be shorter. Where two disagree, the later one holds."
 
 
-class Marks(NamedTuple):
+class Coverage(NamedTuple):
     """How many of the first turns are summarised, and how many of those are sent to no model."""
 
     summarised: int
     compacted: int
 
 
-def marks_in(variables: Mapping[str, JsonValue], turn_number: int) -> Marks:
+def coverage_in(variables: Mapping[str, JsonValue], turn_number: int) -> Coverage:
     """The user can change the variables. Deleting the summary starts it afresh."""
     counts = (
         variables.get(name) if variables.get(SUMMARY) else 0 for name in (SUMMARISED, COMPACTED)
@@ -81,7 +81,7 @@ def marks_in(variables: Mapping[str, JsonValue], turn_number: int) -> Marks:
     summarised, compacted = (
         n if isinstance(n, int) and 0 <= n < turn_number else 0 for n in counts
     )
-    return Marks(summarised, min(compacted, summarised))
+    return Coverage(summarised, min(compacted, summarised))
 
 
 def with_summary(history: History, variables: Mapping[str, JsonValue], turns: int) -> History:
@@ -97,7 +97,7 @@ class Summariser:
         self._most_tokens = most_tokens
         self._models = [root.team.models[name] for name in models_of(root.team, root.author)]
         self._history = root.scope.history
-        self._covered = marks_in(root.variables, turn.number).summarised
+        self._covered = coverage_in(root.variables, turn.number).summarised
         self._variables = {name: root.variables.get(name) for name in (SUMMARY, SUMMARISED)}
         self._is_kept = True
         self._has_failed = False

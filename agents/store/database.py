@@ -10,10 +10,12 @@ from pathlib import Path
 
 from ponder.agents.errors import BadInput, SessionDeleted, StoreError
 from ponder.agents.files.paths import data_folder
+from ponder.agents.runtime.journal import FORMAT
 from ponder.agents.runtime.kinds import NO_KINDS, Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.store.folder_indexes import remove_unused_indexes
+from ponder.agents.store.imported import ImportedSession, Outcome, merge_sessions
 from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.locks import Locks
 from ponder.agents.store.reader import Reader
@@ -23,7 +25,7 @@ from ponder.agents.store.rows import (
 )
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded
-from ponder.agents.store.turn_writes import insert_turn, now, write_entry
+from ponder.agents.store.turn_writes import insert_turn, now
 from ponder.agents.store.writer import Writer
 from ponder.agents.text.api_keys import without_keys
 
@@ -115,14 +117,14 @@ class Store(Reader):
         return self.writer.write(work, is_slow=bool(turn.attachments))
 
     def add_sessions(self, sessions: Iterable[WholeSession]) -> list[str]:
-        """Store all of them under new ids, or none. This blocks: the app calls it in a thread."""
-        return self.start_adding(sessions).result()
+        """Store all of them or none, and return their ids. This blocks."""
+        named = [ImportedSession(each.id or new_session_id(), each) for each in sessions]
+        self.start_importing(named).result()
+        return [each.id for each in named]
 
-    def start_adding(self, sessions: Iterable[WholeSession]) -> Future[list[str]]:
-        def work(db: sqlite3.Connection) -> list[str]:
-            return [self._insert_session(db, whole) for whole in sessions]
-
-        return self.writer.write(work, is_slow=True)
+    def start_importing(self, sessions: Sequence[ImportedSession]) -> Future[list[Outcome]]:
+        """Store all of them or none."""
+        return self.writer.write(lambda db: merge_sessions(db, sessions, self.kinds), is_slow=True)
 
     def delete(self, session: str) -> None:
         """Remove the session, and every copy of its text that SQLite's own files would keep.
@@ -154,30 +156,16 @@ class Store(Reader):
         self.change("UPDATE sessions SET agent = ? WHERE id = ?", [(agent, session)])
 
     def forget(self, turn: int, places: Iterable[str]) -> None:
-        rows = [(turn, place) for place in places]
-        self.change("DELETE FROM journal WHERE turn = ? AND place = ?", rows)
+        """What an older ponder got done at these places stays, so that it is not done again."""
+        statement = """DELETE FROM journal WHERE turn = ? AND place = ? AND
+            (json_extract(entry, '$.format') = ? OR json_extract(entry, '$.problem') IS NOT NULL)"""
+        self.change(statement, [(turn, place, FORMAT) for place in places])
 
     def change(self, statement: str, rows: Sequence[Sequence[object]]) -> None:
         self.writer.write(
             lambda db: db.executemany(statement, rows).rowcount,
             then=lambda error: error and self.on_late_error(error),
         )
-
-    def _insert_session(self, db: sqlite3.Connection, whole: WholeSession) -> str:
-        session = whole.id or new_session_id()
-        row = (session, without_keys(whole.title), whole.agent, whole.created or now(), now())
-        db.execute(_NEW_SESSION, row)
-        ids: dict[int | None, int] = {}
-        for turn in whole.turns:
-            old_id, turn.parent, turn.viewer = turn.id, ids.get(turn.parent), self.kinds.viewer()
-            insert_turn(db, session, turn)
-            ids[old_id] = turn.id
-            for entry in whole.journals.get(old_id, ()):
-                write_entry(db, turn.id, entry)
-        db.execute(
-            "UPDATE sessions SET head = ? WHERE id = ?", (ids.get(whole.head, turn.id), session)
-        )
-        return session
 
     def _reconnect(self) -> sqlite3.Connection:
         _set_up(db := connect(self.path))

@@ -1,4 +1,4 @@
-"""Stores imported sessions, so that importing them again adds only what is new."""
+"""Writes whole sessions, so that importing one again adds only what is new."""
 
 import json
 import sqlite3
@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.store.database import Store
 from ponder.agents.store.rows import WholeSession
 from ponder.agents.store.turn_writes import insert_turn, now, write_entry
 from ponder.agents.text.api_keys import without_keys
@@ -25,8 +24,8 @@ class ImportedSession(NamedTuple):
     id: str
     """The same each time that it is imported."""
     whole: WholeSession
-    updated: datetime | None
-    can_grow: bool
+    updated: datetime | None = None
+    can_grow: bool = False
     """Whether a later export may have more turns under the same id."""
 
 
@@ -38,16 +37,13 @@ class _StoredTurn(NamedTuple):
     created: str | None
 
 
-def store_imported(store: Store, sessions: Sequence[ImportedSession]) -> list[Outcome]:
-    """Store all of them or none. This blocks."""
-
-    def work(db: sqlite3.Connection) -> list[Outcome]:
-        outcomes = [_merge(db, session, store.kinds) for session in sessions]
-        if set(outcomes) != {"known"} and any(session.updated for session in sessions):
-            db.execute(_RANK_BY_DATE)
-        return outcomes
-
-    return store.writer.write(work, is_slow=True).result()
+def merge_sessions(
+    db: sqlite3.Connection, sessions: Sequence[ImportedSession], kinds: Kinds
+) -> list[Outcome]:
+    outcomes = [_merge(db, session, kinds) for session in sessions]
+    if set(outcomes) != {"known"} and any(session.updated for session in sessions):
+        db.execute(_RANK_BY_DATE)
+    return outcomes
 
 
 def _merge(db: sqlite3.Connection, session: ImportedSession, kinds: Kinds) -> Outcome:

@@ -7,7 +7,9 @@ from typing import Any
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.patterns.pattern import ExportCall
 from ponder.agents.patterns.reasoning import prompts
+from ponder.agents.patterns.reasoning.ag2_trees import from_ag2
 from ponder.agents.patterns.reasoning.beam import beam_search
+from ponder.agents.patterns.reasoning.exports import FORMATS
 from ponder.agents.patterns.reasoning.mcts import Simulations
 from ponder.agents.patterns.reasoning.model_calls import answer_from, write
 from ponder.agents.patterns.reasoning.nodes import rank
@@ -29,14 +31,10 @@ class Reasoning(Options):
 
     @classmethod
     def export_formats(cls) -> Mapping[str, Callable[[ExportCall], str]]:
-        from ponder.agents.patterns.reasoning.exports import FORMATS  # A launch has no need of it.
-
         return FORMATS
 
     @classmethod
     def import_turn(cls, document: Any) -> TurnRecord | None:
-        from ponder.agents.patterns.reasoning.ag2_trees import from_ag2
-
         match document:
             case {"content": _} | [{"content": _}, *_]:
                 return from_ag2(document)
