@@ -11,6 +11,7 @@ from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.ranking import search_documents
+from ponder.agents.material.wrapper import without_line_numbers
 from ponder.agents.models.calls import Source
 from ponder.agents.text.clean import one_line
 
@@ -76,7 +77,8 @@ def _checked(citation: Citation, documents: Iterable[Document]) -> Source:
 
 def _place_in(document: Document, quote: str, near: int | None) -> tuple[str, int, str] | None:
     # A quote inside JSON, or inside quotation marks, may have kept its backslashes.
-    for wording in dict.fromkeys([quote, quote.replace('\\"', '"').replace("\\n", "\n")]):
+    unescaped = quote.replace('\\"', '"').replace("\\n", "\n")
+    for wording in dict.fromkeys([quote, unescaped, without_line_numbers(unescaped)]):
         found = check_quote(wording, document, near)
         if found.verified:
             return found.location, found.number, found.sentence

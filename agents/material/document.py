@@ -53,6 +53,13 @@ class Document:
         """The number of the line or page that holds this offset."""
         return self.first + bisect_right(self.starts, offset) - 1
 
+    def line_at(self, offset: int) -> int:
+        """The number of the line that holds this offset. Each page counts its own."""
+        number = self.number_at(offset)
+        if self.unit == "line":
+            return number
+        return self.text.count("\n", self.starts[number - self.first], offset) + 1
+
     def location(self, start: int, end: int = 0) -> str:
         """Where an offset is, as in "line 12", or where `text[start:end]` is: "pages 3-4"."""
         first, last = self.number_at(start), self.number_at(max(start, end - 1))

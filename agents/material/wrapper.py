@@ -23,18 +23,22 @@ _TYPE_ARGUMENT = regex.compile(r"(?<=\w)<File[>,\[]")
 
 
 _WRAPPED = regex.compile(
-    r'^<file name="([^"]*)" location="(line|page|slide|sheet)s? (\d+)[-\d]*">\n(.*?)\n</file>',
+    r'^<file name="([^"]*)" location="(line|page|slide|sheet)s? (\d+)[-\d]*"( numbered)?>'
+    r"\n(.*?)\n</file>",
     regex.MULTILINE | regex.DOTALL,
 )
 _PAGE_HEADING = regex.compile(r"^\[(?:page|slide|sheet) \d+\]\n", regex.MULTILINE)
+_LINE_NUMBER = regex.compile(r"^\d+│", regex.MULTILINE)
 
 
-def wrap(document: Document) -> str:
-    """A passage with its place. It stands as it is, but for a `<` that could end the wrapper."""
-    body = _body(document).removesuffix("\n")
-    return (
-        f'<file name="{safe_name(document.source)}" location="{document.extent}">\n{body}\n</file>'
-    )
+def wrap(document: Document, first_line: int | None = None) -> str:
+    """A passage with its place. It stands as it is, but for a `<` that could end the wrapper.
+
+    Given the number of its `first_line`, each line gets its number.
+    """
+    body = _body(document, first_line).removesuffix("\n")
+    place = f'location="{document.extent}"' + " numbered" * bool(first_line)
+    return f'<file name="{safe_name(document.source)}" {place}>\n{body}\n</file>'
 
 
 def wrap_whole(document: Document) -> str:
@@ -43,7 +47,8 @@ def wrap_whole(document: Document) -> str:
 
 def unwrap(text: str) -> Iterator[Document]:
     """The passages that `wrap` has put into a text."""
-    for name, unit, first, body in _WRAPPED.findall(text):
+    for name, unit, first, is_numbered, body in _WRAPPED.findall(text):
+        body = without_line_numbers(body) if is_numbered else body
         if unit == "line":
             yield Document(html.unescape(name), body, first=int(first))
         else:
@@ -51,19 +56,30 @@ def unwrap(text: str) -> Iterator[Document]:
             yield replace(pages, first=int(first))
 
 
+def without_line_numbers(text: str) -> str:
+    return _LINE_NUMBER.sub("", text)
+
+
 def safe_name(name: str) -> str:
     """On one line, and with nothing that could end an attribute or start a tag."""
     return html.escape(" ".join(printable(name).split()), quote=False).replace('"', "&quot;")
 
 
-def _body(document: Document) -> str:
+def _body(document: Document, first_line: int | None = None) -> str:
     if document.unit == "line":
-        return _escape_tags(document.text)
-    pages = (
-        f"[{document.unit} {number}]\n{document.excerpt(number, number).text.strip()}"
-        for number in range(document.first, document.last + 1)
-    )
+        return _escape_tags(_numbered(document.text, first_line) if first_line else document.text)
+    pages = []
+    for number in range(document.first, document.last + 1):
+        text = document.excerpt(number, number).text
+        if first_line:
+            text = _numbered(text.rstrip(), first_line if number == document.first else 1)
+        pages.append(f"[{document.unit} {number}]\n{text.strip()}")
     return _escape_tags("\n\n".join(pages))
+
+
+def _numbered(text: str, first: int) -> str:
+    lines = enumerate(text.removesuffix("\n").split("\n"), first)
+    return "\n".join(f"{number}│{line}" for number, line in lines)
 
 
 def _escape_tags(text: str) -> str:

@@ -1,7 +1,8 @@
 """The tools with which a model lists, searches and reads the user's folder and long attachments."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from fnmatch import fnmatch
 from functools import partial
 from threading import Event
 from typing import Any
@@ -9,26 +10,32 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from ponder.agents.errors import BadInput, Failure
-from ponder.agents.material.converter import in_a_thread
+from ponder.agents.files.contents import NotText
+from ponder.agents.material.access import Access, Entry
+from ponder.agents.material.converter import Cancelled, Converter, in_a_thread
 from ponder.agents.material.document import Document
+from ponder.agents.material.grep import Grep, matched_line
 from ponder.agents.material.index import FolderIndex, Unread
 from ponder.agents.material.ranking import search_documents
-from ponder.agents.material.wrapper import safe_name, wrap
+from ponder.agents.material.wrapper import safe_name, wrap, wrap_whole
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import listed
+from ponder.agents.text.format import listed, plural
 from ponder.agents.tools.arguments import checked, spec_of
+from ponder.agents.tools.excerpts import Range, excerpt_of
 from ponder.agents.tools.tool import MATERIAL, Tool, ToolContext, ToolResult, Values
 
 SEARCH = "search_files"
 _MOST_NAMES = 300
-_READ_CHARACTERS = 24_000
+_MOST_MATCHES = 200
+_MOST_MATCHED_CHARACTERS = 45_000
 _SECONDS_BETWEEN_RECHECKS = 5
 
 
 class _List(BaseModel):
-    """Lists what is directly in one of the user's folders."""
+    """Lists what is in one of the user's folders."""
 
     path: str = Field("", description="relative to the top folder, which is the default")
+    depth: int = Field(1, ge=1, description="more than 1 gives a tree of so many levels")
 
 
 class _Search(BaseModel):
@@ -39,12 +46,24 @@ class _Search(BaseModel):
     passages: int = Field(6, ge=1, le=20)
 
 
-class _Read(BaseModel):
-    """Reads one of the user's files: text, code, PDF, Word, PowerPoint or Excel."""
+class _Grep(BaseModel):
+    """Gives every line of the user's files that matches a pattern, with its file and number."""
+
+    pattern: str = Field(
+        min_length=1, max_length=1000, description="a regular expression; (?i) ignores case"
+    )
+    path: str = Field("", description="a file or folder to look in")
+    glob: str = Field("*", description="which files, such as *.py")
+    skip: int = Field(0, ge=0, description="how many matches to skip")
+
+
+class _Read(Range):
+    """Reads one of the user's files: text, code or a document such as a PDF.
+
+    The number before each line, as in 12│, is not part of the file.
+    """
 
     path: str
-    first: int = Field(1, description="the first line, or for a document the first page")
-    last: int = Field(0, description="the last line or page")
 
 
 class FileTools:
@@ -59,11 +78,43 @@ class FileTools:
     @property
     def tools(self) -> list[Tool]:
         tools = [
-            self._tool(SEARCH, _Search, self._search, _search_label),
+            self._tool(SEARCH, _Search, self._search, partial(_search_label, "search", "query")),
             self._tool("read_file", _Read, self._read, _read_label),
+            self._tool("grep_files", _Grep, self._grep, partial(_search_label, "grep", "pattern")),
             self._tool("list_files", _List, self._list, _list_label),
         ]
-        return tools if self._folder else tools[:2]
+        return tools if self._folder else tools[:-1]
+
+    def documents(
+        self, path: str, unread: list[str], cancel: Event, glob: str = "*"
+    ) -> Iterator[Document]:
+        """A file, those below a folder, or with no path all. `unread` is told of any problem."""
+        if path in self._attached or (path and self._folder is None):
+            yield self._document(path)
+            return
+        if not path:
+            yield from (each for name, each in self._attached.items() if _fits(name, glob))
+        if self._folder is None:
+            return
+        access = Access(self._folder.root)
+        if not (top := access.entry(path)).is_folder:
+            yield self._folder.load(top)
+            return
+        with Converter(cancel) as converter:
+            for found in access.walk(top.real_name):
+                if cancel.is_set():
+                    raise Cancelled
+                if not _fits(found.name, glob) or (not path and found.name in self._attached):
+                    continue
+                try:
+                    if isinstance(found, Entry):
+                        yield self._folder.load(found, converter=converter)
+                    elif found.is_unreadable:
+                        unread.append(str(found))
+                except NotText:
+                    continue
+                except BadInput as error:
+                    unread.append(str(error))
 
     def _tool(
         self,
@@ -84,9 +135,20 @@ class FileTools:
 
     def _list(self, given: _List, context: ToolContext, cancel: Event) -> str:
         assert self._folder is not None
-        names = self._folder.list_folder(given.path)
-        more = [f"({len(names) - _MOST_NAMES:,} more)"] * (len(names) > _MOST_NAMES)
-        return "\n".join([*map(safe_name, names[:_MOST_NAMES]), *more]) or "The folder is empty."
+        top = self._folder.list_folder(given.path)
+        inside: dict[str, list[str]] = {}
+        level, count, remark = top, len(top), []
+        for depth in range(1, given.depth):
+            below = {name: self._folder.list_folder(name) for name in level if name.endswith("/")}
+            if not (level := [name for names in below.values() for name in names]):
+                break
+            if (count := count + len(level)) > _MOST_NAMES:
+                remark = [f"(Only {plural(depth, 'level')} fit. List a folder to see more.)"]
+                break
+            inside |= below
+        if len(top) > _MOST_NAMES:
+            remark = [f"({len(top) - _MOST_NAMES:,} more)"]
+        return "\n".join([*_tree(top[:_MOST_NAMES], inside), *remark]) or "The folder is empty."
 
     def _search(self, given: _Search, context: ToolContext, cancel: Event) -> str:
         unread: list[Unread] = []
@@ -99,10 +161,8 @@ class FileTools:
                 unread = self._index.unread(given.path)
         passages = "\n\n".join(map(wrap, found)) or "Nothing matches. Try other words."
         # Most folders hold pictures or programs, which matter only if nothing else has the answer.
-        if not (problems := [each.problem for each in unread if not (each.is_binary and found)]):
-            return passages
-        context.notice(remark := _not_searched(problems))
-        return f"{passages}\n\n({safe_name(remark)})"
+        problems = [each.problem for each in unread if not (each.is_binary and found)]
+        return passages + _not_searched(problems, context)
 
     def _search_folder(
         self, index: FolderIndex, given: _Search, context: ToolContext, cancel: Event
@@ -123,34 +183,59 @@ class FileTools:
         self._checked_at = time.monotonic() if recheck else self._checked_at
         return found
 
+    def _grep(self, given: _Grep, context: ToolContext, cancel: Event) -> str:
+        grep, unread = Grep(given.pattern), list[str]()
+        lines: list[str] = []
+        count = size = 0
+        for document in self.documents(given.path, unread, cancel, given.glob):
+            for offset in grep.offsets(document):
+                is_full = len(lines) == _MOST_MATCHES or size > _MOST_MATCHED_CHARACTERS
+                if (count := count + 1) > given.skip and not is_full:
+                    lines.append(matched_line(document, offset))
+                    size += len(lines[-1])
+        said = f"{plural(count, 'matching line')} in all."
+        if (end := given.skip + len(lines)) < count:
+            said += f" Go on with skip = {end}."
+        if lines:
+            said += "\n" + wrap_whole(Document("matches", "\n".join(lines)))
+        return said + _not_searched(unread, context)
+
     def _read(self, given: _Read, context: ToolContext, cancel: Event) -> str:
-        if (document := self._attached.get(given.path)) is None:
-            if self._folder is None:
-                raise BadInput(f"{given.path}: is not among the attached files.")
-            document = self._folder.read(given.path)
-        return first_part(document, max(given.first, 1), max(given.last, 0) or None)
+        return excerpt_of(self._document(given.path), given, is_numbered=True)
+
+    def _document(self, path: str) -> Document:
+        if path in self._attached:
+            return self._attached[path]
+        if self._folder is None:
+            raise BadInput(f"{path}: is not among the attached files.")
+        return self._folder.read(path)
 
 
-def _not_searched(problems: Sequence[str]) -> str:
+def _fits(name: str, glob: str) -> bool:
+    """As `*` crosses folders, `**/` adds nothing."""
+    glob = glob.replace("**/", "*")
+    return fnmatch(name, glob) or fnmatch(name, f"*/{glob}")
+
+
+def _tree(names: Sequence[str], inside: dict[str, list[str]], indent: str = "") -> Iterator[str]:
+    for name in names:
+        yield indent + safe_name(name[name.rfind("/", 0, -1) + 1 :] if indent else name)
+        # Each folder is opened once, as a link may lead back to one above it.
+        yield from _tree(inside.pop(name, ()), inside, f"{indent}  ")
+
+
+def _not_searched(problems: Sequence[str], context: ToolContext) -> str:
+    """Tells the user, and returns what the model is told."""
+    if not problems:
+        return ""
     causes = [one_line(problem).partition(". ")[0].rstrip(".") for problem in problems]
-    return f"Not searched: {listed(causes, separator='; ')}."
+    context.notice(remark := f"Not searched: {listed(causes, separator='; ')}.")
+    return f"\n\n({safe_name(remark)})"
 
 
-def first_part(document: Document, first: int = 1, last: int | None = None) -> str:
-    """As much of that range as one result holds, and where to go on."""
-    wanted = document.excerpt(first, last)
-    if len(wanted.text) <= _READ_CHARACTERS:
-        return wrap(wanted)
-    end = wanted.number_at(_READ_CHARACTERS)
-    # A single line or page may be longer than a result.
-    part = wanted.excerpt(first, end - 1) if end > first else wanted.slice(0, _READ_CHARACTERS)
-    unit = document.unit
-    return f"{wrap(part)}\n(It has {document.last:,} {unit}s. Go on with first = {part.last + 1}.)"
-
-
-def _search_label(values: Values) -> str:
+def _search_label(verb: str, key: str, values: Values) -> str:
     within = f" in {values['path']}" if values.get("path") else ""
-    return f"search “{values.get('query', '')}”{within}"
+    return f"{verb} “{values.get(key, '')}”{within}"
 
 
 def _read_label(values: Values) -> str:

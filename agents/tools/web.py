@@ -14,7 +14,7 @@ from ponder.agents.material.wrapper import wrap
 from ponder.agents.models.gateway.web_search import search_web
 from ponder.agents.models.settings import WebSettings
 from ponder.agents.tools.arguments import checked, spec_of
-from ponder.agents.tools.files import first_part
+from ponder.agents.tools.excerpts import Range, excerpt_of
 from ponder.agents.tools.tool import MATERIAL, Tool, ToolContext, ToolResult, Values
 
 _LONGEST_SNIPPET = 1500
@@ -26,11 +26,10 @@ class _Search(BaseModel):
     query: str = Field(min_length=1)
 
 
-class _Fetch(BaseModel):
+class _Fetch(Range):
     """Reads a public web page or document as text, once the user has approved its address."""
 
     url: str
-    first: int = Field(1, description="the first line, or for a document the first page")
 
 
 def search_tool(settings: WebSettings, count: Callable[[str], None]) -> Tool:
@@ -52,9 +51,7 @@ def search_tool(settings: WebSettings, count: Callable[[str], None]) -> Tool:
 async def _fetch(values: Values, context: ToolContext) -> ToolResult:
     given = checked(_Fetch, values)
     try:
-        return ToolResult(
-            first_part(await fetch(given.url, chosen_by="model"), max(given.first, 1))
-        )
+        return ToolResult(excerpt_of(await fetch(given.url, chosen_by="model"), given))
     except BadInput as error:
         raise Failure(str(error)) from None
 

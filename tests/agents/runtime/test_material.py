@@ -190,6 +190,7 @@ async def test_what_does_not_fit_is_searched_in_each_turn(provider, configure, s
     assert "4711" in provider.told() and offered(provider.requests[-1]) == [
         "search_files",
         "read_file",
+        "grep_files",
     ]
 
 
