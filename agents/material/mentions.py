@@ -14,7 +14,7 @@ Origins = Mapping[str, Origin]
 """By name, the mentions that were not typed: they came in a paste, or from the completion list."""
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
-_MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|((?:\\ |\S)+))')
+_MENTION = re.compile(r'(?<![^\s(])@(?:"([^"\n]+)"|((?:\\ |\S)*))')
 _ADDRESS = re.compile(r"(?<![@\w/=])https?://[^\s<>\"`]+", re.IGNORECASE)
 _LOOKS_LIKE_A_GLOB = re.compile(r"[\w.~/-]*\*[\w.*/{},-]*")
 _ENDINGS = ".,;:!?'’”。，？"
@@ -42,8 +42,8 @@ def mentions_in(
 
 
 def mention_names(text: str) -> list[str]:
-    """The key in `Origins` of every `@word`, whether or not it names anything."""
-    return [_without_ending(word) for word in _words_in(text)]
+    """The key in `Origins` of every `@`, even one in a word, which an edit may set free."""
+    return [_without_ending(word) for word in _words_in(f"{text.replace('@', ' @')}\n{text}")]
 
 
 @lru_cache(2)  # The app asks at each paint.
@@ -82,7 +82,15 @@ def _named(word: str, folder: str | None) -> str | None:
         path = os.path.expanduser(each.replace("\0", " "))  # noqa: PTH111
         if each.strip("/~.") and os.path.exists(path):  # noqa: PTH110
             return each
-    return name if _LOOKS_LIKE_A_GLOB.fullmatch(name) and re.search(r"\w", name) else None
+    return name if _is_a_glob_with_matches(name) else None
+
+
+def _is_a_glob_with_matches(name: str) -> bool:
+    """`@angular/*` and `@2*3` only look like globs."""
+    from ponder.agents.material.selection import covered_by, working_folder
+
+    is_a_glob = _LOOKS_LIKE_A_GLOB.fullmatch(name) and re.search(r"\w", name)
+    return bool(is_a_glob) and any(covered_by(name, working_folder()))
 
 
 def _without_ending(word: str) -> str:

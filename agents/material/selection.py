@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,11 +20,13 @@ from ponder.agents.material.ignore_rules import IgnoreRules
 from ponder.agents.material.loading import has_document_suffix, read_regular_file
 from ponder.agents.material.projects import repository_of
 from ponder.agents.material.secret_files import holds_private_key, is_secret_folder
-from ponder.agents.text.clean import decode, well_formed
+from ponder.agents.text.clean import decode, one_line, well_formed
+from ponder.agents.text.format import listed
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
 _IMAGE_TYPES = ("png", "jpg", "gif", "webp")
+_ALL_LEFT_OUT = "covers no file that can be attached"
 
 
 @dataclass
@@ -58,27 +61,41 @@ def split_names(line: str, base: Path) -> list[str]:
 def select_files(names: Iterable[str], base: Path, limit: int = limits.ATTACHMENTS) -> Selection:
     """A file that is named by itself is taken, even if it is secret or ignored."""
     base, selection = Path(os.path.realpath(base)), Selection()
+    covered = defaultdict[str, list[Path | LeftOut]](list)
     for name in names:
         if _WEB_ADDRESS.match(name):
             selection.addresses = list(dict.fromkeys([*selection.addresses, name]))
             _check_count(selection, name, limit)
             continue
-        for found in _expand(name, base):
+        for found in covered_by(name, base):
+            covered[name].append(found)
             if isinstance(found, LeftOut):
                 selection.left_out.append(found)
             else:
                 selection.files[_name_of(found, base)] = found
                 _check_count(selection, name, limit)
+        if not covered[name]:
+            verb = "holds" if _exists(_path_of(name, base)) else "matches"
+            raise BadInput(f"{name}: {verb} no files.")
     left_out = dict.fromkeys(selection.left_out)
     selection.left_out = [each for each in left_out if each.name not in selection.files]
+    for name, everything in covered.items():
+        if set(everything) <= set(selection.left_out):
+            note = left_out_note(each for each in everything if isinstance(each, LeftOut))
+            raise BadInput(f"{name}: {_ALL_LEFT_OUT}. {note}")
     return selection
+
+
+def left_out_note(left_out: Iterable[LeftOut]) -> str:
+    names = [f"{one_line(each.name, 60)} ({each.reason})" for each in left_out]
+    return f"Not attached: {listed(names, separator='; ')}. Name a file by itself to attach it."
 
 
 def why_withheld(name: str, folder: str | None) -> str | None:
     """Why a folder that held this path, or what it leads to, would not give it to a model."""
     here = working_folder()
     if not _exists(path := _path_of(name, here)):
-        return None  # It is a glob, which leaves such files out by itself.
+        return _why_empty(name, here)  # It is a glob, which leaves such files out by itself.
     real = Path(os.path.realpath(path))
     for each in dict.fromkeys([Path(os.path.realpath(path.parent), path.name), real]):
         if is_secret_folder(each.as_posix()) or ".git" in each.parts:
@@ -91,7 +108,12 @@ def why_withheld(name: str, folder: str | None) -> str | None:
     with suppress(BadInput):
         if holds_private_key(decode(read_regular_file(real, name), "replace")):
             return "holds a private key"
-    return None
+    return _why_empty(name, here)
+
+
+def _why_empty(name: str, base: Path) -> str | None:
+    has_a_file = any(isinstance(found, Path) for found in covered_by(name, base))
+    return None if has_a_file else _ALL_LEFT_OUT
 
 
 def working_folder() -> Path:
@@ -108,7 +130,8 @@ def _check_count(selection: Selection, name: str, limit: int) -> None:
         raise BadInput(f"{name}: makes more than {limit} attachments, the limit. {cure}")
 
 
-def _expand(name: str, base: Path) -> Iterator[Path | LeftOut]:
+def covered_by(name: str, base: Path) -> Iterator[Path | LeftOut]:
+    """The file of this name, or all that the glob or folder covers."""
     path = _path_of(name, base)
     exists = _exists(path)
     if exists and not path.is_dir():
@@ -121,12 +144,7 @@ def _expand(name: str, base: Path) -> Iterator[Path | LeftOut]:
     # The folder is the longest start that exists, so that one such as `[id]` is no wildcard.
     top = path if exists else next(each for each in path.parents if _exists(each))
     pattern = "**" if exists else path.relative_to(top).as_posix()
-    is_empty = True
-    for found in _matches(top, pattern, base, takes_images=not exists):
-        is_empty = False
-        yield found
-    if is_empty:
-        raise BadInput(f"{name}: {'holds' if exists else 'matches'} no files.")
+    yield from _matches(top, pattern, base, takes_images=not exists)
 
 
 def _matches(top: Path, pattern: str, base: Path, takes_images: bool) -> Iterator[Path | LeftOut]:

@@ -14,11 +14,10 @@ from ponder.agents.errors import BadInput
 from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.loading import load_bytes, read_regular_file
 from ponder.agents.material.masking import masked, masked_document, masking_notices
-from ponder.agents.material.selection import Selection, select_files, working_folder
+from ponder.agents.material.selection import Selection, left_out_note, select_files, working_folder
 from ponder.agents.material.web import fetch
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import listed
 
 _IMAGES = {
     "png": rb"\x89PNG",
@@ -89,9 +88,7 @@ def _masked(attachment: Attachment) -> Attachment:
 
 
 def _left_out_notes(selection: Selection) -> list[str]:
-    names = [f"{one_line(each.name, 60)} ({each.reason})" for each in selection.left_out]
-    cure = "Name a file by itself to attach it."
-    return [f"Not attached: {listed(names, separator='; ')}. {cure}"] if names else []
+    return [left_out_note(selection.left_out)] if selection.left_out else []
 
 
 def _read(name: str, path: Path, converter: Converter) -> Attachment:

@@ -63,8 +63,8 @@ def test_a_folder_reports_what_it_leaves_out(base):
     [("src/.en?", "src/.env"), ("build", "build/"), ("build/*", "build/"), ("b*/*.py", "build/")],
 )
 def test_a_glob_or_a_folder_never_takes_a_secret_or_ignored_file(base, line, left_out):
-    selection = select(line, base)
-    assert (selection.files, [each.name for each in selection.left_out]) == ({}, [left_out])
+    with pytest.raises(BadInput, match=f"covers no file .* Not attached: {left_out} "):
+        select(line, base)
 
 
 def test_a_file_that_is_also_named_is_not_reported_as_left_out(base):
