@@ -1,11 +1,9 @@
 """All around the prompt: files that wait, messages that come back, and recall."""
 
-import re
-
 from ponder.agents.material.mentions import Note
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
-from ponder.tui.input_parser import TypedMessage, read_message
+from ponder.tui.input_parser import TypedMessage, as_a_message, read_message
 from ponder.tui.state import ChatState, Unsent, Waiting
 from ponder.tui.widgets.prompt import Prompt
 
@@ -72,5 +70,5 @@ class Composer:
         deleted = {each for each in {session for session, _ in self._typed} if each.is_deleted}
         self._typed = [each for each in self._typed if each[0] not in deleted]
         # A stored message that starts like a command was none, and must not come back as one.
-        stored = [re.sub(r"^(?=!)", " ", each) for each in self._store.recent_prompts(_RECALLED)]
+        stored = map(as_a_message, self._store.recent_prompts(_RECALLED))
         return list(dict.fromkeys([*(text for _, text in self._typed), *stored]))

@@ -48,6 +48,11 @@ def read_shell_command(text: str) -> str | None:
     return match and match[1].strip()
 
 
+def as_a_message(text: str) -> str:
+    """With a space before it, a text that starts like a command is none."""
+    return re.sub(r"^(?=!|/[\w-]+(?!\S))", " ", text)
+
+
 def read_message(text: str, agents: Iterable[str], origins: Origins) -> TypedMessage:
     if mention := re.match(r"@(\w[\w-]*)", text):
         agents = sorted(agents, key=len, reverse=True)  # A name may hold a space.

@@ -1,6 +1,5 @@
 """The text that the app is opened with: `ponder "a question"`, or `command | ponder`."""
 
-import re
 from typing import NamedTuple
 
 from ponder.agents.store.drafts import CommandOutput
@@ -20,11 +19,10 @@ class Opening(NamedTuple):
 
         piped = masked(printable(with_plain_newlines(self.piped))).rstrip()
         if not self.question.strip():
-            chat.prompt.note_paste(piped)
             for notice in masking_notices(piped, "the piped input"):
                 chat.app.tell(notice)
-            # With a space before it, Enter cannot run it as a command.
-            chat.prompt.give_back(re.sub(r"^(?=[!/])", " ", piped and f"{piped}\n\n"))
+            chat.prompt.note_paste(text := piped and f"{piped}\n\n")
+            chat.prompt.give_back(text)
             return
         if piped:
             chat.composer.add(CommandOutput("piped input", piped))

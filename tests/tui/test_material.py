@@ -187,6 +187,58 @@ async def test_a_paste_is_text_even_after_a_restart_or_when_recalled(app, provid
     assert "A file." in provider.told()
 
 
+@pytest.mark.parametrize("pasted", ["!touch ran\nWhy does this cell fail?", "/system\nis full"])
+async def test_a_pasted_command_is_text_even_after_a_restart_or_when_recalled(
+    app, provider, echo, project, pasted
+):
+    async with app() as user:
+        await user.type(pasted)
+        await user.ask("")
+        await user.press("up")
+        await user.ask("")
+        await user.type(pasted)
+    async with app(reopen=True) as user:
+        await user.ask("")
+    async with app() as user:
+        await user.press("up")
+        await user.ask("")
+    assert [each["messages"][-1]["content"] for each in provider.requests] == [pasted] * 4
+    assert not (project / "ran").exists()
+
+
+async def test_only_a_typed_sign_runs_a_command(app, provider, echo, project):
+    async with app() as user:
+        await user.type("x!touch pasted @chat.")
+        await user.press("home", "delete", "end", "tab")
+        await user.ask("")
+        await user.press("!")
+        await user.type("test ! -e typed && touch typed")
+        await user.press("enter")
+        await until((project / "typed").exists)
+    assert len(provider.requests) == 1 and not (project / "pasted").exists()
+
+
+@pytest.mark.parametrize(
+    ("pasted", "keys", "is_attached"),
+    [
+        ("curl -d @chat.md", ["backspace", "d"], False),
+        ("curl -d @c", ["backspace", *"chat.md"], False),
+        ("x@chat.md", ["home", "right", " ", "end"], False),
+        ("curl -d @chat.md", " or @chat.mdx", False),
+        ("curl -d @c", ["backspace", "backspace", *"@chat.md"], True),
+        ("See chat.md", [*["left"] * 7, "@", "end"], True),
+    ],
+)
+async def test_what_counts_is_whether_the_at_sign_was_typed(
+    app, provider, echo, project, pasted, keys, is_attached
+):
+    async with app() as user:
+        await user.type(pasted)
+        await user.press(*keys)
+        await user.ask(" fails")
+    assert ("A file." in provider.told()) == is_attached
+
+
 async def test_a_secret_file_is_attached_only_if_it_is_picked(app, provider, echo, project):
     (project / ".env").write_text("REGION=almond\nDB_PASSWORD=h4zel9nut")
     async with app() as user:

@@ -3,6 +3,7 @@
 from ponder.agents.errors import BadInput
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
 from ponder.tui.chat import Chat
+from ponder.tui.input_parser import as_a_message
 from ponder.tui.keymap import EMPTY
 from ponder.tui.screens.picker import Picker
 from ponder.tui.state import ChatState, Correcting, Editing, Writing
@@ -84,7 +85,7 @@ def edit(chat: Chat) -> None:
     if chat.prompt.text:
         raise BadInput("Send or clear what is in the prompt first.")
     chat.state.mode = Editing(chat.turn)
-    chat.prompt.put(chat.composer.as_it_was_sent(chat.session.as_typed(chat.turn)))
+    chat.prompt.put(chat.composer.as_it_was_sent(as_a_message(chat.session.as_typed(chat.turn))))
     chat.layout.zoom(False)
 
 

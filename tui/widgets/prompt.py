@@ -9,11 +9,13 @@ from textual.widgets.text_area import Edit, EditResult
 from ponder.agents.material.mentions import Origin, mention_names
 from ponder.agents.text.clean import printable
 from ponder.tui.completion import Suggestion
+from ponder.tui.input_parser import as_a_message
 from ponder.tui.widgets.folding_text_area import FoldingTextArea
 from ponder.tui.widgets.lines import LineWidget
 from ponder.tui.widgets.suggestions import Suggestions
 
 _LONGEST_NAME = 500
+_SIGNS = ("!", "/")
 
 
 class Prompt(FoldingTextArea, LineWidget):
@@ -24,9 +26,14 @@ class Prompt(FoldingTextArea, LineWidget):
         self.suggest: Callable[[str], list[Suggestion]] = lambda text: []
         self.origins: dict[str, Origin] = {}
         """The `@names` that were not typed. Each stays here until it is, so undo needs no care."""
+        self._overruled: dict[str, Origin] = {}
+        self._paste: str | None = None
+        self._sign_is_typed = True
         self._recalled = ""
 
     def note_paste(self, text: str) -> None:
+        """Call this just before the text is put in."""
+        self._paste = text
         self.origins |= dict.fromkeys(mention_names(text), "pasted")
 
     def note_earlier_message(self, text: str, attached: Collection[str]) -> None:
@@ -36,17 +43,44 @@ class Prompt(FoldingTextArea, LineWidget):
             if not any(wanted in each for each in attached):
                 self.origins.setdefault(name, "pasted")
 
+    @property
+    def whole_text(self) -> str:
+        """With a space before a pasted `!`, or a pasted `/command` of several lines."""
+        text = super().whole_text
+        may_run = self._sign_is_typed or (text.startswith("/") and "\n" not in text.strip())
+        return text if may_run else as_a_message(text)
+
     def edit(self, edit: Edit) -> EditResult:
+        is_pasted, self._paste = edit.text == self._paste, None
+        is_at_the_start, is_one_key = edit.top == (0, 0), len(edit.text) <= 1 and not is_pasted
+        if is_at_the_start and edit.text.startswith(_SIGNS):
+            self._sign_is_typed = not is_pasted
+        elif not is_one_key and (is_at_the_start or not self.document[0].startswith(_SIGNS)):
+            self._sign_is_typed = False  # A deletion may yet bring its `!` to the start.
+        place, old_name = edit.top, self._name_before(edit.top)
         result = super().edit(edit)
-        if self.origins and len(edit.text) == 1 and (name := self._name_at(result.end_location)):
-            self.origins.pop(name, None)
+        if is_one_key and edit.text == "@":
+            place, old_name = result.end_location, None
+        if (name := self._name_before(place)) is not None and name != old_name:
+            self._pass_on_origin(old_name, name)
         return result
 
-    def _name_at(self, place: tuple[int, int]) -> str | None:
-        """That of the `@name` which ends there."""
-        before = self.document[place[0]][max(place[1] - _LONGEST_NAME, 0) : place[1]]
-        names = mention_names(before)
-        return names[-1] if names and before.rstrip('"').endswith(names[-1]) else None
+    def _pass_on_origin(self, old_name: str | None, name: str) -> None:
+        """An edited name is pasted if its `@` was."""
+        is_pasted = old_name is not None and self.origins.get(old_name) == "pasted"
+        if old_name in self._overruled:  # `@a.py.bak` was typed by way of a pasted `@a.py`.
+            self.origins[old_name] = self._overruled.pop(old_name)
+        if is_pasted:
+            self.origins[name] = "pasted"
+        elif name in self.origins:
+            self._overruled[name] = self.origins.pop(name)
+
+    def _name_before(self, place: tuple[int, int]) -> str | None:
+        """That of the line's last `@` before this place."""
+        row, column = place
+        line = self.document[row] if row < self.document.line_count else ""
+        at = line.rfind("@", 0, column)
+        return None if at < 0 else mention_names(line[at : at + _LONGEST_NAME])[0]
 
     @property
     def shows_a_recalled_message(self) -> bool:
@@ -78,10 +112,12 @@ class Prompt(FoldingTextArea, LineWidget):
         shared = commonprefix([each.text for each in self.suggestions.all])  # noqa: RUF071
         if marked.is_path and not self.suggestions.was_chosen and shared != self._before_cursor:
             text = shared
-        self.replace(text, (0, 0), self.cursor_location, maintain_selection_offset=False)
-        row, column = self.cursor_location
-        if text == marked.text and (name := self._name_at((row, column - text.endswith(" ")))):
-            self.origins[name] = "picked"
+        kept = len(commonprefix([text, self._before_cursor]))  # noqa: RUF071
+        start = (text.count("\n", 0, kept), len(text[:kept].rpartition("\n")[2]))
+        self.replace(text[kept:], start, self.cursor_location, maintain_selection_offset=False)
+        for name in mention_names(text)[-1:]:
+            if text == marked.text and text.rstrip('" ').endswith(name):
+                self.origins[name] = "picked"
         return True
 
     def on_text_area_changed(self) -> None:

@@ -24,6 +24,7 @@ def files(tmp_path):
         (f"Read {LINK}. Or ({LINK})", []),
         (f"Read @{LINK}.", [LINK]),
         ("Mail me@a.py, ask @nobody, meet @ 5, 3 @* 4", []),
+        ("Why does npm i @angular/* fail, and what is @2*3 or @docs/*.py?", []),
         (f"`@a.py` and\n```\n@docs @{LINK}\n```", []),
     ],
 )
@@ -49,6 +50,14 @@ def test_what_a_typed_mention_does_not_attach_a_pick_does(configure, name, reaso
     [note] = mentions_in(f"curl -d @{name} $URL")
     assert note.text.startswith(f"@{name} {reason}")
     assert mentions_in(f"See @{name}", origins={name: "picked"}) == [name]
+
+
+def test_a_glob_whose_every_match_is_left_out_is_text_or_an_error(provider, configure, ponder):
+    [note] = mentions_in("See @cred*.json")
+    assert note.text.startswith("@cred*.json covers no file that can be attached")
+    result = ponder("ask", "-a", "a.py", "-a", "cred*.json", "Well?")
+    assert result.code == 2 and "credentials.json (may hold secrets)" in result.err
+    assert not provider.requests
 
 
 def test_a_pasted_mention_is_text():
