@@ -26,7 +26,11 @@ _PLACE = re.compile(
     r"(?:[\s,(]+(?:lines?|pages?|slides?|sheets?|pp?\.)\s*|(?<=\w):L?|#L)(\d{1,8})(?:[-–]L?\d+)?\)?$",
     re.IGNORECASE,
 )
-_MARK = re.compile(r"(?:\w{1,20}(?: |[.,)%”\"]+ ?)|[^\x00-\x7f])\[([1-9]\d?)\](?![(\w]|\s*[=+*])")
+_MARKS = re.compile(  # After a word, and at the end of a clause.
+    r"(?:\w{1,20}(?: |(?P<stop>[.,)%”\"]+) ?)|[^\x00-\x7f])(?P<marks>(?: ?\[[1-9]\d?\]){1,20}+)"
+    r"(?(stop)(?![(\w]|\s*[=+*])|(?=[*_ ]*(?:[.,;:!?)|。，；]|$)| (?:and|but) \w))",
+    re.MULTILINE,
+)
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`|\$[^$\n]*\$|^(?: {4}|\t)[^\n]*", re.DOTALL | re.M)
 _HEADING = re.compile(r"\n[#*_ ]*(?:Sources?|References?|Citations?)[:*_ ]*\s*\Z", re.IGNORECASE)
 
@@ -50,13 +54,16 @@ def citations_in(answer: str) -> Iterator[Citation]:
 
 
 def unquoted_numbers(answer: str, given: Iterable[str]) -> list[int]:
-    """The marks such as `[2]` that have no quote, and were not copied from a `given` text."""
+    """The marks such as `[2]` that have no quote, and were not copied from a `given` text.
+
+    Citations are numbered from 1. Without that number, `[3]` is something else, such as a list.
+    """
     quoted = {citation.number for citation in citations_in(answer)}
-    marks = _MARK.finditer(_CODE.sub(" ", without_citations(answer)))
-    unquoted = {mark[0]: int(mark[1]) for mark in marks if int(mark[1]) not in quoted}
-    for text in given if unquoted else ():
-        unquoted = {mark: number for mark, number in unquoted.items() if mark not in text}
-    return sorted(set(unquoted.values()))
+    marks = list(_MARKS.finditer(_CODE.sub(" ", without_citations(answer))))
+    for text in given if marks else ():
+        marks = [each for each in marks if each[0] not in text]
+    numbers = {int(number) for each in marks for number in re.findall(r"\d+", each["marks"])}
+    return sorted(numbers - quoted) if 1 in numbers | quoted else []
 
 
 def without_citations(answer: str) -> str:

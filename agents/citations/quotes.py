@@ -8,10 +8,11 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import regex
 
+from ponder.agents.citations.negations import hides_a_negation, is_denied, negated_sentence
 from ponder.agents.material.document import Document
 from ponder.agents.material.terms import UNSPACED_SCRIPTS
 
@@ -50,15 +51,6 @@ _LINK = regex.compile(r"(?<!\w)\[([^\[\]]{1,200})\]\([^()\s]{1,500}\)")
 _LINE_NUMBER = regex.compile(r"^ *L?(\d{1,8})(?: ?[:|│→\t]| |$)", regex.MULTILINE)
 _PAGE_HEADING = regex.compile(r"^\[(?:page|slide|sheet) \d+\]$", regex.MULTILINE)
 _ELLIPSIS = regex.compile(r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \.")
-_NEGATIONS = """not no never neither nor none nobody nothing without cannot untrue false
-    nicht nie niemals kein keine keinen keiner ohne ne pas jamais aucun aucune sans nunca ningún sin
-    non mai senza não niet geen не нет никогда"""
-_NEGATION = regex.compile(
-    rf"\b(?:{'|'.join(_NEGATIONS.split())})\b(?!-)|n't|[不没未非]|ない|ません|않|못", regex.I
-)
-_SENTENCE_END = regex.compile(r"[.!?](?=\W*(?:\s|\Z))|\n\W*\n|\n(?=[^\p{Ll}])|[.!?](?=\p{Lo})")
-_CLAUSE_END = regex.compile(r"[,;:(|=]|\s-\s|\b(?:and|but|because|so|while|although|if)\b")
-_LONGEST_SENTENCE = 600
 
 # White space, with the mark that starts each line of a comment or of a block quote.
 _SPACE = r"(?:\n[ \t]*+(?:#+|>+|//+|\*)(?=\s)|\s)"
@@ -71,16 +63,26 @@ _ENDS_INSIDE_WORD = regex.compile(
     rf"(?<={_SPACED})(?:{_SPACED}|'t\b|-\n\p{{Ll}})|(?<=\d)[.,]\d", regex.V1
 )
 
+Outcome = Literal["found", "negated", "not found", "too short", "too long"]
+"""A quote is negated if its words are there, but it leaves out a negation that governs them."""
+
+
+class _Match(NamedTuple):
+    first_line: int  # Counted from 0.
+    last_line: int
+    is_negated: bool
+    sentence: str
+
 
 @dataclass(frozen=True)
 class QuoteCheck:
-    outcome: Literal["found", "not found", "too short", "too long"]
+    outcome: Outcome
     location: str = ""
-    """Such as "line 12" or "pages 3-4", if the quote was found."""
+    """Such as "line 12" or "pages 3-4", if its words were found."""
     number: int = 0
     """The line or page on which it starts."""
     sentence: str = ""
-    """The whole sentence, if the rest of that holds a negation, which may bear on the quote."""
+    """The whole sentence with any lead-in, if that holds a negation which the quote lacks."""
 
     @property
     def verified(self) -> bool:
@@ -98,14 +100,15 @@ def check_quote(quote: str, document: Document, near: int | None = None) -> Quot
     text = _normalised(document.text)
     for reading, line_number in _readings(quote):
         places = []
-        for first, last, sentence in _matching_lines(reading, text):
-            start = by_line.starts[first]
+        for match in _matches(reading, text):
+            start = by_line.starts[match.first_line]
             number = document.number_at(start)
             if line_number is None or (document.unit, number) == ("line", line_number):
-                location = document.location(start, by_line.starts[last] + 1)
-                places.append(QuoteCheck("found", location, number, sentence))
+                location = document.location(start, by_line.starts[match.last_line] + 1)
+                outcome: Outcome = "negated" if match.is_negated else "found"
+                places.append(QuoteCheck(outcome, location, number, match.sentence))
         if places:
-            return min(places, key=lambda place: abs(place.number - (near or 0)))
+            return min(places, key=lambda each: (not each.verified, abs(each.number - (near or 0))))
     return QuoteCheck("not found")
 
 
@@ -123,56 +126,38 @@ def _readings(quote: str) -> Iterator[tuple[str, int | None]]:
         yield _LINE_NUMBER.sub("", quote), None if counts_up else numbers[0]
 
 
-def _matching_lines(quote: str, text: str) -> list[tuple[int, int, str]]:
-    """The first and last line of each match, counted from 0, and its `QuoteCheck.sentence`."""
+def _matches(quote: str, text: str) -> Iterator[_Match]:
     for form in (str, _without_markdown):
         searched, whole = form(text), form(quote)
         parts = [part for part in map(_trimmed, _ELLIPSIS.split(whole)) if part]
         spans = list(_spans([_trimmed(whole)], searched))  # Code has dots of its own.
         if not spans and len(parts) > 1 and min(map(_size, parts)) >= SHORTEST_PART:
             spans = list(_spans(parts, searched))
+        for start, end, skips_a_negation in spans:
+            yield _Match(
+                first_line=searched.count("\n", 0, start),
+                last_line=searched.count("\n", 0, end),
+                is_negated=skips_a_negation or is_denied(searched, start, end),
+                sentence=negated_sentence(searched, start, end, whole),
+            )
         if spans:
-            return [
-                (searched.count("\n", 0, a), searched.count("\n", 0, b), sentence)
-                for a, b in spans
-                if (sentence := _negated_sentence(searched, a, b)) is not None
-            ]
-    return []
+            return
 
 
-def _negated_sentence(text: str, start: int, end: int) -> str | None:
-    """The sentence around a match, if it has a negation outside that, and otherwise nothing.
-
-    None if the match is what is denied, as "it is safe" is in "It is not true that it is safe".
-    """
-    before = _SENTENCE_END.split(text[max(start - _LONGEST_SENTENCE, 0) : start])[-1]
-    after = _SENTENCE_END.split(text[end - 1 : end + _LONGEST_SENTENCE])[0][1:]
-    if _NEGATION.search(_CLAUSE_END.split(before)[-1]) or _NEGATION.fullmatch(after.strip()):
-        return None
-    if _NEGATION.search(f"{before} {after}"):
-        return " ".join(f"{before}{text[start:end]}{after}".split())
-    return ""
-
-
-def _spans(parts: list[str], text: str) -> Iterator[tuple[int, int]]:
-    """Each stretch of the text in which the parts follow one another."""
+def _spans(parts: list[str], text: str) -> Iterator[tuple[int, int, bool]]:
+    """Each stretch in which the parts follow one another, and whether it skips a negation."""
     first, *others = map(_pattern, parts)
     for start, end in islice(_whole_matches(first, text, 0, len(text)), _PLACES_TRIED):
+        skips_a_negation = False
         for pattern in others:
             reach = end + LONGEST_OMISSION + LONGEST_QUOTE
             following = next(_whole_matches(pattern, text, end, reach), None)
-            if following is None or not _may_be_omitted(text[end : following[0]]):
+            if following is None or following[0] - end > LONGEST_OMISSION:
                 break
+            skips_a_negation |= hides_a_negation(text, end, following[0])
             end = following[1]
         else:
-            yield start, end
-
-
-def _may_be_omitted(text: str) -> bool:
-    """An ellipsis may skip a stretch, but no negation of a sentence that it cuts into."""
-    rest, *later = _SENTENCE_END.split(text)
-    lead_in = _CLAUSE_END.split(later[-1])[-1] if later else ""
-    return len(text) <= LONGEST_OMISSION and not _NEGATION.search(f"{rest} {lead_in}")
+            yield start, end, skips_a_negation
 
 
 def _whole_matches(

@@ -68,6 +68,8 @@ class Source(BaseModel, frozen=True, defer_build=True):
     quote: str = ""
     verified: bool = False
     """Whether ponder has found the quote there."""
+    negated: bool = False
+    """Whether its words are there, but it leaves out a negation that governs them."""
     title: str = ""
     passage: str = ""
     """The text around the quote."""
@@ -80,6 +82,8 @@ class Source(BaseModel, frozen=True, defer_build=True):
     def fault(self) -> str:
         if not self.source:
             return f"It gives no quote for [{self.number}]."
+        if self.negated:
+            return f"Its quote leaves out a negation in {self.source}."
         return f"Its quote is not in {self.source}."
 
 

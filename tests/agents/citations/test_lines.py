@@ -1,6 +1,6 @@
 import pytest
 
-from ponder.agents.citations.lines import citations_in, without_citations
+from ponder.agents.citations.lines import citations_in, unquoted_numbers, without_citations
 
 
 @pytest.mark.parametrize(
@@ -26,3 +26,21 @@ def test_a_citation_is_read_as_models_write_it(line, source, near, quote):
 )
 def test_other_text_is_no_citation(text):
     assert not list(citations_in(text)) and without_citations(text) == text
+
+
+@pytest.mark.parametrize(
+    ("answer", "numbers"),
+    [
+        ("The result is [1, 2] or [3].", []),
+        ("So the list [1] has one item", []),
+        ("Both [1] and [2] are lists, and `x = [1]`.", []),
+        ("As the paper says, it is known [1].", []),
+        ("It is in March [1]", [1]),
+        ("It is in March [1] and costs 5 euros [2][3].", [1, 2, 3]),
+        ("It is in March.[1] Book it early.", [1]),
+        ("三月保养[1]。", [1]),
+        ('In March [1], or in May [2].\n\n[1] a.md: "In March"', [2]),
+    ],
+)
+def test_a_mark_closes_a_clause_and_the_numbers_start_at_1(answer, numbers):
+    assert unquoted_numbers(answer, ["It is known [1]."]) == numbers

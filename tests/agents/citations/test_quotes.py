@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from ponder.agents.citations.quotes import check_quote
@@ -57,7 +59,6 @@ def test_a_real_quote_is_found_however_it_is_set(quote, location):
         "2.5 tonnes for 10",
         "2.5 tonnes for 10,00",
         "The drug is safe for children",
-        "The drug is ... safe for children",
         "for 10,000 euros ... It is impossible",
         "It is impossible ... to fly to the moon",
         "It is impossible ... 2",
@@ -105,44 +106,84 @@ def test_of_several_places_the_nearest_to_the_cited_one_is_given():
     assert numbers == [1, 4]
 
 
-LEASE = Document(
-    "lease.md",
-    """The tenant may not, under any circumstances whatever, keep pets in the flat.
-It is not true that the bridge is safe for lorries. The gate is never
-locked on Sundays. The lift is free.
-Der Mieter darf das Dach betreten nicht. Guests may not smoke. Owners may park here.
-If you have no ticket, the fine is 50 pounds.
-def f(x):
-    if not x:
-        raise ValueError(name)
-""",
-)
+def check_marked(text):
+    """The quote is what stands in braces, with an ellipsis between each pair and the next."""
+    quote = " … ".join(re.findall(r"{(.*?)}", text, re.DOTALL))
+    return check_quote(quote, Document("a", re.sub("[{}]", "", text)))
 
 
 @pytest.mark.parametrize(
-    "quote",
+    "text",
     [
-        "The tenant may ... keep pets in the flat",
-        "the bridge is safe for lorries",
-        "locked on Sundays",
-        "Der Mieter darf das Dach betreten",
-        "Guests may ... park here",
+        "{The tenant may} not, under any circumstances whatever, {keep pets in the flat}.",
+        "{Guests may} not smoke. Owners may {park here}.",
+        "{Guests may} smoke. Owners may not {park here}.",
+        "It is not true that {the bridge is safe for lorries}.",
+        "It is not true that Dr. {Smith approved the drug}.",
+        "It isn't true that the U.S. {Senate approved the drug}.",
+        "The gate is never\n{locked on Sundays}. The lift is free.",
+        "{Der Mieter darf das Dach betreten} nicht.",
+        "{Ibuprofen should}, in adults, not be taken.",
+        "Do not, under any circumstances, {mix bleach with ammonia}.",
+        "Ibuprofen should not, in adults, {be taken with warfarin}.",
+        "Do **not** (ever) {mix bleach with ammonia}.",
+        "No {dogs are allowed} in the park.",
+        "El inquilino no {puede tener mascotas}.",
+        "租户不得{在公寓内饲养宠物}。",
+        "Do not:\n- smoke in\n  the hall.\n- {mix bleach with ammonia}",
+        "**The following are not covered:**\n\n9. Fire\n10. {Damage by floods}",
+        "- Never:\n  - {mix bleach with ammonia}",
+        "if (!{user.isAdmin && ready}) go();",
     ],
 )
-def test_a_quote_with_its_negation_cut_out_is_not_found(quote):
-    assert check_quote(quote, LEASE).outcome == "not found"
+def test_a_quote_whose_negation_is_cut_out_is_refused_as_negated(text):
+    check = check_marked(text)
+    assert (check.outcome, check.verified) == ("negated", False) and check.sentence
 
 
 @pytest.mark.parametrize(
-    ("quote", "sentence"),
+    "text",
     [
-        ("The lift is free.", ""),
-        ("raise ValueError(name)", ""),
-        ("The gate is never locked", ""),
-        ("the fine is 50 pounds", "If you have no ticket, the fine is 50 pounds"),
-        ("keep pets in the flat", LEASE.text.partition(".")[0]),
+        "debug = false\n{max_connections = 100}",
+        "limit = None\n{max_connections = 100}",
+        "# Do not edit\n{max_connections = 100}",
+        "if not x:\n    {raise ValueError(name)}",
+        "Guests may not smoke. {The lift is free.} Dogs are not.",
+        "{The gate is never locked} on Sundays.",
+        "Do not:\n- smoke\n\nPlease:\n- {close the gate at night}",
+        "Do not:\n- smoke\n{The lift is free}",
+        "Hello!{The lift is free}",
     ],
 )
-def test_a_negation_in_another_clause_brings_the_whole_sentence(quote, sentence):
-    check = check_quote(quote, LEASE)
-    assert (check.verified, check.sentence) == (True, sentence)
+def test_a_negation_elsewhere_has_no_bearing(text):
+    check = check_marked(text)
+    assert (check.verified, check.sentence) == (True, "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "If you have no ticket, {the fine is 50 pounds}",
+        "If you do not pay the rent {the landlord may end the lease}",
+        "If you do not pay:\n- {the landlord may end the lease}",
+        "Whether or not {the tenant agrees}, it ends",
+        "Invoice No 4471 {is due on 3 March 2027}",
+        "Invoice No {4471 is due on 3 March}",
+        "Don't forget that {the boiler is serviced every March}",
+        "{The rent must be paid} not later than May",
+        "{The fee is due on Monday}, at noon, not on Tuesday",
+        "Le 3 mai {la réunion aura lieu à Paris}",
+        "A empresa foi fundada no {estado de Minas Gerais}",
+        "我们非常{重视客户的意见和建议}",
+        "南非{的首都是比勒陀利亚}",
+        "Do not:\n{- mix bleach with ammonia}",
+        "Do not:\n{Mix bleach with ammonia}",
+    ],
+)
+def test_a_negation_that_is_only_nearby_brings_the_whole_sentence(text):
+    check = check_marked(f"It is so.\n\n{text}.\n\nThat is all.")
+    assert (check.verified, check.sentence) == (True, " ".join(re.sub("[{}]", "", text).split()))
+
+
+def test_a_place_where_the_quote_stands_goes_before_one_where_it_is_negated():
+    assert check_marked("Guests may not park by the gate.\nOwners {park by the gate}.").number == 2
