@@ -75,7 +75,7 @@ class FolderAccess:
                 loop.call_soon_threadsafe(show, (done, total))
 
         def update() -> None:
-            from ponder.agents.material.converter import Cancelled  # A launch has no need of these.
+            from ponder.agents.child_process import Cancelled  # A launch has no need of these.
             from ponder.agents.material.folder import Folder
             from ponder.agents.material.index import FolderIndex
 

@@ -20,12 +20,13 @@ from threading import Event
 from typing import NamedTuple, TypeVar
 
 from ponder.agents import limits
+from ponder.agents.child_process import Cancelled
 from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import NotText
 from ponder.agents.files.paths import index_file
 from ponder.agents.material import ranking
 from ponder.agents.material.access import Access, Entry, LeftOut, Refused
-from ponder.agents.material.converter import Cancelled, Converter
+from ponder.agents.material.converter import Converter
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.loading import has_document_suffix

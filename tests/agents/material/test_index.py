@@ -10,9 +10,9 @@ from threading import Event
 
 import pytest
 
+from ponder.agents.child_process import Cancelled
 from ponder.agents.errors import BadInput
 from ponder.agents.material import index as index_module
-from ponder.agents.material.converter import Cancelled
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.index import FolderIndex
 from tests.support.documents import PICTURE, pdf, write_files

@@ -8,9 +8,10 @@ import psutil
 import pytest
 
 from ponder.agents import limits
+from ponder.agents.child_process import Cancelled
 from ponder.agents.citations.quotes import check_quote
 from ponder.agents.errors import BadInput
-from ponder.agents.material.converter import Cancelled, Converter
+from ponder.agents.material.converter import Converter
 from ponder.agents.material.loading import load_bytes, load_file, read_regular_file
 from tests.support.documents import OLE_SIGNATURE, PICTURE, archive, excel, pdf, powerpoint, word
 
@@ -149,7 +150,7 @@ def test_a_file_that_became_a_link_after_its_check_is_not_read(tmp_path):
 
 
 def test_importing_the_package_loads_no_heavy_library():
-    program = "import sys; from ponder.agents.material import index, quotes, selection, web"
+    program = "import sys; from ponder.agents.material import index, selection, web"
     output = subprocess.check_output([sys.executable, "-c", f"{program}; print(*sys.modules)"])
     heavy = {"pypdfium2", "pptx", "mammoth", "python_calamine", "bs4", "lxml", "httpx2", "wcmatch"}
     assert heavy.isdisjoint(output.decode().split())
