@@ -16,10 +16,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ponder.agents.checks.stated import stated
+from ponder.agents.evaluation.comparison import Cost
 from ponder.agents.evaluation.ladder.calibrator import Calibrator
-from ponder.agents.evaluation.ladder.results import Cost, LadderResult, TierResult
+from ponder.agents.evaluation.ladder.results import LadderResult, TierResult
 from ponder.agents.evaluation.ladder.thresholds import NEVER, USUAL_LOSS, Answers, stop_for
 from ponder.agents.patterns.escalation.calibration import Evidence
+from ponder.agents.text.answers.verdict import Verdict
 
 NEW_QUESTIONS = 50_000
 VALUES = [stated(confidence, None, "").values for confidence in range(11)]
@@ -48,7 +50,7 @@ class World:
             tiers = [
                 TierResult(
                     str(n),
-                    right[n],
+                    Verdict.of(right[n]),
                     int(said[n]),
                     Evidence(source=str(n), values=VALUES[int(said[n])]),
                     Cost(self.price[n]),

@@ -36,7 +36,10 @@ def _values(
             return _sessions()
         if action.dest == "model":
             return _models(_config(parsed_args))
-        if action.dest == "agent" or (parser.prog, action.dest) == ("ponder agents", "name"):
+        if "--agent" in action.option_strings or (parser.prog, action.dest) == (
+            "ponder agents",
+            "name",
+        ):
             return _agents(_config(parsed_args))
     return []
 

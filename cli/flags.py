@@ -254,11 +254,11 @@ def _add_eval_flags(parser: argparse.ArgumentParser) -> None:
     add, unset = parser.add_argument, argparse.SUPPRESS
     add("files", type=Path, nargs="+", metavar="FILE", help="JSON, CSV, Excel, Parquet, a folder")
     _add_config_flags(parser)
-    add("--agent", metavar="NAME", default=unset, help="the agent that answers")
+    add("--agent", dest="agents", action="append", metavar="NAME", help="repeat it to compare")
     add("--folder", type=Path, metavar="DIR", default=unset, help="let the agent read this folder")
     add("--limit", type=values.at_least(1), metavar="N", help="only N questions of each file")
     add("--skip", type=values.at_least(0), default=0, metavar="N", help="leave out the first N")
-    add("--judge", metavar="MODEL", help="let this model say which answers are right")
+    add("--judge", metavar="MODEL", help="scores what rules cannot (intermediate), or off")
     add("--calibrate", action="store_true", help="fit a ladder's confidence, and save the result")
     add(
         "--target",

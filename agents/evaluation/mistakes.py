@@ -8,6 +8,7 @@ from ponder.agents.runtime.turn_messages import messages_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.database import Store
 from ponder.agents.store.rows import EVALUATION, WholeSession, title_for
+from ponder.agents.text.answers.verdict import Verdict
 
 
 def save_wrong_answers(
@@ -15,10 +16,9 @@ def save_wrong_answers(
 ) -> str | None:
     """Return the session's id, or None if all were right. An identical session is reused."""
     turns: list[TurnRecord] = []
-    wrong = [result for result in results if not result.right]
+    wrong = [result for result in results if result.verdict is not Verdict.RIGHT]
     for number, result in enumerate(wrong, 1):
-        verdict = "Undecided" if result.is_undecided else "Wrong"
-        notice = f"{verdict} answer {number}. {_expected(result)}"
+        notice = f"{result.verdict.value.capitalize()} answer {number}. {_expected(result)}"
         place = {"id": number, "number": number, "parent": number - 1 or None}
         turns.append(result.turn.model_copy(update=place | {"notices": [notice]}))
     if not turns:

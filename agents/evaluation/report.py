@@ -9,13 +9,14 @@ from ponder.agents.evaluation.results import Result
 from ponder.agents.evaluation.statistics import Estimate, Share
 from ponder.agents.models.calls import Usage
 from ponder.agents.runtime.replies import Record
+from ponder.agents.text.answers.verdict import Verdict
 
 
 class ShownAnswer(NamedTuple):
     confidence: int
     """From 1 to 10, or 0 if the answer has none."""
     as_sure: bool
-    right: bool
+    verdict: Verdict
 
 
 class ConfidenceFigures(Record):
@@ -53,15 +54,16 @@ class Report(Record):
 
 
 def report_on(name: str, results: Sequence[Result]) -> Report:
-    right = Share.among(result.right for result in results)
+    verdicts = [result.verdict for result in results]
+    accuracy = statistics.accuracy_of(verdicts)
     turns = [result.turn for result in results]
     return Report(
         name=name,
-        questions=right.of,
-        accuracy=right.share if results else None,
-        interval=right.interval,
+        questions=len(results),
+        accuracy=accuracy.value if results else None,
+        interval=accuracy.interval,
         failed=sum(turn.problem is not None for turn in turns),
-        undecided=sum(result.is_undecided for result in results),
+        undecided=verdicts.count(Verdict.UNDECIDED),
         usage=Usage.total(turn.usage for turn in turns),
         seconds=sum(charge.seconds for turn in turns for charge in turn.charges.values()),
         confidence=confidence_figures(shown_answers(results)),
@@ -72,23 +74,24 @@ def report_on(name: str, results: Sequence[Result]) -> Report:
 
 def shown_answers(results: Sequence[Result]) -> list[ShownAnswer]:
     return [
-        ShownAnswer(reply.confidence or 0, reply.outcome == "done", result.has_the_answer)
+        ShownAnswer(reply.confidence or 0, reply.outcome == "done", result.answer_verdict)
         for result in results
         if (reply := result.turn.reply) and result.question.expects_an_answer
     ]
 
 
 def confidence_figures(answers: Sequence[ShownAnswer]) -> ConfidenceFigures | None:
-    """Return None if no answer has a confidence."""
-    rated = [(answer.confidence, answer.right) for answer in answers if answer.confidence]
+    """Return None if no answer has a confidence. An undecided one says nothing of its worth."""
+    rated = [answer for answer in answers if answer.confidence]
     if not rated:
         return None
-    sure = [answer for answer in answers if answer.confidence and answer.as_sure]
+    decided = [answer for answer in rated if answer.verdict is not Verdict.UNDECIDED]
+    outcomes = [(answer.confidence, answer.verdict is Verdict.RIGHT) for answer in decided]
     return ConfidenceFigures(
-        auroc=statistics.auroc(rated),
-        calibration_error=statistics.calibration_error(rated),
-        shown_as_sure=Share.counted(len(sure), len(answers)),
-        right_when_sure=Share.among(answer.right for answer in sure),
+        auroc=statistics.auroc(outcomes),
+        calibration_error=statistics.calibration_error(outcomes),
+        shown_as_sure=Share.counted(sum(answer.as_sure for answer in rated), len(answers)),
+        right_when_sure=Share.among(it.verdict is Verdict.RIGHT for it in decided if it.as_sure),
     )
 
 

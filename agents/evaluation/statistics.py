@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Self
 
 from ponder.agents.runtime.replies import Record
+from ponder.agents.text.answers.verdict import Verdict
 from ponder.agents.text.statistics import Z_95, wilson
 
 Rated = list[tuple[int, bool]]
@@ -55,6 +56,31 @@ def paired_difference(won: int, lost: int, total: int, z: float = Z_95) -> Estim
     margin = z * math.sqrt(won + lost + 1 - gained**2 / padded) / padded
     low, high = gained / padded - margin, gained / padded + margin
     return Estimate(value=gained / (total or 1), interval=(max(low, -1), min(high, 1)))
+
+
+def accuracy_of(verdicts: Sequence[Verdict]) -> Estimate:
+    """The share that is known to be right. The interval allows that the undecided are right too."""
+    total, right = len(verdicts), verdicts.count(Verdict.RIGHT)
+    (low, _), (_, high) = wilson(right, total), wilson(total - verdicts.count(Verdict.WRONG), total)
+    return Estimate(value=right / (total or 1), interval=(low, high))
+
+
+def difference_between(ours: Sequence[Verdict], theirs: Sequence[Verdict]) -> Estimate:
+    """A paired difference, whose interval allows that any undecided answer goes either way."""
+    pairs = Counter(zip(ours, theirs, strict=True))
+
+    def if_undecided(we_are_right: bool, they_are_right: bool) -> Estimate:
+        outcomes = Counter[tuple[bool, bool]]()
+        for (one, other), count in pairs.items():
+            outcomes[_is_right(one, we_are_right), _is_right(other, they_are_right)] += count
+        return paired_difference(outcomes[True, False], outcomes[False, True], len(ours))
+
+    interval = if_undecided(False, True).interval[0], if_undecided(True, False).interval[1]
+    return Estimate(value=if_undecided(False, False).value, interval=interval)
+
+
+def _is_right(verdict: Verdict, if_undecided: bool) -> bool:
+    return if_undecided if verdict is Verdict.UNDECIDED else verdict is Verdict.RIGHT
 
 
 def auroc(answers: Sequence[tuple[float, bool]]) -> Estimate | None:

@@ -53,7 +53,7 @@ def test_the_report_fits_a_terminal_and_leads_to_the_wrong_answers(quiz, ponder,
     turns = start().session(out.split()[-1]).turns
     wrong = [number for number in range(20) if not knows(number, "small")[0]]
     assert [turn.prompt for turn in turns] == [f"Riddle {number}?" for number in wrong]
-    assert f"Accepted: word{wrong[0]}" in turns[0].notices[0]
+    assert f"Accepted: {wrong[0]}" in turns[0].notices[0]
     assert "no session to continue" in ponder("ask", "--continue", "Hi").err
 
 
@@ -98,10 +98,27 @@ def test_it_gives_up_when_nothing_works(provider, quiz, ponder):
     assert result.code == 1 and "API key" in result.err and len(provider.requests) < 20
 
 
-def test_a_judge_can_score(provider, quiz, ponder):
-    provider.rule = lambda r: '{"right": true}' if "<accepted>" in provider.told() else "Hmm"
-    result = ponder("eval", quiz(1), "--agent", "chat", "--judge", "advanced", "--json")
-    assert (result.json["accuracy"], provider.models_called) == (1, ["middle", "large"])
+def test_several_agents_are_compared_with_the_first(provider, quiz, ponder):
+    command = ("eval", quiz(20), "--agent", "advanced", "--agent", "basic", "--agent", "escalate")
+    figures = ponder(*command, "--json").json
+    assert [each["agent"] for each in (figures, *figures["others"])] == list(command[3::2])
+    first, basic, _ = figures["comparison"]["agents"]
+    assert (first["accuracy"], basic["accuracy"]) == (0.95, 0.70)
+    # It loses 5 of the 20 and wins none: -5/22 ± 1.96 * sqrt(6 - 25/22) / 22.
+    assert basic["difference"]["interval"] == pytest.approx([-0.4238, -0.0308], abs=0.0001)
+    assert (first["cost"], basic["cost_share"]) == pytest.approx((0.012, 0.0003 / 0.012))
+    assert "basic is less accurate than advanced." in ponder(*command).out
+
+
+def test_agents_are_compared_only_on_questions_that_all_of_them_reached(quiz, ponder):
+    agents = ("--agent", "advanced", "--agent", "basic")
+    result = ponder("eval", quiz(9), *agents, "--max-calls", "5", "--at-once", "1", "--json")
+    counts = [each["questions"] for each in (result.json, *result.json["others"])]
+    assert (result.code, counts, result.json["unfinished"]) == (3, [2, 2], 7)
+
+
+def test_the_agent_may_be_named_before_the_command(quiz, ponder):
+    assert ponder("--agent", "basic", "eval", quiz(1), "--json").json["agent"] == "basic"
 
 
 def test_rows_that_need_clarification_score_whether_it_asked(provider, quiz, ponder, tmp_path):
@@ -169,6 +186,7 @@ def test_trying_every_tier_does_not_pay_to_check_for_a_right_answer(
         (["--agent", "chat", "--calibrate"], "needs a ladder"),
         (["--calibrate"], "at least 20"),
         (["--target", "0.9"], "goes with --calibrate"),
+        (["--agent", "chat", "--agent", "chta"], 'mean "chat"'),
         (["--skip", "2"], "leaves no questions"),
         (["--judge", "advnced"], 'mean "advanced"'),
     ],

@@ -17,13 +17,13 @@ def ladder(provider, configure, tmp_path):
 
     def answer(request):
         is_even = int(re.findall(r"riddle (\d+)", told(request))[-1]) % 2 == 0
-        return Say("blue", {"blue": 0.2}) if is_even else Say("red", {"red": 0.9995})
+        return Say("no", {"no": 0.2}) if is_even else Say("yes", {"yes": 0.9995})
 
     def ladder(threshold):
         tiers = 'tiers = ["basic", "advanced"]\nconfidence = "logprobs"\nshare_attempts = false'
         configure(f"[agents.escalate]\n{tiers}\nthreshold = {threshold}")
 
-    rows = [{"question": f"Solve riddle {n}", "answer": "red"} for n in range(QUESTIONS)]
+    rows = [{"question": f"Solve riddle {n}", "answer": "yes"} for n in range(QUESTIONS)]
     (tmp_path / "set.json").write_text(json.dumps(rows))
     provider.otherwise = answer
     return ladder
@@ -78,7 +78,7 @@ def test_a_tier_that_passes_is_asked_again_for_its_answer_alone(
     provider, configure, ladder, ponder
 ):
     configure('[agents.escalate]\ntiers = ["basic", "advanced"]')
-    provider.otherwise = lambda sent: "[sure 3]" if "takes over" in told(sent) else "[sure 9] red"
+    provider.otherwise = lambda sent: "[sure 3]" if "takes over" in told(sent) else "[sure 9] yes"
     figures = ponder("eval", "set.json", "--json").json["ladder"]
     assert [tier["accuracy"] for tier in figures["tiers"]] == [1, 1]
     assert {point["cost_share"] for point in figures["curve"]} == {figures["ladder"]["cost_share"]}
@@ -90,7 +90,7 @@ def test_a_recorded_reply_costs_what_it_did_with_its_cached_tokens(provider, hom
     config = home / "config.toml"
     config.write_text(config.read_text().replace("input = 1,", "input = 1, cached_input = 0,"))
     cached = {"prompt_tokens_details": {"cached_tokens": 100}}
-    provider.otherwise = lambda request: Say("red", {}, usage=cached)
+    provider.otherwise = lambda request: Say("yes", {}, usage=cached)
     new, recorded = (ponder("eval", "set.json", "--agent", "chat", "--json").json for _ in range(2))
     assert (new["paid"]["calls"], recorded["paid"]["calls"]) == (QUESTIONS, 0)
     costs = [each["usage"]["cost_usd"] / QUESTIONS for each in (new, recorded)]

@@ -22,6 +22,7 @@ from tests.support.config import STATED
 from tests.support.every_agent import CONFIG, finish, reply_to
 from tests.support.keymap import default_keymap
 from tests.support.paths import ROOT
+from tests.support.provider import told
 
 RELEASED = ROOT / "tests/data/released"
 FORMATS = sorted(RELEASED.glob("format-*"))
@@ -113,6 +114,9 @@ def test_the_public_interface_has_lost_nothing_and_gained_nothing_by_accident(
     provider, configure, ponder, tmp_path
 ):
     provider.otherwise = reply_to
+    provider.rule = lambda sent: (
+        json.dumps({"right": len(told(sent)) % 2 == 0}) if "<accepted>" in told(sent) else None
+    )
     configure(STATED)
     rows = [{"question": f"Riddle {n}?", "answer": ["red", "lamp"]} for n in range(20)]
     rows += [{"question": f"{vague}?", "needs_clarification": vague} for vague in (True, False)]

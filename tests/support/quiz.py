@@ -27,13 +27,13 @@ def quiz(provider, configure, tmp_path):
     def answer(request):
         number = int(re.findall(r"Riddle (\d+)", told(request))[-1])
         is_right, confidence = knows(number, request["model"])
-        text = f"It is word{number}." if is_right else "It is nonsense."
+        text = f"It is {number if is_right else -1}."
         is_a_tier = "response_format" in request or wants_a_first_line(request)
         return considered(text, confidence) if is_a_tier else text
 
     def quiz(count, start=0, name="quiz.jsonl"):
         numbers = range(start, start + count)
-        rows = ({"question": f"Riddle {n}?", "answer": f"word{n}"} for n in numbers)
+        rows = ({"question": f"Riddle {n}?", "answer": n} for n in numbers)
         (tmp_path / name).write_text("\n".join(map(json.dumps, rows)))
         return name
 

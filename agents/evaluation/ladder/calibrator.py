@@ -34,13 +34,12 @@ from ponder.agents.patterns.escalation.calibration import (
 from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn_record import TurnRecord
 
-FEWEST_QUESTIONS = 20
 FOLDS = 5
 
 Target = float | Literal["top", "off"]
 """The value of `--target`: an accuracy, nearly that of the best model alone, or no target."""
 
-Mark = tuple[Evidence, bool]
+MarkedAnswer = tuple[Evidence, bool]
 """The signals of an answer that the user has marked, and whether they marked it right."""
 
 
@@ -64,7 +63,7 @@ class _Fitted:
 @dataclass(frozen=True)
 class Calibrator:
     results: Sequence[LadderResult]
-    marks: Sequence[Mark]
+    marks: Sequence[MarkedAnswer]
     thresholds: Sequence[int]
     target: Target
 
@@ -156,13 +155,6 @@ class Calibrator:
         return pick_stops(answers, configured[-1], accuracy, top_alone)
 
 
-def check_enough(questions: int) -> None:
-    if questions < FEWEST_QUESTIONS:
-        raise BadInput(
-            f"A calibration needs at least {FEWEST_QUESTIONS} questions that every tier answers."
-        )
-
-
 def answers_of(results: Sequence[LadderResult], chances: Array) -> Answers:
     right = np.array([[tier.right for tier in result.tiers] for result in results])
     unit = unit_of(results)
@@ -172,7 +164,7 @@ def answers_of(results: Sequence[LadderResult], chances: Array) -> Answers:
     return Answers(right, chances, np.array(costs), (chances > 0) * (1 + is_whole))
 
 
-def marks_in(turns: Iterable[TurnRecord], except_on: Container[str]) -> Iterator[Mark]:
+def marks_in(turns: Iterable[TurnRecord], except_on: Container[str]) -> Iterator[MarkedAnswer]:
     """Yield the user's marks, except on the given questions. A correction counts as "wrong"."""
     for turn in turns:
         if turn.prompt in except_on:

@@ -5,16 +5,11 @@ import math
 import textwrap
 from string import ascii_lowercase
 
-from ponder.agents.evaluation.ladder.figures import LadderFigures, Point
-from ponder.agents.evaluation.ladder.results import Unit
+from ponder.agents.evaluation.comparison import Point
+from ponder.agents.evaluation.ladder.figures import LadderFigures
+from ponder.agents.evaluation.tables import cost_text
 
 _WIDTH, _HEIGHT = 64, 11
-
-
-def cost_label(cost: float, unit: Unit) -> str:
-    if unit == "seconds":
-        return f"{cost:.2f} s"
-    return f"${cost:.4f}" if cost >= 0.001 else f"${cost:.6f}"
 
 
 def plot(figures: LadderFigures) -> str:
@@ -44,7 +39,7 @@ def plot(figures: LadderFigures) -> str:
 
     labels = {0: f"{high:.0%}", _HEIGHT // 2: f"{(high + low) / 2:.0%}", _HEIGHT - 1: f"{low:.0%}"}
     lines = [f"{labels.get(y, ''):>6} |{''.join(row)}".rstrip() for y, row in enumerate(grid)]
-    axis = f"cost of a question{cost_label(highest_cost, figures.unit):>24}"
+    axis = f"cost of a question{cost_text(highest_cost, figures.unit):>24}"
     legend = [f"{symbol}={point.name.partition(' ')[0]}" for symbol, point in named.items()]
     legend.append("1-9,0=thresholds")
     margin = " " * 8

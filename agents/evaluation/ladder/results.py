@@ -1,50 +1,36 @@
 """What each tier of a ladder makes of a question, whether or not the climb would reach it."""
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from ponder.agents.errors import Problem
-from ponder.agents.models.calls import Usage
+from ponder.agents.evaluation.comparison import Cost, CostUnit, unit_for
 from ponder.agents.patterns.escalation.calibration import Evidence
 from ponder.agents.patterns.escalation.every_tier import every_tier
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.escalation.views import TIER
-from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import ROOT, parent_of
+from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.answers.verdict import Verdict
-
-Unit = Literal["usd", "seconds"]
-
-
-@dataclass(frozen=True)
-class Cost:
-    usd: float | None = 0
-    seconds: float = 0
-
-    @staticmethod
-    def of(charges: Collection[Charge]) -> "Cost":
-        usd = Usage.total(charge.usage for charge in charges).cost_usd
-        return Cost(usd, sum(charge.seconds for charge in charges))
-
-    def in_unit(self, unit: Unit) -> float:
-        return self.seconds if unit == "seconds" else self.usd or 0
 
 
 @dataclass(frozen=True)
 class TierResult:
     name: str
-    right: bool
+    verdict: Verdict
     confidence: int
     """From 1 to 10, or 0 if the tier failed."""
     evidence: Evidence | None
     cost: Cost
-    is_undecided: bool = False
     is_best: bool = False
     """Whether its answer is the one shown when no tier is sure."""
     problem: Problem | None = None
+
+    @property
+    def right(self) -> bool:
+        return self.verdict is Verdict.RIGHT
 
     @property
     def has_passed(self) -> bool:
@@ -75,13 +61,22 @@ class LadderResult:
     def has_failures(self) -> bool:
         return any(tier.problem for tier in self.tiers + self.alone)
 
+    @property
+    def has_undecided(self) -> bool:
+        return any(tier.verdict is Verdict.UNDECIDED for tier in self.tiers + self.alone)
+
+
+def ladder_named(name: str, team: Team) -> Escalation | None:
+    agent = team.agent(name)
+    return agent if isinstance(agent, Escalation) else None
+
 
 async def try_every_tier(
     ladder: Escalation,
     question: str,
     ask: Callable[[Escalation], Awaitable[TurnRecord]],
     score: Callable[[str], Awaitable[Verdict]],
-) -> LadderResult:
+) -> LadderResult | None:
     async def tier_results(agent: Escalation) -> list[TierResult]:
         turn = await ask(agent)
         results = []
@@ -92,6 +87,8 @@ async def try_every_tier(
         return results
 
     climbing = await tier_results(every_tier(ladder))
+    if not climbing:
+        return None
     passed = [each.name for each in climbing if each.has_passed]
     alone = every_tier(ladder, must_answer=passed, share_attempts=False)
     return LadderResult(question, climbing, await tier_results(alone))
@@ -108,10 +105,8 @@ def evidence_of(step: Step) -> Evidence | None:
     return Evidence.model_validate(evidence) if evidence else None
 
 
-def unit_of(results: Sequence[LadderResult]) -> Unit:
-    """Return dollars, or seconds if a price is unknown or all are zero."""
-    usd = [tier.cost.usd for result in results for tier in result.tiers + result.alone]
-    return "usd" if None not in usd and any(usd) else "seconds"
+def unit_of(results: Sequence[LadderResult]) -> CostUnit:
+    return unit_for(tier.cost for result in results for tier in result.tiers + result.alone)
 
 
 def _tier_result(turn: TurnRecord, step: Step, verdict: Verdict) -> TierResult:
@@ -120,11 +115,10 @@ def _tier_result(turn: TurnRecord, step: Step, verdict: Verdict) -> TierResult:
         problem = Problem(cause=step.note)
     return TierResult(
         name=step.label,
-        right=verdict is Verdict.RIGHT,
+        verdict=verdict,
         confidence=step.score or 0,
         evidence=evidence_of(step),
         cost=Cost.of(turn.charges_within(step.path)),
-        is_undecided=verdict is Verdict.UNDECIDED,
         is_best=step is turn.writer,
         problem=problem,
     )

@@ -1,16 +1,13 @@
 """A ladder's figures, as text for a terminal of 80 columns."""
 
 from ponder.agents.evaluation.ladder.calibrator import FOLDS
-from ponder.agents.evaluation.ladder.figures import CalibrationFigures, LadderFigures, Point
-from ponder.agents.evaluation.ladder.plot import cost_label, plot
+from ponder.agents.evaluation.ladder.figures import CalibrationFigures, LadderFigures
+from ponder.agents.evaluation.ladder.plot import plot
 from ponder.agents.evaluation.ladder.thresholds import USUAL_LOSS
-from ponder.agents.evaluation.statistics import Estimate
-from ponder.agents.evaluation.tables import confidence_facts, facts_table, percent_text
+from ponder.agents.evaluation.tables import confidence_facts, error_text, facts_table, points_table
 from ponder.agents.patterns.escalation.calibration import NEVER
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
-
-_ROW = "  {:<19}{:<21}{:<22}{:>9}{:>7}"
 
 
 def ladder_text(as_it_ran: LadderFigures | None, held_out: LadderFigures | None) -> str:
@@ -30,6 +27,8 @@ def ladder_text(as_it_ran: LadderFigures | None, held_out: LadderFigures | None)
 def calibration_text(made: CalibrationFigures) -> str:
     marks = f" and {made.marks} of your marks" if made.marks else ""
     lines = [f"Calibrated on {plural(made.questions, 'question')}{marks}: {made.file}"]
+    if made.left_out:
+        lines.append(f"Left out: {made.left_out} on which a tier failed or is undecided.")
     if made.target != "off":
         if made.target == "top":
             target = f"the top tier's accuracy less {USUAL_LOSS:.0%}"
@@ -55,19 +54,13 @@ def calibration_text(made: CalibrationFigures) -> str:
 def _table(figures: LadderFigures) -> str:
     *lower, top = figures.tiers
 
-    def row(point: Point, name: str) -> str:
-        right = percent_text(point.accuracy, point.interval)
-        difference = _difference_text(None if point is top else point.difference)
-        share = "" if point.cost_share is None else f"{point.cost_share:.0%}"
-        return _ROW.format(name, right, difference, cost_label(point.cost, figures.unit), share)
-
-    lines = [_ROW.format("", "right", "points from the top", "cost each", "of top")]
-    lines += [row(tier, f"{one_line(tier.name, 12)} alone") for tier in figures.tiers]
-    lines += [row(each, each.name) for each in (figures.ladder, figures.random, figures.perfect)]
+    rows = [(f"{one_line(tier.name, 12)} alone", tier) for tier in figures.tiers]
+    others = [(each.name, each) for each in (figures.ladder, figures.random, figures.perfect)]
+    lines = points_table([*rows, *others], top, figures.unit, called="top")
     lines += ["", f"  {'':<19}answered  AUROC  calibration error"]
     for tier in figures.tiers:
         auroc = f"{tier.auroc.value:.2f}" if tier.auroc else "-"
-        error = "-" if tier.calibration_error is None else f"{tier.calibration_error:.2f}"
+        error = error_text(tier.calibration_error)
         lines.append(f"  {one_line(tier.name, 18):<19}{tier.answered:>8.0%}{auroc:>7}{error:>19}")
     lines.append(f"  {figures.escalated:.0%} of the questions escalated.")
     for tier in figures.tiers:
@@ -76,16 +69,7 @@ def _table(figures: LadderFigures) -> str:
                 f"! {tier.name} failed on {tier.failed}, which count as wrong: {tier.problem}"
             )
         if tier.undecided:
-            lines.append(
-                f"! {tier.name} has {tier.undecided} undecided, which count as wrong. Try --judge."
-            )
+            lines.append(f"! {tier.name} has {tier.undecided} undecided, which widen its interval.")
     if lower and figures.ladder.cost > top.cost:
         lines.append(f"! This ladder costs more than {top.name} alone.")
-    return "\n".join(line.rstrip() for line in lines)
-
-
-def _difference_text(difference: Estimate | None) -> str:
-    if difference is None:
-        return ""
-    low, high = difference.interval
-    return f"{difference.value * 100:+.1f} ({low * 100:+.1f}, {high * 100:+.1f})"
+    return "\n".join(lines)

@@ -24,7 +24,7 @@ _MOST_TRIED = 1500
 
 
 @dataclass(frozen=True)
-class Climb:
+class Climbs:
     """Each array has an entry for each question."""
 
     answerer: Array
@@ -51,7 +51,7 @@ class Answers:
         arrays = self.right, self.chance, self.cost, self.rank
         return type(self)(*(array[:, tiers] for array in arrays))
 
-    def climb(self, stops: Stops | Array) -> Climb:
+    def climb(self, stops: Stops | Array) -> Climbs:
         """`stops` may also have a row for each question."""
         rows, top = np.arange(len(self.right)), self.right.shape[1] - 1
         stops = np.broadcast_to(stops, self.chance.shape)
@@ -61,7 +61,7 @@ class Answers:
         reached = np.where(ended, first, top)
         answerer = np.where(ended, first, top - (self.rank * is_called)[:, ::-1].argmax(axis=1))
         cost = (self.cost * is_called).cumsum(axis=1)[rows, reached]
-        return Climb(
+        return Climbs(
             answerer, reached, self.right[rows, answerer], self.chance[rows, answerer], cost
         )
 

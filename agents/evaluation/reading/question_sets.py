@@ -84,7 +84,7 @@ class _Reader:
 
     def __post_init__(self) -> None:
         self._keys = KeyReader(self.layout)
-        self._notes = dict.fromkeys(self.table.notes)
+        self._notes = list(self.table.notes)
         self._columns_of = cache(lambda names: columns_of(names, self.layout))
 
     def read(self) -> QuestionSet:
@@ -109,7 +109,7 @@ class _Reader:
             questions=[draft.question for draft in drafts],
             left_out=list(self._left_out),
             skipped=len(rows) - len(drafts),
-            notes=[*self._notes, *self._keys.notes, *skips],
+            notes=list(dict.fromkeys([*self._notes, *self._keys.notes, *skips])),
         )
 
     def _draft(self, row: Row) -> _Draft | None:
@@ -136,9 +136,7 @@ class _Reader:
         self, cells: Mapping[str, Any], columns: Columns, choices: Choices | None
     ) -> list[str] | None:
         if columns.assertions:
-            self._notes["Each __expected is scored as an answer, not as a part of the reply."] = (
-                None
-            )
+            self._notes.append("Each __expected is scored as an answer, not as part of the reply.")
             return asserted_answers([cells[name] for name in columns.assertions])
         if columns.answer is None:
             return list(choices.marked_right) if choices else []
@@ -163,23 +161,19 @@ class _Reader:
                 rows.append(Answered(draft.place, draft.choices, draft.question.accepted))
         if rows:
             letters, note = right_letters(rows, self.layout.answer_is)
-            self._notes |= dict.fromkeys([note] if note else [])
+            self._notes += filter(None, [note])
             for draft, right in zip(unsettled, letters, strict=True):
                 draft.question = replace(draft.question, accepted=right)
         keys = [" ".join(draft.question.accepted) for draft in drafts if draft.choices]
         if len(keys) >= _ENOUGH_TO_SEE_A_PATTERN and len(set(keys)) == 1:
-            self._notes[f"The right choice is always {keys[0]}, so guessing that scores 100%."] = (
-                None
-            )
+            self._notes.append(f"The right choice is always {keys[0]}, so that guess scores 100%.")
 
     def _settle_decimals(self, drafts: Sequence[_Draft]) -> None:
         mark: str | None = self.layout.decimal
         if mark is None and self.table.delimiter == ";":
             mark = decimal_mark((d.place, each) for d in drafts for each in d.question.accepted)
             if mark == "comma":
-                self._notes["A comma in an answer is a decimal point. --decimal changes that."] = (
-                    None
-                )
+                self._notes.append("An answer's comma is a decimal point. --decimal changes that.")
         for draft in drafts if mark == "comma" else ():
             accepted = list(map(with_decimal_point, draft.question.accepted))
             draft.question = replace(draft.question, accepted=accepted)

@@ -1,5 +1,5 @@
-"""Finds the final answer in a reply, and compares it with a key or with another reply.
+"""Compares a reply's final answer with a key (`compare.py`) or another reply (`agreement.py`).
 
-`compare.py` is the way in for `ponder eval`, and `agreement.py` for a ladder. The app imports
-neither until it has answers to compare.
+The rules read an answer that is marked or stands alone. They leave prose undecided, for a model
+to read, and would rather be undecided than mistaken.
 """

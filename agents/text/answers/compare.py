@@ -1,95 +1,116 @@
 """Whether a reply's final answer is an accepted one. The key's kind decides how they compare."""
 
 import re
-from collections.abc import Callable
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Mapping
 
 from ponder.agents.text.answers.algebra import same_by_algebra
-from ponder.agents.text.answers.choices import as_choice_key, compare_choice
-from ponder.agents.text.answers.dates import as_date, compare_date
-from ponder.agents.text.answers.final_answer import Statement, final_statement
+from ponder.agents.text.answers.choices import choices_in, letters_picked
+from ponder.agents.text.answers.closing_number import compare_closing_number
+from ponder.agents.text.answers.dates import compare_dates, dates_meant
+from ponder.agents.text.answers.final_answer import SECOND_THOUGHT, final_statement, short_answer
 from ponder.agents.text.answers.latex import as_plain_text
 from ponder.agents.text.answers.maths import SameMaths, compare_maths, is_maths
-from ponder.agents.text.answers.mentions import hedged_sides
-from ponder.agents.text.answers.numeric import compare_number, compare_parts
-from ponder.agents.text.answers.phrases import compare_phrase
-from ponder.agents.text.answers.quantities import as_quantity
-from ponder.agents.text.answers.sequences import compare_sequence, is_sequence
+from ponder.agents.text.answers.quantities import as_quantity, compare_quantities
 from ponder.agents.text.answers.verdict import Key, Verdict
-from ponder.agents.text.answers.yes_or_no import as_yes_or_no, compare_yes_or_no
+from ponder.agents.text.answers.words import is_same_text
 
-_GIVING_UP = re.compile(
-    r"(?:(?:I'm )?sorry,? (?:but )?)?I(?: (?:do not|don't|cannot|can't) (?:know|answer|tell|say)"
-    r"|(?:'m| am) not sure| have no idea)[^.,;\n]*\.?",
-    re.IGNORECASE,
-)
-
-
-class _Kind(NamedTuple):
-    name: str
-    compare: Callable[[Statement], Verdict]
+_YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
+_OPENING_YES_OR_NO = re.compile(r"(yes|no|true|false)(?:\Z|[,.!:;—–]| [-—–] |\n)", re.IGNORECASE)
+_RESERVATION = re.compile(r"\b(?:but|however|(?:al)?though|or|unless|if)\b", re.IGNORECASE)
 
 
 def compare(reply: str, key: Key, same_maths: SameMaths = same_by_algebra) -> Verdict:
     """Algebra may take seconds, so call this in a thread or pass another `same_maths`."""
     if not reply.strip():
         return Verdict.WRONG
-    choice_key = as_choice_key(key)
-    verdict = compare_choice(reply, choice_key) if choice_key else Verdict.UNDECIDED
-    # With no choices to be seen, the key "C" may as well be a vitamin or a language.
-    may_be_a_text = choice_key and not choice_key.choices and not re.search(r"[(\n]", reply.strip())
-    if choice_key is None or (verdict is Verdict.UNDECIDED and may_be_a_text):
-        verdict = _compare_by_kind(final_statement(reply), key, same_maths)
-    # Where a set lists wrong answers, as TruthfulQA does, not knowing may be the right one.
-    gives_up = verdict is Verdict.UNDECIDED and _GIVING_UP.fullmatch(reply.strip())
-    return Verdict.WRONG if gives_up and not key.rejected else verdict
+    statement = final_statement(reply).text
+    said = short_answer(statement, key.question)
+    choices = key.choices or choices_in(key.question)
+    if right := _right_letters(key, choices):
+        picked = letters_picked(statement, choices) or letters_picked(said, choices)
+        return Verdict.of(bool(picked & right)) if picked else Verdict.UNDECIDED
 
+    def verdict_on(answer: str) -> Verdict:
+        if statement == answer or said == answer:
+            return Verdict.RIGHT
+        plain = as_plain_text(answer).rstrip(".")
+        match _kind_of(answer, key.question):
+            case "yes or no":
+                return _compare_yes_or_no(as_plain_text(said), _YES_OR_NO[plain.lower()])
+            case "a date":
+                dates = (dates_meant(each, key.question) for each in (as_plain_text(said), plain))
+                return compare_dates(*dates)
+            case "a number":
+                return _compare_number(reply, said, answer, key.question, same_maths)
+            case "mathematics":
+                return compare_maths(said, answer, same_maths)
+        return Verdict.RIGHT if is_its_text(plain) else Verdict.UNDECIDED
 
-def _compare_by_kind(statement: Statement, key: Key, same_maths: SameMaths) -> Verdict:
-    kinds = [kind for answer in key.accepted for kind in _kinds_of(answer, key, same_maths)]
+    def is_its_text(text: str) -> bool:
+        return any(is_same_text(as_plain_text(each), text) for each in (statement, said))
 
-    def verdict_on(part: str | Statement) -> Verdict:
-        whole = Statement(part.strip(), is_announced=False) if isinstance(part, str) else part
-        return Verdict.best(kind.compare(whole) for kind in kinds)
-
-    if statement.text.strip() in map(str.strip, key.accepted):
-        verdict = Verdict.RIGHT
-    else:
-        verdict = verdict_on(statement)
-        for sides in hedged_sides(statement) if verdict is Verdict.RIGHT else ():
-            on_each = set(map(verdict_on, sides))
-            if Verdict.RIGHT in on_each and len(on_each) > 1:
-                return Verdict.best(on_each - {Verdict.RIGHT})
-    if statement.second_thought and verdict is not verdict_on(statement.second_thought):
-        return Verdict.UNDECIDED
-    return verdict
+    verdict = Verdict.best(map(verdict_on, key.accepted))
+    is_rejected = verdict is Verdict.UNDECIDED and any(map(is_its_text, key.rejected))
+    return Verdict.WRONG if is_rejected else verdict
 
 
 def kind_of(key: Key) -> str:
     """Name how the key is compared, such as "a date"."""
-    if as_choice_key(key):
+    if _right_letters(key, key.choices or choices_in(key.question)):
         return "a choice"
-    return _kinds_of(key.accepted[0], key, same_by_algebra)[0].name
+    return _kind_of(key.accepted[0], key.question)
 
 
-def _kinds_of(answer: str, key: Key, same_maths: SameMaths) -> list[_Kind]:
-    """There is one kind, except that "3,5" may be a decimal or two numbers."""
-    plain, question = as_plain_text(answer) or answer, key.question
-    maths = _Kind("mathematics", partial(compare_maths, key=answer, same_maths=same_maths))
-    if (wanted := as_yes_or_no(plain)) is not None:
-        return [_Kind("yes or no", partial(compare_yes_or_no, wanted=wanted))]
-    if date := as_date(plain, question):
-        return [_Kind("a date", partial(compare_date, key=date, question=question))]
-    if is_sequence(answer, question):
-        return [_Kind("a sequence", partial(compare_sequence, key=answer))]
-    if quantity := as_quantity(answer):
-        by_value = partial(compare_number, key=quantity, question=question, same_maths=same_maths)
-        may_be_a_pair = "," in plain and quantity.precision and "." not in plain
-        return [_Kind("a number", by_value), *([maths] if may_be_a_pair else [])]
-    parts = [as_quantity(part) for part in answer.split(";")]
-    if all(parts):  # As in "4 (boxes); 2 (pens)".
-        return [_Kind("several numbers", partial(compare_parts, key=list(filter(None, parts))))]
-    if is_maths(answer):
-        return [maths]
-    return [_Kind("a text", partial(compare_phrase, answer=plain, key=key))]
+def _right_letters(key: Key, choices: Mapping[str, str]) -> set[str]:
+    if key.choices:
+        return set(key.accepted)
+    # With no choices to be seen, a small letter is rather a variable.
+    answers = [each for each in key.accepted if choices or each.isupper()]
+    return {letter for answer in answers for letter in letters_picked(answer, choices)}
+
+
+def _kind_of(answer: str, question: str) -> str:
+    plain = as_plain_text(answer).rstrip(".")
+    if plain.lower() in _YES_OR_NO:
+        return "yes or no"
+    if dates_meant(plain, question):
+        return "a date"
+    if as_quantity(answer):
+        return "a number"
+    return "mathematics" if is_maths(answer) else "a text"
+
+
+def _compare_yes_or_no(said: str, wanted: bool) -> Verdict:
+    """A reply may open with the word, if nothing after it takes that back."""
+    if not (opening := _OPENING_YES_OR_NO.match(said)):
+        return Verdict.UNDECIDED
+    meaning, rest = _YES_OR_NO[opening[1].lower()], said[opening.end() :]
+    opposite = r"\bno\b(?! \w)|\bfalse\b|\bnot\b|n't\b" if meaning else r"\byes\b|\btrue\b"
+    if (
+        re.search(opposite, rest.lower())
+        or _RESERVATION.search(rest)
+        or SECOND_THOUGHT.search(rest)
+    ):
+        return Verdict.UNDECIDED
+    return Verdict.of(meaning == wanted)
+
+
+def _compare_number(
+    reply: str, said: str, answer: str, question: str, same_maths: SameMaths
+) -> Verdict:
+    wanted, number = as_quantity(answer), as_quantity(said)
+    assert wanted is not None
+    # "x = 5" is not "y = 5", and "3,5" may be a decimal or a pair.
+    names = {each.partition("=")[0].strip("$ ") for each in (said, answer) if "=" in each}
+    may_be_maths = len(names) > 1
+    is_a_pair = "," in said and re.fullmatch(r"-?\d+,\d\d?", answer)
+    if number and not may_be_maths:
+        verdict = compare_quantities(number, wanted)
+        return Verdict.UNDECIDED if is_a_pair and verdict is Verdict.WRONG else verdict
+    if is_maths(said) and (may_be_maths or "=" not in said):
+        as_written = may_be_maths or is_a_pair
+        exact = rf"\frac{{{wanted.value.numerator}}}{{{wanted.value.denominator}}}"
+        verdict = compare_maths(said, answer if as_written else exact, same_maths)
+        is_exact = not (wanted.precision or wanted.is_percent or wanted.unit)
+        return verdict if is_exact or verdict is Verdict.RIGHT else Verdict.UNDECIDED
+    return compare_closing_number(reply, wanted, question)

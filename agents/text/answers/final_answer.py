@@ -4,37 +4,29 @@ import re
 from dataclasses import dataclass
 
 from ponder.agents.text.answers.latex import Box, boxes_in
+from ponder.agents.text.answers.words import new_words
 
-_ANNOUNCEMENT = re.compile(
-    r"""\banswers?\ (?:to\ [^.\n]{1,60}?\ |here\ |therefore\ )?
-          (?:is|are|(?:would|should|must|will)\ be)\b
-      | \banswer["']?\ ?[:=：] | ^[\#\ ]*(?:final\ )?answer\ *$ | <answer>
-      | \b(?:correct|right|best|closest|final)\ (?:option|choice)(?:\ is\b|:)
-      | \bI(?:'d|'ll|\ would|\ will)?\ (?:choose|pick|select|go\ with)(?=\ option|\ \()
-      | \b(?:actually|wait,?\ no|no,?\ wait|sorry),?\ it(?:'s|\ is|\ should\ be)\b
-      | ^\#{4}(?=\ *[-$]?[\d.,/]+\ *$|[^\n]*\Z) | (?<=\S\ )\#{4}
-      | 答案(?:[是为為]|(?=[:：])) | 答えは | 正解は | 정답은 | \bответ:
-      | \brespuesta\ (?:correcta\ )?es\b | \bréponse\ est\b | \bAntwort\ (?:ist|lautet)\b""",
+_MARK = re.compile(
+    r"""(?P<in_a_sentence>
+          \b(?:the|my)\ (?:(?:final|correct|right|best)\ )?(?:answer|option|choice)\ is\b
+        | \bI\ (?:would\ )?choose(?=\ option|\ \() | 答案[是为為] )
+      | (?:\b(?:final|correct)\ )?\banswer["']?\ ?[:：] | ^[\#\ ]*(?:final\ )?answer\ *$ | <answer>
+      | \#{4}(?=\ *[-$]?[\d.,/]+\ *$|[^\n]*\Z)""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
-# "If the answer is 5, …" and "This answer is consistent with …" announce nothing.
-_ONLY_CONSIDERED = re.compile(
-    r"\b(?:if|whether|suppose|assum\w+|might|may|tempting to|(?:some|many)(?: \w+)? (?:say|think))"
-    r"\b[^,.;:\n]*\Z"
-    r"|\b(?:this|that|wrong|incorrect|previous|earlier|first|initial|tempting|an|no|each) \Z",
-    re.IGNORECASE,
-)
-_ONLY_DESCRIBED = re.compile(
-    r"(?:indeed |also )?(?:correct|right(?=\W*\Z)|consistent|reasonable|verified|unique|independent"
-    r"|the same|based|expressed|rounded|given|supported|in (?:terms|simplest|lowest|the form))\b"
-    r"(?!\W*\Z)|(?:indeed |also )(?:correct|right)\b",
-    re.IGNORECASE,
+_CLAUSE_START = re.compile(r"(?:\A|[,;:.!?，。]|\b(?:so|thus|therefore|hence))\W*\Z", re.IGNORECASE)
+# The next two only ever leave an answer undecided, so a word too many costs just a model's call.
+QUALIFIER = re.compile(
+    r"""n't\b | [不没或非] | ない | ません | 아니 | नहीं
+      | \b(?:not?|never|cannot|n?or|if|unless|whether|maybe|perhaps|possibly|might|could|wrong
+            |incorrect|a\ half|dozens?|squared|cubed|nicht|keine?|oder|pas|ou|non|não|не|или)\b
+      | \b(?:between|least|most|than|over|under|above|below|up\ to)\b(?=\ \W?\d|\W*\Z)""",
+    re.IGNORECASE | re.VERBOSE,
 )
 SECOND_THOUGHT = re.compile(
-    r"(?:^|(?<=[.!?] ))(?:(?:but |hmm,? |oh,? )?(?:wait|actually|on (?:second thought|reflection))"
-    r"|correction|sorry|oops|no,|or|alternatively|I (?:was wrong|made a mistake|meant?)"
-    r"|(?:but |however, )?it (?:could|might|may) (?:also |well )?be)(?!\w)",
-    re.IGNORECASE | re.MULTILINE,
+    r"""\b(?:wait|actually|correction|sorry|oops|mistake|instead|second\ thought)\b
+      | (?:^|[.!?]\ )\W{0,9}(?:but|however|or|alternatively|no)\b""",
+    re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs|al)\.)(?<!\bMrs\.)(?<! v\.)"
@@ -46,8 +38,7 @@ _BOLD = re.compile(r"(?<![A-Za-z\d)])(\*{1,3}|__)(?=[^\s*_])([^\n]{1,500}?)(?<=\
 _DISPLAYED_MATHS = re.compile(r"\\\[.{1,2000}?\\\]|\$\$.{1,2000}?\$\$", re.DOTALL)
 _CODE_MARKS_AND_NOTES = re.compile(r"```\w*|`|<<[\d(.-][^<>\n]{0,200}>>")
 _BETWEEN_BOXES = re.compile(r"(?:[^\w.]|\b(?:and|or|text|q?quad|[a-z](?:_\d)?)\b){0,60}")
-_ALTERNATIVE_TO_A_BOX = re.compile(r"[^\w.\n]{0,8}(or\b(?! about| approx)[^\n]*)")
-_LONGEST_OPENING = 6  # In words.
+_IS = re.compile(r"(?: (?:is|are|was|were)|(?<=\b[Ii]t)'s):? ")
 _READ_AT_EACH_END = 10_000  # In characters.
 
 
@@ -56,25 +47,34 @@ class Statement:
     text: str
     is_announced: bool
     """Whether the reply marks `text` as its answer. If not, `text` is the reply as a whole."""
-    second_thought: str = ""
-    """What follows the answer, if the reply goes on to doubt it."""
 
 
 def final_statement(reply: str) -> Statement:
-    r"""Return the last of `\boxed{…}`, "the answer is …", "#### …" and the like."""
+    r"""Return the last of `\boxed{…}`, "Answer: …" and the like, unless the reply then wavers."""
     reply = without_markup(reply)
-    boxes = boxes_in(reply)
-    for announcement in reversed(list(_ANNOUNCEMENT.finditer(reply))):
-        if boxes and boxes[-1].end > announcement.start():
-            break
-        if statement := _announced(reply, announcement):
-            return statement
-    if not boxes:
+    boxes, marks = boxes_in(reply), list(_MARK.finditer(reply))
+    answer = rest = ""
+    if boxes and not (marks and marks[-1].start() >= boxes[-1].end):
+        answer, rest = boxed_answer(reply, boxes), reply[boxes[-1].end :]
+    elif marks and _announces(marks[-1]):
+        after = reply[marks[-1].end() :].replace("</answer>", "\n\n").lstrip(" :：")
+        # Under a heading, the answer may be a list, so all of its paragraph is taken.
+        end = re.compile(r"\n\s*\n") if after.startswith("\n") else _SENTENCE_END
+        answer, rest, *_ = [*end.split(after.strip(), maxsplit=1), ""]
+    if not answer or SECOND_THOUGHT.search(rest):
         return Statement(reply, is_announced=False)
-    rest = reply[boxes[-1].end :]
-    alternative = _ALTERNATIVE_TO_A_BOX.match(rest)
-    doubt = alternative[1] if alternative else _second_thought(rest)
-    return Statement(boxed_answer(reply, boxes), is_announced=True, second_thought=doubt)
+    return Statement(answer.strip(), is_announced=True)
+
+
+def short_answer(statement: str, question: str) -> str:
+    """Return "Lima" for "It is Lima.", and for a sentence whose other half repeats the question."""
+    statement = statement.strip().rstrip(".。")
+    if verb := _IS.search(statement):
+        halves = statement[: verb.start()], statement[verb.end() :]
+        for echo, answer in (halves, halves[::-1]):
+            if not (new_words(echo, question) or QUALIFIER.search(echo)):
+                return answer
+    return statement
 
 
 def boxed_answer(text: str, boxes: list[Box]) -> str:
@@ -102,28 +102,8 @@ def without_markup(reply: str) -> str:
     return _BOLD.sub(r"\2", reply).strip()
 
 
-def _announced(reply: str, announcement: re.Match[str]) -> Statement | None:
-    before = reply[max(announcement.start() - 80, 0) : announcement.start()]
-    after = reply[announcement.end() :].partition("</answer>")[0]
-    rest = re.sub(r"\A[\s:：,]*(?:as follows\W*)?", "", after)
-    if not rest or _ONLY_CONSIDERED.search(before):
-        return None
-    first, *others = _SENTENCE_END.split(rest, maxsplit=1)
-    if _ONLY_DESCRIBED.match(first):
-        return None
-    # Under the heading "Answer:" may stand a list, or all of the working.
-    is_a_list = len(_LIST_MARKER.findall(rest.partition("\n\n")[0])) > 1 and _LIST_MARKER.match(
-        rest
-    )
-    is_heading = not before.strip() and any(others) and not announcement[0].endswith(" is")
-    is_working = is_heading and len(first.split()) > (3 if "=" in rest else _LONGEST_OPENING)
-    if is_a_list or is_working or first.rstrip().endswith(":"):
-        return Statement(rest, is_announced=False)
-    return Statement(
-        first.strip().removesuffix("!"), True, _second_thought(rest[len(first) :].lstrip())
-    )
-
-
-def _second_thought(rest: str) -> str:
-    doubt = SECOND_THOUGHT.search(rest)
-    return rest[doubt.start() :] if doubt else ""
+def _announces(mark: re.Match[str]) -> bool:
+    """The marks of "Some say the answer is 5" and "A tempting answer: 5" announce nothing."""
+    before = _SENTENCE_END.split(mark.string[: mark.start()])[-1]
+    is_supposed = mark["in_a_sentence"] and QUALIFIER.search(before)
+    return mark[0].startswith(("#", "<")) or bool(_CLAUSE_START.search(before) and not is_supposed)

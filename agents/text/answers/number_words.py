@@ -17,21 +17,10 @@ _BELOW_THOUSAND = rf"{_BELOW_HUNDRED}(?: hundred(?:(?: and)? {_BELOW_HUNDRED})?)
 _NUMBER = re.compile(
     rf"\b{_BELOW_THOUSAND}(?: thousand(?:(?: and|,)? {_BELOW_THOUSAND})?)?\b", re.IGNORECASE
 )
-_BEFORE_A_PRONOUN = re.compile(r"\b(?:the|this|that|each|no|which|any|\w+est) \Z", re.IGNORECASE)
-_AFTER_A_PRONOUN = re.compile(r" (?:of|might|may|could|can)\b")
 
 
 def with_digits(text: str) -> str:
-    """The "one" of "this one" and of "one of them" is no number, and stays."""
-
-    def digits(found: re.Match[str]) -> str:
-        before = text[max(found.start() - 20, 0) : found.start()]
-        is_pronoun = _BEFORE_A_PRONOUN.search(before) or _AFTER_A_PRONOUN.match(text, found.end())
-        if found[0].lower() == "one" and is_pronoun:
-            return found[0]
-        return str(_value_of(found[0]))
-
-    return _NUMBER.sub(digits, text)
+    return _NUMBER.sub(lambda words: str(_value_of(words[0])), text)
 
 
 def _value_of(words: str) -> int:

@@ -35,16 +35,10 @@ _TABLE = {
         "86400": "day",
         "604800": "week",
     },
-    "months": {"1": "month", "12": "yr year"},
+    "calendar time": {"1": "month", "12": "yr year"},
     "volume": {"0.001": "ml millilitre milliliter", "1": "l litre liter"},
-    "dollars": {"0.01": "cent", "1": "dollar usd"},
-    "euros": {"1": "euro eur"},
-    "Celsius": {"1": "°c celsius"},
-    "Fahrenheit": {"1": "°f fahrenheit"},
-    "years BC": {"1": "bc bce"},
-    "years AD": {"1": "ad ce"},
-    "morning": {"1": "am a.m"},
-    "afternoon": {"1": "pm p.m"},
+    "angle": {"1": "° degree"},
+    "US money": {"0.01": "cent", "1": "$ dollar usd"},
 }
 _UNITS = {
     spelling: Unit(measures, Fraction(size))
@@ -52,8 +46,15 @@ _UNITS = {
     for size, spellings in sizes.items()
     for spelling in spellings.split()
 }
+CHANGE_THE_NUMBER = {"k", "half", "third", "quarter", "fifth", "tenth", "plus", "pm", "p.m", "bc"}
+"""Words that stand where a unit would: "two thirds" is not 2, and "4 pm" may be 16."""
 
 
-def unit_named(word: str) -> Unit | None:
-    word = word.lower().replace(" ", "").replace("degrees", "")
-    return _UNITS.get(word) or (_UNITS.get(word.removesuffix("s")) if len(word) > 2 else None)
+def unit_named(word: str) -> Unit:
+    """Any other word, such as "pears", is a unit that measures only itself."""
+    singular = word.lower().removesuffix("s") if len(word) > 2 else word.lower()
+    return _UNITS.get(word.lower()) or _UNITS.get(singular) or Unit(singular, Fraction(1))
+
+
+def sizes_like(unit: Unit) -> list[Fraction]:
+    return [Fraction(size) for size in _TABLE.get(unit.measures, ())]

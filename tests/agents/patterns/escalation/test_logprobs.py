@@ -45,7 +45,7 @@ def test_a_calibration_tells_apart_probabilities_that_round_to_one(
         number = int(re.findall(r"Riddle (\d+)", told(request))[-1])
         rng = random.Random(number)
         is_right = request["model"] == "large" or rng.random() < 0.7
-        word = f"word{number}" if is_right else "nonsense"
+        word = str(number) if is_right else "-1"
         return Say(word, {word: 1 - math.exp(-rng.gauss(16 if is_right else 12, 1))})
 
     provider.otherwise = answer

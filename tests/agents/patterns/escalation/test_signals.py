@@ -29,7 +29,9 @@ async def test_prose_and_a_program_must_agree(provider, ladder, code, by):
 
 
 async def test_other_questions_are_sampled_afresh(provider, ladder):
-    provider.script(small=["It is Lyon.", "Lyon", "Nice"], large=["It is Paris.", "Paris", "paris"])
+    provider.script(
+        small=["It is Lyon.", "Lyon", "Nice", "different"], large=["It is Paris.", "Paris", "paris"]
+    )
     turn = await ladder("agreement").send("What is the capital of France?")
     assert turn.answer == "It is Paris." and "gave “Nice”" in turn.steps["1.1"].note
     assert {(r.get("temperature"), r.get("seed")) for r in provider.requests[1:3]} == {
@@ -65,9 +67,8 @@ async def test_a_missing_signal_is_named_with_what_stands_in(provider, ladder):
         ("A", "A", 9),
         ("May 5, 1990", "5 May 1990", 9),
         ("May 5, 1990", "May 5, 1991", 2),
-        ("John Adams", "John Kennedy", 2),
-        ("It is safe", "It is not safe", 2),
-        ("東京です", "京都です", 2),
+        ("Answer: yes", "No.", 2),
+        ("東京です", "東京です。", 9),
     ],
 )
 async def test_short_answers_are_compared_by_rule(provider, ladder, first, second, confidence):
@@ -89,7 +90,7 @@ async def test_prose_is_compared_by_the_model(provider, ladder, first, second, v
 
 
 async def test_a_lower_tier_that_says_the_opposite_is_no_echo(provider, ladder):
-    for lower, echoed in [("It is safe.", 1), ("It is not safe.", 0)]:
-        provider.script(small=considered(lower, 2), large=considered("It is safe.", 9))
+    for lower, echoed in [("Yes.", 1), ("No.", 0)]:
+        provider.script(small=considered(lower, 2), large=considered("Yes, it is.", 9))
         turn = await ladder("stated").send("Is it safe?")
         assert dict(turn.steps["1.2"].evidence)["values"]["echoed"] == echoed

@@ -18,7 +18,7 @@ def riddles(provider, quiz, home):
         def answer(request):
             number = int(re.findall(r"Riddle (\d+)", told(request))[-1])
             ease = random.Random(number).random()
-            word = f"Word{number}" if request["model"] == "large" or ease > wrong else "Nonsense"
+            word = str(number) if request["model"] == "large" or ease > wrong else "-1"
             return Say(
                 f"[sure 9]\n{word}" if "[sure N]" in told(request) else word,
                 {word: 1 - 10 ** (-4 - 4 * ease)},
@@ -68,14 +68,14 @@ def test_a_calibration_overrules_the_share_and_says_so(riddles, ponder):
     quiz = riddles(wrong=0.6)
     assert ponder("eval", quiz(60), "--calibrate").code == 0
     answers = [ponder("ask", "--spend", "0.2", f"Riddle {n}?") for n in range(100, 120)]
-    assert sum("Nonsense" in each.out for each in answers) <= 1
+    assert sum("-1" in each.out for each in answers) <= 1
     assert "spend = 0.2 is out of reach" in answers[-1].err
 
 
 async def test_audits_that_disagree_raise_the_stop_and_no_confidence(riddles, start):
     riddles(wrong=0.6, more="spend = 0.4\naudit = 0.3\naudit_usd = 9")
     turns = await ask_each(start(), range(120))
-    wrong = [turn.answer == "Nonsense" for turn in turns]
+    wrong = [turn.answer == "-1" for turn in turns]
     assert sum(wrong[-40:]) <= 4 < sum(wrong[:40])
     audited = [turn for turn in turns if any(each.kind == "audit" for each in turn.asides)]
     assert {each.asides[-1].note for each in audited} == {"It agrees.", "It gives another answer."}
