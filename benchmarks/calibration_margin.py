@@ -19,7 +19,7 @@ from ponder.agents.checks.stated import stated
 from ponder.agents.evaluation.comparison import Cost
 from ponder.agents.evaluation.ladder.calibrator import Calibrator
 from ponder.agents.evaluation.ladder.results import LadderResult, TierResult
-from ponder.agents.evaluation.ladder.thresholds import NEVER, USUAL_LOSS, Answers, stop_for
+from ponder.agents.evaluation.ladder.thresholds import USUAL_LOSS, Answers, stop_for
 from ponder.agents.patterns.escalation.calibration import Evidence
 from ponder.agents.text.answers.verdict import Verdict
 
@@ -70,7 +70,7 @@ def trial(seed, questions, is_fixed):
     highest = np.broadcast_to(np.arange(world.tiers), right.shape)
     as_stated = Answers(right, said / 10, cost, highest)
     grid = itertools.product(np.arange(0.05, 1.1, 0.1), repeat=world.tiers - 1)
-    climbs = (as_stated.climb([*stops, NEVER]) for stops in grid)
+    climbs = (as_stated.climb([*stops, 0]) for stops in grid)
     best = min(climb.cost.mean() for climb in climbs if climb.right.mean() >= target)
 
     results = list(world.results(questions))
