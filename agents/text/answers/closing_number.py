@@ -4,12 +4,14 @@ import re
 
 from ponder.agents.text.answers.final_answer import (
     QUALIFIER,
+    final_statement,
     sentences_of,
     without_markup,
 )
 from ponder.agents.text.answers.number_words import with_digits
 from ponder.agents.text.answers.quantities import (
     Quantity,
+    as_quantity,
     compare_quantities,
     quantities_in,
     with_plain_numbers,
@@ -42,7 +44,11 @@ def closing_number(reply: str, question: str, unit: Unit | None = None) -> Quant
     *earlier, last = sentences_of(text) or [""]
     ending = _EQUALS.split(last)[-1]
     is_cut_off = earlier and not last.endswith((".", "!", "。"))
-    if is_cut_off or "?" in last or _FORMULA.search(ending):
+    statement = final_statement(reply)
+    has_answered = any(map(as_quantity, earlier[:1])) or (
+        statement.is_announced and with_plain_numbers(statement.text) not in last
+    )
+    if is_cut_off or has_answered or "?" in last or _FORMULA.search(ending):
         return None
     numbers = quantities_in(ending)
     results = [each.value for part in _EQUALS.split(text)[1:] for each in quantities_in(part)[:1]]
