@@ -15,6 +15,9 @@ HISTORY_IMAGE_BYTES = 10 * MB
 
 DOCUMENT_BYTES = 50 * MB
 DOCUMENT_CHARACTERS = 10_000_000
+TABLE_BYTES = 100 * MB
+"""And as many characters: a table is never sent whole."""
+TEXT_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson")
 UNPACKED_BYTES = 300 * MB
 """Of a Word, PowerPoint or Excel file, each of which is a zip archive."""
 CONVERSION_SECONDS = 60
@@ -47,6 +50,14 @@ STATE_DEPTH = 10
 TRANSITIONS = 5_000
 STEPS = 50_000
 STEP_DEPTH = 150
+
+
+def most_bytes(name: str) -> int:
+    return TABLE_BYTES if name.lower().endswith(TEXT_TABLES) else DOCUMENT_BYTES
+
+
+def most_characters(name: str) -> int:
+    return TABLE_BYTES if name.lower().endswith(TEXT_TABLES) else DOCUMENT_CHARACTERS
 
 
 def check_length(text: str, what: str = "The message") -> None:

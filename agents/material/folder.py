@@ -56,7 +56,7 @@ class Folder:
         return self.load(entry)
 
     def load(
-        self, entry: Entry, limit: int = limits.DOCUMENT_BYTES, converter: Converter | None = None
+        self, entry: Entry, limit: int | None = None, converter: Converter | None = None
     ) -> Document:
         """Read a file that `Access` has allowed, with its secrets masked."""
         data = read_regular_file(self.root / entry.real_name, entry.name, limit, entry.status)

@@ -38,13 +38,12 @@ def load_bytes(
 
     Pass one `converter` for many documents, to save starting a process for each.
     """
-    _check_size(len(data), source, limits.DOCUMENT_BYTES)
+    _check_size(len(data), source, limits.most_bytes(source))
     kind = _binary_kind(data, source)
     if kind is None:
         text = with_plain_newlines(text_of(data, f"{source}:"))
-        if len(text) > limits.DOCUMENT_CHARACTERS:
-            limit = f"{limits.DOCUMENT_CHARACTERS:,} characters"
-            raise BadInput(f"{source}: has more than {limit}, the limit.")
+        if len(text) > (most := limits.most_characters(source)):
+            raise BadInput(f"{source}: has more than {most:,} characters, the limit.")
         if not (source.lower().endswith(_HTML_SUFFIXES) if html is None else html):
             return Document(source, text)
         kind, data = "HTML", text.encode()
@@ -67,13 +66,14 @@ def has_document_suffix(name: str) -> bool:
 def read_regular_file(
     path: Path,
     source: str,
-    limit: int = limits.DOCUMENT_BYTES,
+    limit: int | None = None,
     checked: os.stat_result | None = None,
 ) -> bytes:
     """Read a file, but never a pipe or a device, which could block for ever.
 
     With `checked`, the file must be the one that had this status, and no link put in its place.
     """
+    limit = limit or limits.most_bytes(source)
     try:
         checked = checked or path.stat()
         if not stat.S_ISREG(checked.st_mode):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pydantic import Field
 
+from ponder.agents.material.tables.table import Table, is_large, outline_of
 from ponder.agents.models.messages import Image, Message, Text
 from ponder.agents.runtime.replies import Record
 
@@ -33,6 +34,8 @@ class Attachment(Record):
     image: str | None = None
     """A `data:` address."""
     pages: Pages | None = Field(default=None, exclude_if=operator.not_)
+    tables: tuple[Table, ...] = Field(default=(), exclude_if=operator.not_)
+    """What a program reads in place of the text."""
 
     @staticmethod
     def of(document: "Document") -> "Attachment":
@@ -49,10 +52,19 @@ class Attachment(Record):
         return Document(self.name, self.text, self.pages.unit, self.pages.starts)
 
     @cached_property
+    def shown(self) -> "Document":
+        """What a message has of it."""
+        from ponder.agents.material.document import Document
+
+        return (
+            Document(self.name, outline_of(self.tables)) if is_large(self.tables) else self.document
+        )
+
+    @cached_property
     def wrapped(self) -> str:
         from ponder.agents.material.wrapper import wrap_whole
 
-        return wrap_whole(self.document)
+        return wrap_whole(self.shown)
 
 
 def with_attachments(prompt: str, attachments: Sequence[Attachment]) -> Message:
@@ -60,5 +72,5 @@ def with_attachments(prompt: str, attachments: Sequence[Attachment]) -> Message:
     parts: list[Image | Text] = [Image(url=each.image) for each in attachments if each.image]
     if files:
         text = "\n\n".join(each.wrapped for each in files)
-        parts.append(Text(text=text, documents=tuple(each.document for each in files)))
+        parts.append(Text(text=text, documents=tuple(each.shown for each in files)))
     return Message(role="user", parts=(*parts, Text(text=prompt)))

@@ -172,6 +172,13 @@ MIGRATIONS = {
             digest BLOB PRIMARY KEY,
             times INTEGER NOT NULL
         ) WITHOUT ROWID""",
+        """CREATE TABLE attached_tables (
+            turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
+            name TEXT NOT NULL,  -- of the attachment
+            about TEXT NOT NULL,  -- JSON: a Table without its text
+            text TEXT NOT NULL
+        )""",
+        "CREATE INDEX attached_tables_by_turn ON attached_tables (turn)",
     ],
 }
 

@@ -120,6 +120,10 @@ def insert_turn(db: sqlite3.Connection, session: str, turn: TurnRecord) -> None:
         pages = file.pages and file.pages.model_dump_json()
         row = (turn.id, number, _kept(file.name), _kept(file.text), size, file.image, pages)
         db.execute("INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        for table in file.tables:
+            about = json.dumps(vars(table) | {"text": ""}, ensure_ascii=False)
+            stored = (turn.id, *map(_kept, (file.name, about, table.text)))
+            db.execute("INSERT INTO attached_tables VALUES (?, ?, ?, ?)", stored)
     TurnWrite.whole(turn).write(db, session, revision=0)
     turn.revision = 1
 

@@ -1,10 +1,12 @@
-"""Runs model-written Python in pydantic-monty: another process, with no files or network."""
+"""Runs model-written Python in pydantic-monty: another process, with no network or disk."""
 
 import atexit
 import re
 import textwrap
 import time
-from functools import cache
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, partial
 
 from pydantic import Field, JsonValue
 
@@ -12,13 +14,29 @@ from ponder.agents.errors import Failure
 from ponder.agents.models.calls import ToolSpec
 from ponder.agents.models.settings import Positive, Settings
 from ponder.agents.text.clean import both_ends, well_formed
+from ponder.agents.tools.sandbox_files import SandboxFiles
 from ponder.agents.tools.tool import Tool, ToolContext, ToolResult, Values
 
 ABILITIES = (
     "The sandbox has random, math, itertools, statistics and decimal. It has no files, network, "
     "numpy, fractions, heapq or yield. Print what you want to see."
 )
+ABILITIES_WITH_FILES = (
+    "It has csv, json, re, datetime, collections, math, statistics and decimal, but no pandas, "
+    "numpy, io, glob or yield. open() reads the user's files by their paths. It gives a CSV file "
+    'or a sheet ("book.xlsx/Sheet name") tidied, for csv.DictReader: with commas (tabs in .tsv), '
+    "the header first, plain numbers such as -1200.5, and no rows of totals."
+)
+RUN_PYTHON = "run_python"
+NOTE = "Note on "
+"""Opens each line that the tool adds to what a program printed."""
 
+# The sandbox's own refuses most encodings, which mean nothing here: it is given decoded text.
+_OPEN_WITH_ANY_OPTIONS = """
+def open(file, mode="r", *others, _open=open, **options):
+    return _open(file, mode)
+"""
+_MOST_FILE_CALLS = 20_000
 _FENCE = re.compile(r"```(?:python3?|py)[ \t]*\n(.*?)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -26,6 +44,9 @@ class SandboxLimits(Settings):
     timeout: float = Field(default=10, gt=0)
     memory_mb: Positive = 128
     output_chars: Positive = 2000
+
+
+_WITH_FILES = SandboxLimits(timeout=30, memory_mb=1000, output_chars=8000)
 
 
 def code_in(text: str) -> str | None:
@@ -38,7 +59,9 @@ async def run_code(code: str, limits: SandboxLimits) -> str:
     return str((await run_program(code, limits))["output"])
 
 
-async def run_program(code: str, limits: SandboxLimits) -> dict[str, JsonValue]:
+async def run_program(
+    code: str, limits: SandboxLimits, files: SandboxFiles | None = None
+) -> dict[str, JsonValue]:
     """Its whole `output`, and as its `result` the last line, or nothing if it failed."""
     import pydantic_monty as monty
 
@@ -55,13 +78,15 @@ async def run_program(code: str, limits: SandboxLimits) -> dict[str, JsonValue]:
         max_feed_duration_secs=limits.timeout,
         max_total_sleep_secs=limits.timeout,
         max_memory=limits.memory_mb * 2**20,
+        max_suspensions=_MOST_FILE_CALLS,
     )
     try:
         async with (
             monty.AsyncMonty(max_processes=1) as pool,
             pool.checkout(limits=resources) as box,
         ):
-            value = await box.feed_run(code, print_callback=collect)
+            await box.feed_run(_OPEN_WITH_ANY_OPTIONS)
+            value = await box.feed_run(code, print_callback=collect, os=files)
         ending = "" if value is None else repr(value)
     except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
@@ -79,18 +104,24 @@ def _linger_at_exit() -> None:
     atexit.register(time.sleep, 0.1)
 
 
-async def _run_as_tool(arguments: Values, context: ToolContext) -> ToolResult:
+async def _run_as_tool(
+    open_files: Callable[[], SandboxFiles] | None, arguments: Values, context: ToolContext
+) -> ToolResult:
     if not isinstance(code := arguments.get("code"), str):
         raise Failure('The argument "code" is missing.')
-    ran = await run_program(code_in(code) or code, SandboxLimits())
+    files = open_files() if open_files else None
+    ran = await run_program(code_in(code) or code, _WITH_FILES if files else SandboxLimits(), files)
     if ran["is_cut"]:
         context.notice("The middle of what a program printed is left out, as it is too long.")
-    return ToolResult(str(ran["output"]))
+    notes = list(files.notes) if files else []
+    for note in notes:
+        context.notice(note)
+    return ToolResult("\n".join([str(ran["output"]), *(NOTE + note for note in notes)]))
 
 
 SANDBOX = Tool(
     ToolSpec(
-        name="run_python",
+        name=RUN_PYTHON,
         description=f"Runs Python. Nothing is kept between runs. {ABILITIES}",
         parameters={
             "type": "object",
@@ -98,6 +129,15 @@ SANDBOX = Tool(
             "required": ["code"],
         },
     ),
-    _run_as_tool,
+    partial(_run_as_tool, None),
     reads_only=True,
 )
+
+
+def sandbox_with(open_files: Callable[[], SandboxFiles]) -> Tool:
+    description = (
+        "Runs Python. Use it for any sum or count over a table, and print every figure that you "
+        f"will give. Nothing is kept between runs. {ABILITIES_WITH_FILES}"
+    )
+    spec = SANDBOX.spec.model_copy(update={"description": description})
+    return replace(SANDBOX, spec=spec, run=partial(_run_as_tool, open_files))

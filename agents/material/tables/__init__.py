@@ -1,0 +1,1 @@
+"""Tables as people save them, made into plain CSV that a program can compute on."""
