@@ -4,7 +4,6 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import discover
 from ponder.agents.files.paths import config_file
 from ponder.agents.setup.ag2_list import (
@@ -20,8 +19,8 @@ from ponder.agents.setup.mcp_tables import Addition, addition_to
 from ponder.cli.output import write
 
 _BUILT_IN = [
-    "No provider's key and no Ollama model was found, so the built-in models are used.",
-    "They are commented out: with no role set, ponder offers you a choice of them at first use.",
+    "No provider's key and no Ollama model was found, so the built-in model is used.",
+    "Its roles are commented out: with none set, ponder offers to fetch it at first use.",
 ]
 
 
@@ -64,7 +63,7 @@ def _write_new(
         if len(models) > 1:
             remarks.append("The later entries are its fallbacks.")
     else:
-        roles = discover(Preferences.read().built_in_choice)
+        roles = discover()
         models, notes = dict(roles.models), []
         built_in = roles.origin == "built-in"
         remarks = [roles.note] if roles.note else []

@@ -22,7 +22,6 @@ async def main():
     async with Workspace() as workspace:
         if workspace.config.lineup.origin != "built-in":
             raise SystemExit("Unset your API keys and stop Ollama first.")
-        workspace.accept_built_in_models("standard")
         session = workspace.session()
         session.allow_downloads = True
         for question in QUESTIONS:

@@ -5,7 +5,6 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ponder.agents.config.built_in_models import BuiltInChoice
 from ponder.agents.config.file import ConfigFile, Interface, read_config
 from ponder.agents.config.key_sources import note_keys_in
 from ponder.agents.config.kinds import kinds_in
@@ -20,13 +19,14 @@ from ponder.agents.files.validation import validate, wrong
 from ponder.agents.models.local.catalog import is_path, with_local_defaults
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import LOCAL_PREFIX, Model
+from ponder.agents.models.weights import same_weights
 from ponder.agents.runtime.registry import Registry
 from ponder.agents.runtime.team import Introduction, Team
 from ponder.agents.text.clean import well_formed
 from ponder.agents.tools.mcp.settings import McpSettings
 
 if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
+    from ponder.agents.runtime.agent import Agent
     from ponder.agents.tools.mcp.server import McpServer
 
 _BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
@@ -46,8 +46,7 @@ class Config(NamedTuple):
 def load_config(
     path: Path | None = None,
     model: str | None = None,
-    built_in_choice: BuiltInChoice | None = None,
-    more_agents: Mapping[str, "Pattern | dict[str, Any]"] | None = None,
+    more_agents: Mapping[str, "Agent | dict[str, Any]"] | None = None,
     more_models: Mapping[str, Mapping[str, Any]] | None = None,
     picked: Mapping[str, Model] | None = None,
     registry: Registry | None = None,
@@ -67,20 +66,19 @@ def load_config(
 
     if model in (built_in | file.agents):
         raise BadInput(f'--model: "{model}" is an agent. Choose it with --agent.')
-    lineup = _with_picks(_lineup(models, model, built_in_choice), picked or {})
+    lineup = _with_picks(_lineup(models, model), picked or {})
     models = {
         name: with_local_defaults(each) for name, each in (models | lineup.all_roles()).items()
     }
-    profiles = {name: profile_of(each) for name, each in models.items()}
     if lineup.origin == "built-in":
-        built_in = _fitted_to_built_in_models(built_in, lineup)
+        built_in["escalate"]["tiers"] = list(lineup.models)
     searcher = file.agents.get("reason", {}).get("model", built_in["reason"]["model"])
-    if isinstance(searcher, str) and searcher in profiles and profiles[searcher].slow:
+    if isinstance(searcher, str) and searcher in models and profile_of(models[searcher]).slow:
         built_in["reason"] |= _slow_search(models[searcher], models["advanced"])
 
     kinds, tables = kinds_in(registry), {**_merged(built_in, file.agents), **(more_agents or {})}
 
-    def make_agent(name: str) -> "Pattern":
+    def make_agent(name: str) -> "Agent":
         chat = {"kind": "chat", "model": name}
         table = tables[name] if name in tables else chat | {"description": models[name].model}
         with registry.in_use():
@@ -96,7 +94,6 @@ def load_config(
         raise wrong(path, "default_agent", unknown("agent", file.default_agent, tables))
     team = Team(
         models=models,
-        profiles=profiles,
         agents=agents,
         introductions={
             name: Introduction(*map(fields.get, Introduction._fields))
@@ -117,9 +114,7 @@ def load_config(
 
 def load_as_chosen(path: Path | None, model: str | None) -> Config:
     """The config with the choices made in the app, which is what a chat would use."""
-    preferences = Preferences.read()
-    picked = {} if model else preferences.picks_for(path)
-    return load_config(path, model, preferences.built_in_choice, picked=picked)
+    return load_config(path, model, picked={} if model else Preferences.read().picks_for(path))
 
 
 def _as_remembered(flag: str | None, models: Mapping[str, Model]) -> str | None:
@@ -127,9 +122,7 @@ def _as_remembered(flag: str | None, models: Mapping[str, Model]) -> str | None:
     return flag if flag is None or flag in models else models["basic"].model
 
 
-def _lineup(
-    models: dict[str, Model], flag: str | None, built_in_choice: BuiltInChoice | None
-) -> Roles:
+def _lineup(models: dict[str, Model], flag: str | None) -> Roles:
     if flag is not None and flag not in ROLES:
         _check_model_flag(flag, models)
         return Roles({"basic": models.get(flag) or _anchored(Model(model=flag), Path())}, "flag")
@@ -140,7 +133,7 @@ def _lineup(
         note = f'The config sets no role, so its first model, "{name}", takes all three.'
         lineup = Roles({"basic": models[name]}, "config", note)
     else:
-        lineup = discover(built_in_choice)
+        lineup = discover()
     return lineup if flag is None else Roles({"basic": lineup.all_roles()[flag]}, "flag")
 
 
@@ -173,24 +166,9 @@ def _anchored(model: Model, folder: Path) -> Model:
     return model.model_copy(update={"model": f"{LOCAL_PREFIX}{path}"})
 
 
-def _fitted_to_built_in_models(tables: Tables, lineup: Roles) -> Tables:
-    """A list of roles keeps only those that are set, and a single role gets the largest model."""
-    roles = list(lineup.models)
-    has_sizes = len({model.model for model in lineup.models.values()}) > 1
-
-    def fitted(value: object) -> object:
-        return (
-            roles if value == list(ROLES) else roles[-1] if has_sizes and value in ROLES else value
-        )
-
-    return {
-        name: {key: fitted(value) for key, value in table.items()} for name, table in tables.items()
-    }
-
-
 def _slow_search(searcher: Model, advanced: Model) -> dict[str, object]:
     """Thinking mends more of a small model's mistakes than a search: see benchmarks/README.md."""
-    can_think_more = advanced.model == searcher.model and advanced != searcher
+    can_think_more = same_weights(advanced, searcher) and advanced != searcher
     return {"beam_size": 2, "branching": 2, "answer_model": "advanced" if can_think_more else None}
 
 
@@ -204,8 +182,8 @@ def _merged(built_in: Tables, own: Tables) -> Tables:
 
 
 def _agent(
-    name: str, table: dict[str, Any], kinds: Mapping[str, type["Pattern"]], path: Path
-) -> "Pattern":
+    name: str, table: dict[str, Any], kinds: Mapping[str, type["Agent"]], path: Path
+) -> "Agent":
     table = dict(table)
     kind = table.pop("kind", None)
     if not isinstance(kind, str) or kind not in kinds:

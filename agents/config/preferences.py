@@ -2,11 +2,10 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
-from ponder.agents.config.built_in_models import BuiltInChoice
 from ponder.agents.files.contents import write_whole
 from ponder.agents.files.paths import config_file, data_folder
 from ponder.agents.models.settings import Model
@@ -22,10 +21,8 @@ class FolderChoice(BaseModel, defer_build=True):
 
 
 class Preferences(BaseModel, extra="allow", defer_build=True):
-    built_in_models: int | None = Field(default=None, ge=1)
-    """How many SmolLM2 models, from the smallest, the user accepted."""
-    built_in: Literal["standard", "small"] | None = None
-    has_heard_of_smollm3: bool = False
+    built_in: str | None = None
+    """It is "standard" once the user has agreed to fetch the built-in model."""
     theme: str | None = None
     side_width: int | None = None
     search_width: int | None = None
@@ -43,16 +40,15 @@ class Preferences(BaseModel, extra="allow", defer_build=True):
         except (OSError, ValidationError):
             return cls()  # The app then simply asks again.
 
-    @property
-    def built_in_choice(self) -> BuiltInChoice | None:
-        return self.built_in or self.built_in_models
-
-    def choose_built_in(self, choice: BuiltInChoice) -> None:
-        if isinstance(choice, int):
-            self.built_in, self.built_in_models = None, choice
-        else:
-            self.built_in = choice
-        self.has_heard_of_smollm3 = True
+    def forget_smollm2(self) -> bool:
+        """Take out an older ponder's choice of SmolLM2. Return whether there was one."""
+        old = self.model_extra or {}
+        signs = [old.pop(key, None) for key in ("built_in_models", "has_heard_of_smollm3")]
+        if self.built_in == "standard" or not (self.built_in or any(signs)):
+            return False
+        self.built_in = None
+        self.write()
+        return True
 
     def picks_for(self, config: Path | str | None) -> dict[str, Model]:
         """The models that were picked under this config file, by role."""

@@ -4,9 +4,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from ponder.agents.config.built_in_models import BuiltInChoice, built_in_roles
 from ponder.agents.errors import Failure
 from ponder.agents.models.discovery import ollama
+from ponder.agents.models.local.catalog import SMOLLM3
 from ponder.agents.models.settings import Model
 
 ROLES = ("basic", "intermediate", "advanced")
@@ -32,8 +32,6 @@ PROVIDERS = {
 }
 PROVIDERS["GOOGLE_API_KEY"] = PROVIDERS["GEMINI_API_KEY"]  # Last, as other services use it too.
 
-_OLLAMA_PATIENCE = 2.0
-
 
 class Roles(NamedTuple):
     models: Mapping[str, Model]
@@ -50,7 +48,7 @@ class Roles(NamedTuple):
         return min(candidates, key=lambda other: abs(ROLES.index(other) - ROLES.index(role)))
 
 
-def discover(built_in: BuiltInChoice | None) -> Roles:
+def discover() -> Roles:
     """The models to use when none is configured."""
     for variable, names in PROVIDERS.items():
         if os.environ.get(variable, "").strip():
@@ -65,7 +63,8 @@ def discover(built_in: BuiltInChoice | None) -> Roles:
             note = f"Ollama at {address} has no chat models."
         except (Failure, ValueError):
             note = f"Ollama did not answer at {address}."
-    return Roles(built_in_roles(built_in), "built-in", note)
+    built_in = {"basic": SMOLLM3.model, "advanced": SMOLLM3.model.at_effort("medium")}
+    return Roles(built_in, "built-in", note)
 
 
 def _by_role(models: Sequence[Model]) -> dict[str, Model]:
@@ -74,6 +73,6 @@ def _by_role(models: Sequence[Model]) -> dict[str, Model]:
 
 def _ollama_models(address: str) -> list[Model]:
     """Return the smallest, middle and largest of Ollama's chat models."""
-    by_size = ollama.chat_models(address, None, _OLLAMA_PATIENCE)
+    by_size = ollama.chat_models(address, None, ollama.LISTING_PATIENCE)
     places = sorted({0, len(by_size) // 2, len(by_size) - 1}) if by_size else []
     return [Model(model=by_size[place], api_base=address, max_concurrency=1) for place in places]

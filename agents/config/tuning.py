@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, TypeVar
 from ponder.agents.errors import BadInput, Failure, suggest
 from ponder.agents.files.validation import validate, wrong
 from ponder.agents.models.local.catalog import with_local_defaults
-from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.team import Team
 
 if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
+    from ponder.agents.runtime.agent import Agent
 
-PatternT = TypeVar("PatternT", bound="Pattern")
+AgentT = TypeVar("AgentT", bound="Agent")
 
 
-def tuned_agent(team: Team, agent: PatternT, changes: Mapping[str, object]) -> PatternT:
+def tuned_agent(team: Team, agent: AgentT, changes: Mapping[str, object]) -> AgentT:
     """The agent with those changes, or a `BadInput` that names the one that is wrong."""
     fields = {key: getattr(agent, key) for key in type(agent).model_fields}
     with team.registry.in_use():
@@ -34,16 +33,11 @@ def with_model(team: Team, name: str) -> Team:
         return team
     model = with_local_defaults(validate(Model, {"model": name}, ""))
     chat = validate(team.kinds.classes["chat"], {"model": name, "description": name}, "")
-    return replace(
-        team,
-        models={**team.models, name: model},
-        profiles={**team.profiles, name: profile_of(model)},
-        agents={**team.agents, name: chat},
-    )
+    return replace(team, models={**team.models, name: model}, agents={**team.agents, name: chat})
 
 
 def tuned(team: Team, options: Mapping[str, Mapping[str, object]]) -> Team:
-    agents: dict[str, Pattern] = {}
+    agents: dict[str, Agent] = {}
     for name, changes in options.items():
         if (agent := team.agents.get(name)) is not None:
             try:

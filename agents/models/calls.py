@@ -29,6 +29,8 @@ class Request(BaseModel, frozen=True, defer_build=True):
     """Opens the system message. It is not hashed, so that a new date repeats no call."""
     too_long: int | None = Field(default=None, exclude=True)
     """The tokens of the shortest request that the model's server is known not to take."""
+    is_effort_optional: bool = Field(default=False, exclude=True)
+    """Whether ponder chose the effort, so that a model that cannot take it needs no notice."""
 
 
 class Usage(BaseModel, frozen=True, defer_build=True):

@@ -4,15 +4,14 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from ponder.agents.models.local.catalog import source_of
-from ponder.agents.models.settings import Model
+from ponder.agents.models.discovery import ollama
+from ponder.agents.models.local.catalog import SMOLLM2, source_of
+from ponder.agents.models.settings import Model, ProfileSettings
 
 
 class Profile(NamedTuple):
     terse: bool = False
     """Hold its replies to short lengths, as it rambles."""
-    needs_examples: bool = False
-    """It follows an example where it ignores a rule, and so it copies whatever it is shown."""
     judges_well: bool = True
     """Its own judgement can be used: how sure it is, whether to ask, and whom to hand over to."""
     calls_tools: bool = True
@@ -20,10 +19,8 @@ class Profile(NamedTuple):
     """It writes some ten tokens a second, so the built-in search is made smaller."""
 
 
-_TINY = Profile(terse=True, needs_examples=True, judges_well=False)
 _SMALL = Profile(terse=True, judges_well=False)
-_BASES = {"tiny": _TINY, "small": _SMALL, "capable": Profile()}
-_SMALL_UP_TO, _TINY_UP_TO, _TOOLS_FROM = 3.5, 2.0, 0.5  # In billions of parameters.
+_SMALL_UP_TO, _TOOLS_FROM = 3.5, 0.4  # In billions of parameters.
 _BYTES_PER_BILLION = 0.6e9  # Of a file with four bits a weight.
 
 # As in 135M, :1.7b and 8x7b. The a3b of 30b-a3b counts only the active weights, and is passed over.
@@ -33,21 +30,23 @@ _KNOWN_SIZES = {"tinyllama": 1.1, "smollm2": 1.7, "smollm3": 3.0, "tinydolphin":
 
 def profile_of(model: Model) -> Profile:
     """Guessed from the model's size, with the config's `profile` over that."""
-    size, chosen = _billions(model), model.profile
-    if chosen and chosen.base:
-        profile = _BASES[chosen.base]
-    elif size is not None and size <= _TINY_UP_TO:
-        is_built_in = model.is_local and source_of(model).built_in is not None
-        profile = _TINY._replace(calls_tools=size >= _TOOLS_FROM and not is_built_in)
+    chosen = model.profile or ProfileSettings()
+    if chosen.base:
+        profile = Profile() if chosen.base == "capable" else _SMALL
+    elif (size := _billions(model)) is not None and size <= _SMALL_UP_TO:
+        is_smollm2 = model.is_local and source_of(model).entry in SMOLLM2
+        profile = _SMALL._replace(calls_tools=size >= _TOOLS_FROM and not is_smollm2)
     else:
-        profile = _SMALL if size is not None and size <= _SMALL_UP_TO else Profile()
-    changes = chosen.model_dump(exclude={"base"}, exclude_none=True) if chosen else {}
+        profile = Profile()
+    changes = {key: value for key, value in chosen if key in Profile._fields and value is not None}
     return profile._replace(**{"slow": model.is_local} | changes)
 
 
 def _billions(model: Model) -> float | None:
-    name = model.model.lower().rpartition("/")[2]
-    for experts, number, unit in _SIZE.findall(name):
+    """By its server's listing, or else its name, or else the size of its file."""
+    listed, name = ollama.listed(model), model.model.lower().rpartition("/")[2]
+    sizes = _SIZE.findall(listed.parameters.lower() if listed else "") + _SIZE.findall(name)
+    for experts, number, unit in sizes:
         size = int(experts or 1) * float(number) / (1000 if unit == "m" else 1)
         if size >= 0.01:  # A smaller number, as in sonnet-1m, is a context window.
             return size

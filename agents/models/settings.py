@@ -58,6 +58,7 @@ class ProfileSettings(Settings):
     base: Literal["tiny", "small", "capable"] | None = None
     terse: bool | None = None
     needs_examples: bool | None = None
+    """Accepted and ignored. Likewise, "tiny" is read as "small"."""
     judges_well: bool | None = None
     calls_tools: bool | None = None
     slow: bool | None = None

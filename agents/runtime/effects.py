@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.calls import Completion, Request
-from ponder.agents.models.local.catalog import source_of
+from ponder.agents.models.local.catalog import download_of
 from ponder.agents.models.settings import Effort, Model
 from ponder.agents.runtime.events import Notice
 from ponder.agents.runtime.journal import FORMAT, JournalEntry, fingerprint
@@ -170,6 +170,4 @@ class Effects:
 
 
 def _download_question(model: Model) -> str:
-    built_in = source_of(model).built_in
-    size = f" ({built_in.download_text})" if built_in else ""
-    return f"Download {model.label}{size} from huggingface.co?"
+    return f"Download {model.label}{download_of(model)} from huggingface.co?"

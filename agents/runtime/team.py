@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ponder.agents.errors import BadInput, suggest
-from ponder.agents.models.profile import Profile
+from ponder.agents.models.profile import Profile, profile_of
 from ponder.agents.models.settings import Model, WebSettings
 from ponder.agents.runtime.budget import BudgetLimits
 from ponder.agents.runtime.kinds import Kinds
@@ -25,8 +25,6 @@ class Introduction(NamedTuple):
 @dataclass(frozen=True)
 class Team:
     models: Mapping[str, Model]
-    profiles: Mapping[str, Profile]
-    """By the model's name."""
     agents: Mapping[str, "Agent"]
     """Holds each model's name too, as a plain chat with that model."""
     introductions: Mapping[str, Introduction]
@@ -43,6 +41,11 @@ class Team:
     kinds: Kinds
     saved: Mapping[str, Any]
     """By agent: what its `load_saved` gave, such as a ladder's calibrations."""
+
+    @property
+    def profiles(self) -> Mapping[str, Profile]:
+        """By the model's name. Not kept, as a server's listing is read only when a turn starts."""
+        return {name: profile_of(model) for name, model in self.models.items()}
 
     @property
     def agent_names(self) -> list[str]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from ponder.agents.models.calls import Completion, Request, Usage, Watcher
 from ponder.agents.models.local.downloads import Downloads
-from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
@@ -37,8 +36,7 @@ class _Catcher:
 
 async def first_request(team: Team, model: Model, prompt: str) -> Request | None:
     """That of the default agent with `model` in every place. None if it asks the user first."""
-    models = dict.fromkeys(team.models, model)
-    team = replace(team, models=models, profiles=dict.fromkeys(models, profile_of(model)))
+    team = replace(team, models=dict.fromkeys(team.models, model))
     with closing(Store(kinds=team.kinds, in_memory=True)) as store:
         session = Session(store, _Catcher(), team)
         session.allow_downloads = True

@@ -7,13 +7,13 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from ponder.agents.config.built_in_models import NEWS, BuiltInChoice, keeps_smollm2
 from ponder.agents.config.kept_facts import KeptFacts
 from ponder.agents.config.load import Config, load_config
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.gateway import Gateway
+from ponder.agents.models.local.catalog import SMOLLM3
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.registry import Registry
 from ponder.agents.runtime.variables import MODEL
@@ -23,6 +23,11 @@ from ponder.agents.text.clean import well_formed
 
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
+
+_SMOLLM2_HAS_GONE = (
+    "SmolLM3-3B has replaced SmolLM2 as the built-in model, and is fetched only if you agree. To "
+    "go on with SmolLM2, name it, as in --model local/HuggingFaceTB/SmolLM2-360M-Instruct."
+)
 
 
 class Workspace:
@@ -48,7 +53,7 @@ class Workspace:
         self.preferences = Preferences.read()
         self.picked = {} if model or models else self.preferences.picks_for(config)
         """The roles whose model was chosen in the app."""
-        self.config = self._load(model, self.preferences.built_in_choice, picked=self.picked)
+        self.config = self._load(model, picked=self.picked)
         self.gateway = Gateway()
         self.kept_facts = KeptFacts()
         self.bills_unsaved_sessions = False
@@ -122,26 +127,23 @@ class Workspace:
         raise BadInput("There is no session to continue yet.")
 
     @property
-    def needs_model_choice(self) -> bool:
-        """Whether the built-in models are in use, and the user has yet to say which to fetch."""
-        lineup = self.config.lineup
-        undecided = lineup.origin == "built-in" and self.preferences.built_in_choice is None
-        return undecided and any(map(self.gateway.downloads.needs_consent, lineup.models.values()))
+    def built_in_to_fetch(self) -> Model | None:
+        """The built-in model, if a role has it and it is neither here nor on its way."""
+        lineup, model = self.config.lineup, SMOLLM3.model
+        plays_a_role = any(each.model == model.model for each in lineup.models.values())
+        is_needed = lineup.origin == "built-in" and plays_a_role
+        return model if is_needed and self.gateway.downloads.needs_consent(model) else None
 
-    def accept_built_in_models(self, choice: BuiltInChoice) -> None:
-        self.preferences.choose_built_in(choice)
-        self._reload()
+    @property
+    def needs_model_choice(self) -> bool:
+        """Whether the user has yet to agree to fetching it."""
+        return self.built_in_to_fetch is not None and self.preferences.built_in != "standard"
 
     def take_news(self) -> str | None:
-        """What a user of SmolLM2 is told, once."""
-        preferences = self.preferences
-        if self.config.lineup.origin != "built-in" or preferences.has_heard_of_smollm3:
-            return None
-        if not keeps_smollm2(preferences.built_in_choice):
-            return None
-        preferences.has_heard_of_smollm3 = True
-        preferences.write()
-        return NEWS
+        """What someone who had chosen SmolLM2 is told, once."""
+        if self.config.lineup.origin == "built-in" and self.preferences.forget_smollm2():
+            return _SMOLLM2_HAS_GONE
+        return None
 
     def pick_model(self, role: str, model: Model | None) -> None:
         """Give a role this model, now and from now on. None gives it back to the config."""
@@ -149,10 +151,7 @@ class Workspace:
         self.picked.pop(role, None)
         self.picked.update({role: model} if model else {})
         self.preferences.pick(self._config_file, role, model)
-        self._reload()
-
-    def _reload(self) -> None:
-        config = self._load(self._model, self.preferences.built_in_choice, picked=self.picked)
+        config = self._load(self._model, picked=self.picked)
         self.config = self._sharing_servers(config)
         self.preferences.write()
 
@@ -160,10 +159,3 @@ class Workspace:
         """The MCP servers of the present config may be connected."""
         servers = {**config.team.servers, **self.config.team.servers}
         return config._replace(team=replace(config.team, servers=servers))
-
-    def fetch_accepted_models(self) -> list[asyncio.Task[None]]:
-        """Start on the accepted built-in models that are not here yet, smallest first."""
-        lineup, downloads = self.config.lineup, self.gateway.downloads
-        accepted = lineup.origin == "built-in" and self.preferences.built_in_choice
-        models = lineup.models.values() if accepted else ()
-        return [downloads.start(model) for model in models if downloads.needs_consent(model)]

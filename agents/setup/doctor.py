@@ -16,7 +16,7 @@ from ponder.agents.models.calls import Quote, Request, Spent
 from ponder.agents.models.discovery.offered import offered_beside
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.gateway.faults import Fault, NotFound, Remedy, Stall
-from ponder.agents.models.local.catalog import source_of
+from ponder.agents.models.local.catalog import download_of, source_of
 from ponder.agents.models.messages import system, user
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
@@ -64,7 +64,7 @@ async def check_model(
     """`usual` is what the default agent would send it. A schema and a tool are tried too."""
     subject = f"{names} ({model.model})"
     if model.is_local and (source := source_of(model)).repository and not source.path.is_file():
-        size = f" ({source.built_in.download_text})" if source.built_in else ""
+        size = download_of(model)
         return Finding("note", subject, f"not downloaded yet{size}. ponder asks before it does.")
 
     patience = min(_PATIENCE, model.timeout or _PATIENCE)

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager, closing, nullcontext
 from dataclasses import replace
 
 from ponder.agents.errors import suggest
-from ponder.agents.patterns.pattern import Pattern, model_behind
+from ponder.agents.patterns.pattern import model_behind, pattern_of
 from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
@@ -66,7 +66,7 @@ class Conversations:
         if name not in team.agents:
             message = f'There is no agent named "{name}". {suggest(name, team.agents)}'
             raise ApiError(404, "model_not_found", message, "model")
-        agent: Pattern = team.agent(name)
+        agent = pattern_of(team, name)
         model, models = model_behind(team, name), dict(team.models)
         if request.is_passed_through or agent.plain_model():
             models[model] = request.applied_to(team.models[model])
@@ -75,6 +75,5 @@ class Conversations:
             agent = PassThrough(model=model, request=request_for(request, thinking))
         elif request.response_format:
             models[_REWRITER] = request.applied_to(team.models[model])
-            team = replace(team, profiles={**team.profiles, _REWRITER: team.profiles[model]})
             agent = InJson(agent=agent, format=request.response_format, rewriter=_REWRITER)
         return with_stand_in(replace(team, models=models), name, agent)

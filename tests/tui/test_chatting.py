@@ -258,10 +258,24 @@ async def test_a_failed_download_is_reported_and_the_choice_is_kept(
     monkeypatch.setenv("HF_ENDPOINT", provider.url)
     (home / "config.toml").unlink()
     async with app() as user:
-        await user.press("end", "enter")
-        await user.see("SmolLM2-360M could not be fetched")
-        assert "SmolLM3" not in user.screen
-    assert json.loads((home / "preferences.json").read_text())["built_in"] == "small"
+        await user.press("enter")
+        await user.see("SmolLM3-3B could not be fetched")
+    async with app() as user:  # It is tried again, and nothing is asked.
+        await user.see("SmolLM3-3B could not be fetched")
+
+
+async def test_whoever_chose_smollm2_is_told_and_a_stray_enter_fetches_nothing(
+    app, home, provider, monkeypatch
+):
+    monkeypatch.setenv("HF_ENDPOINT", provider.url)
+    (home / "config.toml").unlink()
+    (home / "preferences.json").write_text('{"built_in": "small"}')
+    async with app() as user:
+        await user.see("has replaced SmolLM2", "Fetch the built-in model?")
+        await user.press("enter")
+        await user.say("Hi")
+        await user.see("Download SmolLM3-3B")
+    assert json.loads((home / "preferences.json").read_text()) == {}
 
 
 async def test_a_key_for_the_last_turn_does_nothing_while_another_is_selected(app, provider):

@@ -1,4 +1,4 @@
-"""Choosing the model behind a role, and fetching the built-in ones."""
+"""Choosing the model behind a role, and fetching the built-in one."""
 
 import asyncio
 from functools import partial
@@ -6,13 +6,7 @@ from functools import partial
 from ponder.agents.errors import Failure
 from ponder.agents.models.settings import Model
 from ponder.tui.chat import Chat
-from ponder.tui.screens.models import (
-    BUILT_IN_CHOICE,
-    built_in_choices,
-    built_in_picker,
-    models_on_offer,
-    role_picker,
-)
+from ponder.tui.screens.models import DOWNLOAD, download_picker, models_on_offer, role_picker
 from ponder.tui.screens.picker import Picker
 
 _AS_CONFIGURED = "(as configured)"
@@ -20,33 +14,35 @@ _AS_CONFIGURED = "(as configured)"
 
 def choose_models(chat: Chat) -> None:
     def choose(role: str) -> None:
-        if role == BUILT_IN_CHOICE:
-            choose_built_in_models(chat)
-        else:
-            chat.app.run_worker(_pick_for(chat, role), group="models", exclusive=True)
+        chat.app.run_worker(_pick_for(chat, role), group="models", exclusive=True)
 
     chat.ask(role_picker(chat.workspace.config), choose)
 
 
-def choose_built_in_models(chat: Chat) -> None:
-    present = chat.workspace.preferences.built_in_choice
+def offer_built_in_model(chat: Chat, is_unexpected: bool) -> None:
+    """If it is needed, ask whether to fetch it, or go on with a download that was agreed to."""
+    workspace, preferences = chat.workspace, chat.workspace.preferences
+    if (model := workspace.built_in_to_fetch) is None:
+        return
 
-    def accept(name: str) -> None:
-        chat.workspace.accept_built_in_models(built_in_choices(present)[name])
-        _take_up_the_config(chat)
-        fetch_accepted_models(chat)
-
-    chat.ask(built_in_picker(chat.workspace.config, present), accept)
-
-
-def fetch_accepted_models(chat: Chat) -> None:
     def report(download: asyncio.Task[None]) -> None:
         if not download.cancelled() and (failure := download.exception()):
             chat.app.tell(str(failure), wrong=True)
 
-    for download in chat.workspace.fetch_accepted_models():
-        download.add_done_callback(report)
-    chat.layout.paint_soon()
+    def fetch() -> None:
+        workspace.gateway.downloads.start(model).add_done_callback(report)
+        chat.layout.paint_soon()
+
+    def decide(choice: str) -> None:
+        if choice == DOWNLOAD:
+            preferences.built_in = "standard"
+            preferences.write()
+            fetch()
+
+    if workspace.needs_model_choice:
+        chat.ask(download_picker(workspace.config, is_unexpected), decide)
+    else:
+        fetch()
 
 
 async def _pick_for(chat: Chat, role: str) -> None:
@@ -71,10 +67,6 @@ async def _pick_for(chat: Chat, role: str) -> None:
 def _use(chat: Chat, role: str, offers: dict[str, Model], name: str) -> None:
     model = None if name == _AS_CONFIGURED else offers.get(name) or Model(model=name)
     chat.workspace.pick_model(role, model)
-    _take_up_the_config(chat)
-    chat.app.tell(f"{role} is now {chat.session.team.models[role].model}")
-
-
-def _take_up_the_config(chat: Chat) -> None:
     config = chat.workspace.config
     chat.session.team, chat.state.roles = config.team, config.lineup
+    chat.app.tell(f"{role} is now {chat.session.team.models[role].model}")

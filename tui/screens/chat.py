@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.events import ScreenResume
 from textual.widgets import Input
 
-from ponder.tui.actions.models import choose_built_in_models, fetch_accepted_models
+from ponder.tui.actions.models import offer_built_in_model
 from ponder.tui.actions.reading import put_on_clipboard
 from ponder.tui.chat import Chat
 from ponder.tui.completion import Suggestion, suggestions
@@ -33,11 +33,9 @@ class ChatScreen(HeldScreen, Backdrop, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._chat.start()
-        if self._chat.workspace.needs_model_choice:
-            choose_built_in_models(self._chat)
-        elif news := self._chat.workspace.take_news():
+        if news := self._chat.workspace.take_news():
             self.notify(news, timeout=20, markup=False)
-        fetch_accepted_models(self._chat)
+        offer_built_in_model(self._chat, is_unexpected=bool(news))
 
     def on_screen_resume(self, resume: ScreenResume) -> None:
         """At launch, its widgets have just been styled."""

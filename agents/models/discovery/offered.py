@@ -6,9 +6,9 @@ import re
 from functools import partial
 
 from ponder.agents.errors import Failure
+from ponder.agents.models.address import base_of, protocol_of
 from ponder.agents.models.discovery import ollama
 from ponder.agents.models.discovery.listing import read_listing, too_slow
-from ponder.agents.models.gateway.address import base_of, protocol_of
 from ponder.agents.models.settings import Model
 from ponder.agents.text.clean import printable
 
@@ -30,7 +30,7 @@ async def offered_beside(model: Model) -> list[Model]:
     provider = protocol_of(model)
     address = base_of(model)
     if model.is_ollama:
-        address = address or ollama.litellm_address()
+        address = ollama.address_of(model)
         list_names = ollama.chat_models
     elif address and not model.is_local and provider not in _NOT_OPENAI:
         list_names = partial(_chat_models, provider)

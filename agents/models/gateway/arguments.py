@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from ponder.agents.models.calls import Request
+from ponder.agents.models.credentials import headers_of
 from ponder.agents.models.gateway import capabilities as can
 from ponder.agents.models.gateway.caching import cache_marks
-from ponder.agents.models.gateway.endpoint import Endpoint, headers_of
+from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.gifs import with_gifs_as_pngs
 from ponder.agents.models.gateway.openrouter import APP_HEADERS, host_preferences, is_openrouter
 from ponder.agents.models.gateway.thinking_state import (
@@ -64,7 +65,8 @@ class Arguments:
     def settings_lost_in(self, body: bytes) -> Iterator[str]:
         """Notices of the settings that litellm left out of this body without a word."""
         settings = [name for name in self._settings() if name in self.used]
-        effort = self._model.reasoning_effort if can.EFFORT in self.used else None
+        is_users = can.EFFORT in self.used and not self._request.is_effort_optional
+        effort = self._model.reasoning_effort if is_users else None
         if not (body.startswith(b"{") and (settings or effort)):
             return
         sent = dict(_options_in(json.loads(body)))
@@ -178,14 +180,18 @@ class Arguments:
             return None
         if self._endpoint.thinks is False or not self._uses(can.EFFORT):
             if effort != "off" or self._endpoint.thinks is not False:
-                self.notices.append(self._cannot_take(can.EFFORT))
+                self._tell_of_the_effort(self._cannot_take(can.EFFORT))
             return None
         if effort != "off":
             return effort
         if self._uses(can.NO_THINKING):
             return "none"
-        self.notices.append(self._must_think())
+        self._tell_of_the_effort(self._must_think())
         return "low"
+
+    def _tell_of_the_effort(self, notice: str) -> None:
+        if not self._request.is_effort_optional:
+            self.notices.append(notice)
 
     def _add_settings(self) -> None:
         settings = self._settings()

@@ -2,7 +2,7 @@
 
 import re
 
-from ponder.agents.models.gateway.address import without_password
+from ponder.agents.models.address import without_password
 from ponder.agents.models.gateway.capabilities import names_an_option
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.error_text import ErrorText

@@ -7,16 +7,14 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from ponder.agents.errors import Failure
-from ponder.agents.models.gateway.address import base_of, protocol_of
-from ponder.agents.models.settings import Model, is_plain
-from ponder.agents.text.env_references import expanded
+from ponder.agents.models.address import base_of, protocol_of
+from ponder.agents.models.credentials import key_of
+from ponder.agents.models.settings import Model
 from ponder.agents.text.secret_values import header_secrets
 
 # Seconds of silence before a reply counts as stalled.
 _HOSTED_TIMEOUT = 120.0
 _OWN_MACHINE_TIMEOUT = 600.0
-_SET_IT = "Set that environment variable and start ponder again."
 _UNLISTED = "registered_by_ponder"
 _THINKS_APART = re.compile(r"(^|[/.])(claude-|gemini-|gpt-\d|o\d)")
 
@@ -164,36 +162,3 @@ def _route(model: Model, listing: Mapping[str, Any]) -> str:
     if is_openai and is_at_home and has_route and listing.get("supports_reasoning"):
         return f"openai/responses/{model.model.rpartition('/')[2]}"
     return model.model
-
-
-def key_of(model: Model) -> str | None:
-    if model.api_key_env:
-        key = os.environ.get(model.api_key_env, "").strip()
-        if key:
-            return _sendable(key, f"The key in {model.api_key_env}")
-        cause = f"{model.label} needs the key in {model.api_key_env}, which is not set."
-        raise Failure(cause, _SET_IT)
-    openai_route = protocol_of(model) == "openai"
-    if openai_route and model.api_base and urlsplit(model.api_base).hostname != "api.openai.com":
-        # Given no key, litellm would send OPENAI_API_KEY to this server, or fail if that is unset.
-        return "none"
-    return None
-
-
-def headers_of(model: Model) -> dict[str, str]:
-    """The model's headers, with their references filled in."""
-    headers = {}
-    for name, value in model.headers.items():
-        header = f"The {name} header of {model.label}"
-        try:
-            headers[name] = _sendable(expanded(value).strip(), header)
-        except LookupError as error:
-            raise Failure(f"{header} has no value: {error}.", _SET_IT) from None
-    return headers
-
-
-def _sendable(value: str, what: str) -> str:
-    if not is_plain(value):  # The HTTP client's error would quote it.
-        cause = f"{what} holds a line break or another stray character."
-        raise Failure(cause, "Copy it afresh, and start ponder again.")
-    return value

@@ -5,18 +5,17 @@ is loaded.
 """
 
 import re
-from contextlib import suppress
 from typing import Any
 
-from ponder.agents.models.discovery.listing import proxy_for
-from ponder.agents.models.discovery.ollama import litellm_address
-from ponder.agents.models.gateway.address import base_of
-from ponder.agents.models.gateway.endpoint import Endpoint, headers_of, key_of
+from ponder.agents.models.address import base_of
+from ponder.agents.models.credentials import key_of
+from ponder.agents.models.discovery.ollama import ask, name_of
+from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.settings import Model
 
 _SMALLEST_USUAL_WINDOW = 4096
 _NUM_CTX = re.compile(r"^num_ctx\s+(\d+)", re.MULTILINE)
-_PATIENCE, _LOADING_PATIENCE = 5.0, 300.0  # In seconds.
+_LOADING_PATIENCE = 300.0  # In seconds.
 
 
 class OllamaModels:
@@ -30,7 +29,7 @@ class OllamaModels:
         route = f"ollama_chat/{name}"
         _register(litellm, route)
         if not self._shown.get(key):
-            self._shown[key] = await _ask(model, "/api/show", {"model": name})
+            self._shown[key] = await ask(model, "/api/show", {"model": name})
         can = self._shown[key].get("capabilities")
         sees, thinks = ("vision" in can, "thinking" in can) if can else (None, None)
         window = model.context_window or await self._window(model, name, prompt_tokens)
@@ -44,7 +43,7 @@ class OllamaModels:
         if key not in self._windows and shown:
             window = await _loaded_window(model, name)
             if window is None and prompt_tokens > _SMALLEST_USUAL_WINDOW // 2:
-                await _ask(model, "/api/generate", {"model": name}, _LOADING_PATIENCE)  # Loads it.
+                await ask(model, "/api/generate", {"model": name}, _LOADING_PATIENCE)  # Loads it.
                 window = await _loaded_window(model, name)
             if window is not None:
                 self._windows[key] = window
@@ -52,29 +51,11 @@ class OllamaModels:
 
 
 async def _loaded_window(model: Model, name: str) -> int | None:
-    for each in (await _ask(model, "/api/ps")).get("models") or ():
-        is_it = isinstance(each, dict) and each.get("name") in (name, f"{name}:latest")
+    for each in (await ask(model, "/api/ps")).get("models") or ():
+        is_it = isinstance(each, dict) and each.get("name") in (name, name_of(model))
         if is_it and isinstance(window := each.get("context_length"), int) and window > 0:
             return window
     return None
-
-
-async def _ask(
-    model: Model, path: str, body: object = None, patience: float = _PATIENCE
-) -> dict[str, Any]:
-    """Nothing, if that fails. The call that follows will then say what is wrong."""
-    import httpx2
-
-    url, key = (base_of(model) or litellm_address()) + path, key_of(model)
-    headers = ({"Authorization": f"Bearer {key}"} if key else {}) | headers_of(model)
-    with suppress(httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError):
-        transport = httpx2.AsyncHTTPTransport(verify=url.startswith("https"), proxy=proxy_for(url))
-        async with httpx2.AsyncClient(transport=transport, timeout=patience) as client:
-            method = "GET" if body is None else "POST"
-            response = await client.request(method, url, json=body, headers=headers)
-            if isinstance(answer := response.raise_for_status().json(), dict):
-                return answer
-    return {}
 
 
 def _register(litellm: Any, route: str) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 from urllib.parse import urlsplit
 
-from ponder.agents.models.gateway.address import protocol_of
+from ponder.agents.models.address import protocol_of
 from ponder.agents.models.settings import Model
 
 # OpenRouter knows an app by its address, and one without a site by a local address and a title.

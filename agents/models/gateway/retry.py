@@ -7,18 +7,18 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from typing import Any
 
+from ponder.agents.models.address import with_version
 from ponder.agents.models.calls import Completion, Request, Watcher
 from ponder.agents.models.gateway import cost
-from ponder.agents.models.gateway.address import with_version
 from ponder.agents.models.gateway.arguments import Arguments
 from ponder.agents.models.gateway.attempt import StreamedRequest
 from ponder.agents.models.gateway.caching import ColdCaches
 from ponder.agents.models.gateway.capabilities import JSON_MODE, SCHEMA, TOOLS, option_to_drop
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import EmptyReply, Fault, Remedy, Stall
-from ponder.agents.models.gateway.passages import with_passages
 from ponder.agents.models.gateway.silent_cut import SilentCut, was_cut
 from ponder.agents.models.messages import Message, Text, ToolOutput
+from ponder.agents.models.passages import with_passages
 from ponder.agents.models.settings import Identity, Model
 from ponder.agents.models.tokens import size_of, size_of_tools
 from ponder.agents.models.window import fitted, lost_from, with_a_word_on_the_gap

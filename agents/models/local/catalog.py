@@ -1,4 +1,4 @@
-"""What a `local/…` name points to, and the built-in models."""
+"""What a `local/…` name points to, and the models that ponder can convert itself."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -7,17 +7,17 @@ from ponder.agents.files.paths import models_folder
 from ponder.agents.models.settings import LOCAL_PREFIX, Model
 
 # Models this small answer worse when sampled, and without a limit some replies never end.
-_TINY_DEFAULTS: dict[str, object] = {"temperature": 0.0, "max_tokens": 512}
+_SMOLLM2_DEFAULTS: dict[str, object] = {"temperature": 0.0, "max_tokens": 512}
 
 
-class BuiltIn(NamedTuple):
+class CatalogEntry(NamedTuple):
     repository: str
     checkpoint_bytes: int
     """The download, if the model has to be converted."""
     disk_bytes: int
     ready: tuple[str, str] | None = None
     """The repository and name of a GGUF file that needs no converting."""
-    defaults: dict[str, object] = _TINY_DEFAULTS
+    defaults: dict[str, object] = _SMOLLM2_DEFAULTS
 
     @property
     def model(self) -> Model:
@@ -33,25 +33,25 @@ class BuiltIn(NamedTuple):
         )
 
 
-SMOLLM3 = BuiltIn(
+SMOLLM3 = CatalogEntry(
     "HuggingFaceTB/SmolLM3-3B",
     6_170_000_000,
     1_910_000_000,
     ("ggml-org/SmolLM3-3B-GGUF", "SmolLM3-Q4_K_M.gguf"),
     {"reasoning_effort": "off", "context_window": 8192, "max_tokens": 3072},
 )
+"""The built-in model."""
 SMOLLM2 = (
-    BuiltIn("HuggingFaceTB/SmolLM2-135M-Instruct", 271_000_000, 145_000_000),
-    BuiltIn(
+    CatalogEntry("HuggingFaceTB/SmolLM2-135M-Instruct", 271_000_000, 145_000_000),
+    CatalogEntry(
         "HuggingFaceTB/SmolLM2-360M-Instruct",
         726_000_000,
         386_000_000,
         ("HuggingFaceTB/SmolLM2-360M-Instruct-GGUF", "smollm2-360m-instruct-q8_0.gguf"),
     ),
-    BuiltIn("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000, 1_015_000_000),
+    CatalogEntry("HuggingFaceTB/SmolLM2-1.7B-Instruct", 3_425_000_000, 1_015_000_000),
 )
-SMALL = SMOLLM2[1]
-BUILT_IN = (SMOLLM3, *SMOLLM2)
+"""These run only where a config names them."""
 
 
 class Source(NamedTuple):
@@ -62,8 +62,9 @@ class Source(NamedTuple):
     file: str | None = None
 
     @property
-    def built_in(self) -> BuiltIn | None:
-        return next((entry for entry in BUILT_IN if entry.repository == self.repository), None)
+    def entry(self) -> CatalogEntry | None:
+        catalog = (SMOLLM3, *SMOLLM2)
+        return next((entry for entry in catalog if entry.repository == self.repository), None)
 
 
 def source_of(model: Model) -> Source:
@@ -87,11 +88,17 @@ def with_local_defaults(model: Model) -> Model:
     if not model.is_local:
         return model
     defaults: dict[str, object] = {"max_concurrency": 4, "context_window": 4096}
-    if built_in := source_of(model).built_in:
-        defaults |= built_in.defaults
+    if entry := source_of(model).entry:
+        defaults |= entry.defaults
     given = model.model_dump(exclude_unset=True, exclude_none=True)
     unset = {key: value for key, value in defaults.items() if key not in given}
     return model.model_copy(update=unset)
+
+
+def download_of(model: Model) -> str:
+    """The size of its download in brackets, after a space, if that is known."""
+    entry = source_of(model).entry
+    return f" ({entry.download_text})" if entry else ""
 
 
 def size_text(size: int) -> str:

@@ -104,8 +104,8 @@ class Downloads:
                     path=str(source.path),
                     repository=source.repository,
                     file=source.file,
-                    convert=source.built_in is not None,
-                    ready=source.built_in and source.built_in.ready,
+                    convert=source.entry is not None,
+                    ready=source.entry and source.entry.ready,
                 )
                 while "stage" in (report := await child.next_report()):
                     progress.stage, progress.part = report["stage"], report.get("part", "")

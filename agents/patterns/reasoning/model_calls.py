@@ -39,11 +39,10 @@ def _told(tree: Tree, *texts: str | None) -> list[Message]:
 async def expand(tree: Tree, node: Node) -> list[Node]:
     """Give the node its next thoughts. With no new one, or if the call fails, its line ends."""
     options, step, is_root = tree.options, tree.step_of(node), node is tree.root
-    profile = step.team.profiles[options.model]
-    terse, plans = profile.terse, options.interim_execution
+    terse, plans = step.team.profiles[options.model].terse, options.interim_execution
     shape = prompts.thoughts_shape(options.branching, terse, plans)
     task = prompts.next_steps(node, tree.lessons, tree.number, tree.shares_comments and not terse)
-    role = prompts.PLANNER if plans else prompts.thinker(profile)
+    role = prompts.PLANNER if plans else prompts.TERSE_THINKER if terse else prompts.THINKER
     messages = briefing(tree, [node], task, role, prompts.THINKER_CODE if options.sandbox else None)
     said = None
     for _ in range(2 if is_root else 1):  # Without the first thoughts there is no search at all.

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model, model_validator
 
-from ponder.agents.models.profile import Profile
 from ponder.agents.models.structured import NotBoolean, Shape, short_text
 from ponder.agents.patterns.reasoning.dropped import dropped_text
 from ponder.agents.patterns.reasoning.nodes import Node
@@ -17,10 +16,10 @@ PLANNER = "You work out the user's request one step at a time, and offer choices
 """The thinker's part where an executor carries the steps out."""
 TERSE_THINKER = (
     "You work out the user's request one step at a time. A step states a new finding: a "
-    "calculation with its result, or a fact with its reason. It is never a plan."
+    "calculation with its result, or a fact with its reason. It is never a plan. "
+    'Write "The boxes hold 4 * 6 = 24", and not "Calculate what the boxes hold".'
 )
-NOT_A_PLAN = 'Write "The boxes hold 4 * 6 = 24", and not "Calculate what the boxes hold".'
-"""Without this, a small model only plans. A tiny one would copy it."""
+"""Without the example, a small model only plans."""
 THINKER = """\
 You work on the user's request one step at a time, and write rival versions of the next step. \
 A step does its work: it makes the calculation, the argument or the design, and says what it \
@@ -110,12 +109,6 @@ def ratings_shape(count: int, scale: int, terse: bool) -> type[Ratings]:
     meaning = f"a list with one object for each candidate, in order, with {keys}"
     ratings = Field(min_length=count, max_length=count, description=meaning)
     return create_model("Ratings", __base__=Ratings, ratings=(list[each], ratings))  # type: ignore[valid-type]
-
-
-def thinker(profile: Profile) -> str:
-    if not profile.terse:
-        return THINKER
-    return TERSE_THINKER if profile.needs_examples else f"{TERSE_THINKER} {NOT_A_PLAN}"
 
 
 def _name(node: Node) -> str:

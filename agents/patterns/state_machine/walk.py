@@ -56,7 +56,7 @@ class Walk:
 
     def examples(self, messages: list[Message]) -> list[Message]:
         """Without them, a model that cannot judge asks about everything, in the user's words."""
-        return messages if self.profile.needs_examples or not self.profile.judges_well else []
+        return [] if self.profile.judges_well else messages
 
     @property
     def unread(self) -> list[str]:

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
-from ponder.agents.config.load import load_as_chosen, load_config
+from ponder.agents.config.load import load_config
+from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import PROVIDERS, ROLES
 from ponder.agents.errors import BadInput
 from ponder.agents.models.gateway import litellm_loader
@@ -37,19 +40,16 @@ def test_an_unset_role_takes_the_nearest_and_the_cheaper_on_a_tie(load, models, 
 
 
 @pytest.mark.parametrize(
-    ("text", "choice", "branching", "writer"),
+    ("text", "branching", "writer"),
     [
-        ("", "standard", 2, "advanced"),
-        ("", "small", 2, "intermediate"),
-        ('[agents.reason]\nanswer_model = "basic"\nbranching = 3', "standard", 3, "basic"),
-        (tables(basic="local/HuggingFaceTB/SmolLM3-3B", advanced="a"), None, 2, "intermediate"),
-        (tables(basic="b", advanced="a"), None, 4, "intermediate"),
+        ("", 2, "advanced"),
+        ('[agents.reason]\nanswer_model = "basic"\nbranching = 3', 3, "basic"),
+        (tables(basic="local/HuggingFaceTB/SmolLM3-3B", advanced="a"), 2, "intermediate"),
+        (tables(basic="b", advanced="a"), 4, "intermediate"),
     ],
 )
-def test_a_slow_model_searches_less_and_thinks_over_its_answer(
-    load, text, choice, branching, writer
-):
-    reason = load(text, built_in_choice=choice).team.agents["reason"]
+def test_a_slow_model_searches_less_and_thinks_over_its_answer(load, text, branching, writer):
+    reason = load(text).team.agents["reason"]
     assert (reason.branching, reason.writer) == (branching, writer)
 
 
@@ -117,16 +117,24 @@ def test_with_nothing_set_the_ladder_is_one_built_in_model_at_rising_effort(load
     assert team.models[team.agents["chat"].model].reasoning_effort == "off"
 
 
-def test_the_small_choice_is_one_model(load):
-    assert tiers_of(load(built_in_choice="small").team) == [("SmolLM2-360M", None)]
-
-
-def test_whoever_chose_smollm2_keeps_it_and_is_told_once_of_the_new_model(home, ponder):
-    (home / "preferences.json").write_text('{"built_in_models": 2}')
-    team = load_as_chosen(None, None).team
-    assert tiers_of(team) == [("SmolLM2-135M", None), ("SmolLM2-360M", None)]
-    assert team.models[team.agents["chat"].model].label == "SmolLM2-360M"
-    assert ["SmolLM3" in ponder("ask", "Hi").err for _ in range(2)] == [True, False]
+@pytest.mark.parametrize(
+    ("stored", "is_told"),
+    [
+        ({"built_in_models": 3}, True),
+        ({"built_in": "small", "has_heard_of_smollm3": True}, True),
+        ({"has_heard_of_smollm3": True}, True),  # It was fetched with `ask --yes`.
+        ({"built_in": "standard", "built_in_models": 2, "has_heard_of_smollm3": True}, False),
+        ({}, False),
+    ],
+)
+def test_whoever_chose_smollm2_is_told_once_and_asked_before_a_download(
+    home, ponder, stored, is_told
+):
+    (home / "preferences.json").write_text(json.dumps(stored | {"theme": "paper"}))
+    first, second = ponder("ask", "Hi"), ponder("ask", "Hi")
+    assert ["replaced SmolLM2" in each.err for each in (first, second)] == [is_told, False]
+    assert first.code == 3 and "Download SmolLM3-3B" in first.err
+    assert Preferences.read().theme == "paper"
 
 
 @pytest.mark.parametrize("variable", PROVIDERS)

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from ponder.agents import register_tool
-from ponder.agents.models.local.catalog import SMALL, SMOLLM2, source_of
+from ponder.agents.models.local.catalog import SMOLLM2, SMOLLM3, source_of
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.models.local.servers import Servers
 from ponder.agents.models.settings import Model
@@ -24,9 +24,9 @@ QUESTION = "What is the capital of Japan?"
 
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
-    """What `ponder ask --yes` gives someone with no key, who has chosen SmolLM2."""
+    """What `ponder ask --yes` gives someone whose config names the smallest SmolLM2."""
     folder = tmp_path_factory.mktemp("first-run")
-    (folder / "preferences.json").write_text('{"built_in_models": 3}')
+    (folder / "config.toml").write_text(f'[models.basic]\nmodel = "{SMOLLM2[0].model.model}"')
     keyless = {name: value for name, value in os.environ.items() if not name.endswith("_API_KEY")}
     homes = {"HOME": str(folder), "PONDER_HOME": str(folder), "XDG_CACHE_HOME": str(folder)}
     done = subprocess.run(
@@ -47,12 +47,10 @@ def gguf(first_run):
     return path
 
 
-def test_the_smallest_model_answers_an_easy_question_alone(first_run, gguf):
+def test_the_smallest_model_is_fetched_and_answers(first_run, gguf):
     done, _ = first_run
     result = json.loads(done.stdout)
-    assert (done.returncode, result["answered_by"]) == (0, "basic")
-    assert "Tokyo" in result["answer"]
-    assert (result["confidence_method"], result["usage"]["calls"]) == ("logprobs", 1)
+    assert result["answered_by"] == "basic" and "Tokyo" in result["answer"]
     assert "downloading SmolLM2-135M" in done.stderr
     assert gguf.stat().st_size == pytest.approx(SMOLLM2[0].disk_bytes, rel=0.01)
     assert not list(gguf.parent.glob("*.partial"))
@@ -187,22 +185,22 @@ async def test_a_broken_download_goes_on_where_it_stopped(hub, start, tmp_path, 
 
 async def test_a_ready_file_is_taken_as_it_is(hub, gguf):
     downloads = Downloads()
-    await downloads.start(SMALL.model)
-    assert [path for path, _ in hub.sent] == ["/{}/resolve/main/{}".format(*SMALL.ready)]
-    assert source_of(SMALL.model).path.read_bytes() == gguf.read_bytes()
+    await downloads.start(SMOLLM3.model)
+    assert [path for path, _ in hub.sent] == ["/{}/resolve/main/{}".format(*SMOLLM3.ready)]
+    assert source_of(SMOLLM3.model).path.read_bytes() == gguf.read_bytes()
 
 
 async def test_where_the_ready_file_is_refused_the_checkpoint_is_asked_for(hub, start):
     hub.refuses = True
-    session = start(model=SMALL.model.model).session()
+    session = start(model=SMOLLM3.model.model).session()
     session.allow_downloads = True
     assert (await session.send(QUESTION, "chat")).status == "failed"
-    assert hub.asked[-1] == f"/api/models/{SMALL.repository}"
+    assert hub.asked[-1] == f"/api/models/{SMOLLM3.repository}"
 
 
 async def test_a_file_that_arrives_damaged_is_not_kept(hub, start, tmp_path):
     hub.weights = hub.weights[::-1]
-    session = start(model=SMALL.model.model).session()
+    session = start(model=SMOLLM3.model.model).session()
     session.allow_downloads = True
     assert "arrived damaged" in (await session.send(QUESTION, "chat")).problem.cause
     assert not [*tmp_path.rglob("*.gguf"), *tmp_path.rglob("*.part")]

@@ -7,7 +7,7 @@ from tests.support.provider import considered
 
 
 @pytest.mark.parametrize(
-    ("name", "is_tiny"),
+    ("name", "is_small"),
     [
         ("ollama_chat/smollm2:135m", True),
         ("ollama_chat/smollm2", True),
@@ -23,9 +23,9 @@ from tests.support.provider import considered
         ("openai/gpt-6-luna", False),
     ],
 )
-def test_the_profile_follows_the_size_and_not_the_place(name, is_tiny):
+def test_the_profile_follows_the_size_and_not_the_place(name, is_small):
     profile = profile_of(Model(model=name))
-    assert (profile.terse, profile.needs_examples, not profile.judges_well) == (is_tiny,) * 3
+    assert (profile.terse, not profile.judges_well) == (is_small, is_small)
 
 
 def test_a_file_with_no_size_in_its_name_is_weighed(tmp_path):
@@ -38,15 +38,18 @@ def test_the_config_overrules_the_guess():
     assert not profile_of(Model(**tiny)).calls_tools
     assert profile_of(Model(**tiny, profile="capable")) == Profile()
     changed = profile_of(Model(**tiny, profile={"terse": False}))
-    assert changed.needs_examples and not changed.terse
+    assert not (changed.judges_well or changed.terse)
+
+
+def test_the_keys_of_the_tiny_profile_still_load():
+    small = profile_of(Model(model="a", profile="small"))
+    assert profile_of(Model(model="a", profile={"base": "tiny", "needs_examples": True})) == small
 
 
 @pytest.mark.parametrize(
     ("line", "has_examples"), [("", False), ('profile = "small"', True), ('profile = "tiny"', True)]
 )
-async def test_only_a_small_or_tiny_model_gets_examples(
-    provider, configure, start, line, has_examples
-):
+async def test_only_a_small_model_gets_examples(provider, configure, start, line, has_examples):
     configure(intermediate=line)
     provider.otherwise = reply_to
     await (session := start().session()).send("How far is it?", "clarify")
@@ -87,4 +90,4 @@ async def test_only_a_small_thinker_is_shown_a_worked_step(provider, configure, 
     configure(intermediate=f'profile = "{profile}"')
     provider.otherwise = reply_to
     await start().session().send("How far is it?", "reason")
-    assert ("4 * 6 = 24" in provider.told(0)) is (profile == "small")
+    assert ("4 * 6 = 24" in provider.told(0)) is (profile != "capable")

@@ -1,0 +1,44 @@
+"""The key and the headers that a model's server is sent."""
+
+import os
+from urllib.parse import urlsplit
+
+from ponder.agents.errors import Failure
+from ponder.agents.models.address import protocol_of
+from ponder.agents.models.settings import Model, is_plain
+from ponder.agents.text.env_references import expanded
+
+_SET_IT = "Set that environment variable and start ponder again."
+
+
+def key_of(model: Model) -> str | None:
+    if model.api_key_env:
+        key = os.environ.get(model.api_key_env, "").strip()
+        if key:
+            return _sendable(key, f"The key in {model.api_key_env}")
+        cause = f"{model.label} needs the key in {model.api_key_env}, which is not set."
+        raise Failure(cause, _SET_IT)
+    openai_route = protocol_of(model) == "openai"
+    if openai_route and model.api_base and urlsplit(model.api_base).hostname != "api.openai.com":
+        # Given no key, litellm would send OPENAI_API_KEY to this server, or fail if that is unset.
+        return "none"
+    return None
+
+
+def headers_of(model: Model) -> dict[str, str]:
+    """The model's headers, with their references filled in."""
+    headers = {}
+    for name, value in model.headers.items():
+        header = f"The {name} header of {model.label}"
+        try:
+            headers[name] = _sendable(expanded(value).strip(), header)
+        except LookupError as error:
+            raise Failure(f"{header} has no value: {error}.", _SET_IT) from None
+    return headers
+
+
+def _sendable(value: str, what: str) -> str:
+    if not is_plain(value):  # The HTTP client's error would quote it.
+        cause = f"{what} holds a line break or another stray character."
+        raise Failure(cause, "Copy it afresh, and start ponder again.")
+    return value
