@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import sys
 from contextlib import suppress
@@ -9,6 +10,7 @@ from contextlib import suppress
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.material.masking import masked
+from ponder.agents.material.secret_files import is_secret_file
 from ponder.agents.store.drafts import CommandOutput
 from ponder.agents.text.clean import decode, printable, with_plain_newlines
 
@@ -41,5 +43,7 @@ async def run_command(command: str) -> CommandOutput:
                 else:
                     os.killpg(process.pid, signal.SIGKILL)
     text = printable(with_plain_newlines(decode(data, "replace"))).rstrip()
-    text = await asyncio.to_thread(masked, text)  # Now, since the draft is stored with it.
+    # It is masked now, since the draft is stored with it.
+    names_a_secret_file = any(map(is_secret_file, re.findall(r"[\w~-]*[./][\w./-]+", command)))
+    text = await asyncio.to_thread(masked, text, names_a_secret_file)
     return CommandOutput(command, "\n".join(filter(None, [text, ending])))

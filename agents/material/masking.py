@@ -14,11 +14,17 @@ from typing import NamedTuple
 
 from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
-from ponder.agents.material.secret_spans import Span, secret_spans
+from ponder.agents.material.secret_files import is_secret_file
+from ponder.agents.material.secret_spans import secret_spans
+from ponder.agents.material.secret_values import Span
 from ponder.agents.text.api_keys import could_be_secret, held_keys, key_mask, key_masks_in
-from ponder.agents.text.format import listed
+from ponder.agents.text.format import listed, plural
 
 _MASK = re.compile(r"\[secret:[\w-]+-[0-9a-f]{6}\]")
+_LIKE_A_MASK = re.compile(  # A model may garble one.
+    r"\[ ?(?i:secret) ?:[^\[\]\n]{1,120}\]?|(?<![\w:])secret:[\w-]{1,120}-[0-9a-f]{6}\b"
+    r"|\[ ?(?i:key) ?: ?[A-Z]+_[A-Z\d_]+ ?\\?\]"
+)
 _MOST_SOUGHT = 100
 """Of the secrets found in one text, so many are also masked wherever else they stand in it."""
 
@@ -29,13 +35,14 @@ class _Masked(NamedTuple):
     mask: str
 
 
-def masked(text: str) -> str:
+def masked(text: str, is_a_secret_file: bool = False) -> str:
     """A known key becomes `[key:NAME]`, and any other secret such as `[secret:password-3fa2c1]`."""
-    return _with_masks(text, _masks_for(text))
+    return _with_masks(text, _masks_for(text, is_a_secret_file))
 
 
 def masked_document(document: Document) -> Document:
-    if not (masks := _masks_for(document.text)):
+    is_a_secret_file = "://" not in document.source and is_secret_file(document.source)
+    if not (masks := _masks_for(document.text, is_a_secret_file)):
         return document
     places = [each.start for each in masks]
     shifts = list(accumulate((len(m.mask) - (m.end - m.start) for m in masks), initial=0))
@@ -44,14 +51,16 @@ def masked_document(document: Document) -> Document:
 
 
 def masks_in(text: str) -> list[str]:
-    return [*key_masks_in(text), *dict.fromkeys(_MASK.findall(text))]
+    """With whatever only looks like one."""
+    return list(dict.fromkeys([*key_masks_in(text), *_LIKE_A_MASK.findall(text)]))
 
 
 def masking_notices(text: str, where: str) -> list[str]:
     """What the user is told of a text that has passed the filter."""
-    names = (re.sub(r"^\[\w+:|(-[0-9a-f]{6})?\]$", "", mask) for mask in masks_in(text))
+    masks = [*key_masks_in(text), *dict.fromkeys(_MASK.findall(text))]
+    names = (re.sub(r"^\[\w+:|(-[0-9a-f]{6})?\]$", "", mask) for mask in masks)
     shown = listed(list(dict.fromkeys(names)))
-    return [f"Masked in {where}: {shown}."] if shown else []
+    return [f"Masked {plural(len(masks), 'secret')} in {where}: {shown}."] if masks else []
 
 
 def restored(text: str, original: str) -> str:
@@ -61,17 +70,19 @@ def restored(text: str, original: str) -> str:
     """
     if not (masks := masks_in(text)):
         return text
-    secrets = {each.mask: original[each.start : each.end] for each in _masks_for(original)}
+    # The file may have been sent under its own name, or through a pipe.
+    found = [*_masks_for(original, True), *_masks_for(original, False)]
+    secrets = {each.mask: original[each.start : each.end] for each in found}
     for mask in masks:
         if (mask in secrets) == (mask in original):
-            raise BadInput(f"{mask} stands for a secret that did not come from that file.")
+            raise BadInput(f"{mask} is garbled, or its secret did not come from that file.")
         text = text.replace(mask, secrets.get(mask, mask))
     return text
 
 
-def _masks_for(text: str) -> list[_Masked]:
+def _masks_for(text: str, is_a_secret_file: bool) -> list[_Masked]:
     """In order, and none overlapping."""
-    keys, spans = held_keys(), list(secret_spans(text))
+    keys, spans = held_keys(), list(secret_spans(text, is_a_secret_file))
     names: dict[str, str] = {}
     for span in spans:
         names.setdefault(text[span.start : span.end], span.name)

@@ -97,7 +97,7 @@ async def test_none_gets_past_the_app(garden, provider, app, echo, home, tmp_pat
         await user.say("!cat out.txt")
         await until(lambda: user.app.chat.state.files)
         await user.ask("And this?")
-        await user.see("Masked in $ cat out.txt")
+        await user.see("secrets in $ cat out.txt")
     assert "database piped" in provider.told() and "database printed" in provider.told()
     assert not garden.found_in(provider.told() + all_that_is_kept(home))
 

@@ -128,6 +128,13 @@ async def test_a_commands_output_is_shown_kept_and_sent(app, provider, echo, mon
         assert provider.told().endswith("!not a command")
 
 
+async def test_a_command_that_prints_a_secret_file_keeps_its_passwords(app, echo, project):
+    (project / ".env").write_text("REGION=almond\nADMIN=Summer24")
+    async with app() as user:
+        await user.say("!cat .env")
+        await user.see("REGION=almond", "ADMIN=[secret:ADMIN-")
+
+
 async def test_a_message_waits_for_a_command_and_escape_ends_it(app, provider, echo, tmp_path):
     waits = "!while [ ! -e go ]; do sleep 0.02; done; echo $((6 * 7))"
     async with app() as user:
@@ -247,7 +254,7 @@ async def test_a_secret_file_is_attached_only_if_it_is_picked(app, provider, ech
         assert "almond" not in provider.told()
         await user.press(*"See @./.e", "tab")
         await user.ask(" now")
-        await user.see("Masked in .env: DB_PASSWORD.")
+        await user.see("Masked 1 secret in .env: DB_PASSWORD.")
         assert "almond" in provider.told() and "h4zel9nut" not in provider.told()
         await user.say("/attach --unmasked .env")
         await user.see("+ unmasked .env")
