@@ -6,7 +6,8 @@ from contextlib import suppress
 from itertools import chain
 
 from ponder.agents.citations.lines import Citation
-from ponder.agents.citations.quotes import check_quote
+from ponder.agents.citations.negations import is_denied
+from ponder.agents.citations.quotes import Outcome, QuoteCheck, check_quote
 from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
@@ -60,34 +61,34 @@ def _documents_named(
 
 
 def _checked(citation: Citation, documents: Iterable[Document]) -> Source:
-    quote, name = citation.quote, one_line(citation.source, 500)
+    quote, name, is_negated = citation.quote, one_line(citation.source, 500), False
     for document in documents:
-        if (place := _place_in(document, quote, citation.near)) is not None:
-            location, number, sentence = place
-            return Source(
-                number=citation.number,
-                source=document.source,
-                location=location,
-                quote=sentence or quote,
-                verified=True,
-                passage=_passage(document, number, quote),
-            )
-    return Source(number=citation.number, source=name, quote=quote)
+        for found in _checks_in(document, quote, citation.near):
+            if found.verified:
+                return Source(
+                    number=citation.number,
+                    source=document.source,
+                    location=found.location,
+                    quote=found.sentence or quote,
+                    verified=True,
+                    passage=_passage(document, found.number, quote),
+                )
+            is_negated |= found.outcome == "negated"
+    return Source(number=citation.number, source=name, quote=quote, negated=is_negated)
 
 
-def _place_in(document: Document, quote: str, near: int | None) -> tuple[str, int, str] | None:
+def _checks_in(document: Document, quote: str, near: int | None) -> Iterator[QuoteCheck]:
     # A quote inside JSON, or inside quotation marks, may have kept its backslashes.
     unescaped = quote.replace('\\"', '"').replace("\\n", "\n")
     for wording in dict.fromkeys([quote, unescaped, without_line_numbers(unescaped)]):
-        found = check_quote(wording, document, near)
-        if found.verified:
-            return found.location, found.number, found.sentence
+        yield (found := check_quote(wording, document, near))
         # A short line of code is a fair quote, if it stands there to the letter.
         exact = rf"(?<![\w.]){re.escape(wording)}(?![\w]|\.\d)"
         is_short = found.outcome == "too short" and len(wording.strip()) >= _SHORTEST_EXACT_QUOTE
         if is_short and (match := re.search(exact, document.text)):
-            return document.location(*match.span()), document.number_at(match.start()), ""
-    return None
+            outcome: Outcome = "negated" if is_denied(document.text, *match.span()) else "found"
+            location, number = document.location(*match.span()), document.number_at(match.start())
+            yield QuoteCheck(outcome, location, number)
 
 
 def _passage(document: Document, number: int, quote: str) -> str:

@@ -17,6 +17,8 @@ class Span(NamedTuple):
     """What it is, such as the variable that it is assigned to."""
 
 
+# Assignments
+
 _JUDGED = 100  # So much of a value tells what it is, which keeps the time linear.
 _BARE = r"""(?:(?!</)[^\s"'`\\])"""
 _VALUE = rf"""[ \t]{{0,30}}+
@@ -39,6 +41,8 @@ _IN_A_SHELL = re.compile(r"""[A-Z](?<![^\s"':+-].)[A-Z\d_]++(?P<sign>=)(?![\s=])
 _REST_OF_A_VALUE = re.compile(f"{_BARE}*")
 _NAME_BACKWARDS = re.compile(r"(?:(?![nrt]\\)[\w-])*")  # In JSON, a line may start after `\n`.
 
+# What their names say
+
 _PASSWORD = r"pass(?:word|wd|phrase)|pwd|secret|contrase[nñ]a|(?:api|secret)[_-]?key"
 _NAMES_A_PASSWORD = re.compile(rf"(?:{_PASSWORD}|(?:\A|[_-]|db)pass)[_\d]*\Z", re.IGNORECASE)
 _HINTS_AT_A_PASSWORD = re.compile(
@@ -49,10 +53,14 @@ _HINTS_AT_A_PASSWORD = re.compile(
 _NAMES_A_TOKEN = re.compile(r"(?:token|bearer|basic)\Z", re.IGNORECASE)
 _HINTS_AT_A_TOKEN = re.compile(r"token|salt|credential|.key", re.IGNORECASE)
 
+# Values that are no secrets
+
 _STANDS_FOR_A_VALUE = re.compile(
-    r"""\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_.:]+) | \$\([\w-]+(?:\ .*|\))? | %+\w+%.* | %\(\w+\)s | <.*>
-    | \$?\{[{%].* | \$\{.* | .*\{[\w\ .:|!$\[\]-]*\}.* | \+[\w.]+\+ | [\s),;]\s.* | \s.*  # in code
-    | \[(?:secret|key):.*""",
+    r"""\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_.:]+) | \$\([\w-]+(?:\ .*|\))? | \$\{.* | %+\w+%.*  # shell
+    | %s | %\(\w+\)s | <.*> | \{[{%].* | .*\{[\w\ .:|!$\[\]-]*\}.*  # template
+    | \+[\w.]+\+ | [),;]?\s.*  # code between two strings
+    | \W+ | \[(?:secret|key):.*  # masked already
+    """,
     re.VERBOSE,
 )
 _PLACE = re.compile(r"[\w+]+://.*|[~.]*/(?:[A-Za-z._-]+(?:/[\w.:$-]*)*|\w+\.\w+)|[A-Z]:\\.*")
@@ -65,8 +73,13 @@ _NAME_IN_CODE = re.compile(
     | \w+(?i:password|secret|token|key)(?:[A-Z][a-z]+)? | (?![A-Z])\w*(?i:password|secret|key)\d""",
     re.VERBOSE,
 )
-_SENTENCE = re.compile(r"[A-Z]\w*,? [a-z\d].*|(?=.* ).*(?i:pass|secret|key|[^ -~]).*")
-_MIXED = re.compile(r"(?=.*[A-Za-z]).*[\d!#$%^&*+@].*")
+_SENTENCE = re.compile(r"[A-Z]\w*,? (?:\d+\+? )?[a-z].*|(?=.* ).*(?i:pass|secret|key|[^ -~]).*")
+
+# How secrets look
+
+_UNLIKE_A_WORD = re.compile(
+    r"(?=.*[A-Za-z]).*[\d!#$%^&*+@].*|[a-z]{16,}|(?!.*(?:pass|secret|key))[a-z]+(?:[ -][a-z]+){3,}"
+)
 _TOKEN = re.compile(r"(?=.*[A-Za-z]\d)(?=.*[^\W_]{8})\S{16,}")
 
 _RUN = re.compile(r"[A-Za-z\d!@#$%^&*()+]{12,}")
@@ -90,22 +103,18 @@ def secret_values(text: str, is_a_secret_file: bool) -> Iterator[Span]:
                 done = span.end
                 yield span
     for word in _WORD_OF_A_FILE.finditer(text) if is_a_secret_file else ():
-        if _is_more_than_a_setting(word[0][:_JUDGED]):
+        if _is_odd_for_a_setting(word[0][:_JUDGED]):
             yield Span(*word.span(), "value")
 
 
 def could_be_a_password(value: str) -> bool:
     """Not a plain word, and nothing that stands for a password, such as `$PASSWORD`."""
-    is_odd = (
-        _MIXED.fullmatch(value)
-        or re.fullmatch("[a-z]{16,}", value)
-        or _is_choppy(value, is_suspect=True)
-    )
+    is_odd = _UNLIKE_A_WORD.fullmatch(value) or _is_choppy(value, is_suspect=True)
     return bool(is_odd) and not stands_for_a_value(value)
 
 
 def stands_for_a_value(value: str) -> bool:
-    return bool(_STANDS_FOR_A_VALUE.fullmatch(value) or re.fullmatch(r"\W+|%s", value))
+    return bool(_STANDS_FOR_A_VALUE.fullmatch(value))
 
 
 def _secrets_after(match: re.Match[str], is_a_secret_file: bool) -> Iterator[Span]:
@@ -113,33 +122,41 @@ def _secrets_after(match: re.Match[str], is_a_secret_file: bool) -> Iterator[Spa
     before = text[max(name_end - 80, 0) : name_end][::-1]
     name = _NAME_BACKWARDS.findall(before)[0][::-1]
     sign_before = before[len(name) : len(name) + 1]
-    is_loose = bool(match.groupdict().get("loose"))
-    is_in_a_shell = name.isupper() and text[name_end : match.end()] == "="
     start, end = match.span("quoted" if match["quote"] else "bare")
+    # With a comma after it, `NAME=value` is an argument of a call.
+    is_in_a_shell = name.isupper() and text[name_end : match.end()] == "=" and text[end - 1] != ","
     value = text[start:end] if match["quote"] else _cut(text[start:end], sign_before, is_in_a_shell)
-    head = value[:_JUDGED]
+    head, is_a_setting = value[:_JUDGED], is_in_a_shell or is_a_secret_file
     if len(value) < 6 or f"{sign_before}{name}" in ("[secret", "[key") or stands_for_a_value(value):
         return
     if _PLACE.fullmatch(head) or (" " in head and match.re is _IN_A_SHELL):
         for word in _LETTERS_AND_DIGITS.finditer(value) if is_in_a_shell else ():
             if _looks_random(word[0]):
                 yield Span(start + word.start(), start + word.end(), name)
-        return
-    is_a_flag = name.startswith("--") and _NAMES_A_PASSWORD.search(name)
-    takes_words = is_a_secret_file or (is_in_a_shell and not text.startswith(",", end - 1))
-    is_data = takes_words or is_a_flag or (match["quote"] and not is_loose)
-    is_noise = (is_data or re.search("[!@#%^&]", head)) and _looks_random(head)
-    if not (match["quote"] or is_noise) and _CALL.fullmatch(head):
-        return
-    is_announced = match["quote"] or is_data or _NAMES_A_TOKEN.search(name)
-    if is_loose and (name.lower() == "pass" or not is_announced):
-        return
-    if not is_data and _is_a_name(head):
-        return
-    if _is_secret(name, head, takes_words) or (is_a_secret_file and _is_more_than_a_setting(head)):
+    elif not _is_code_or_prose(match, name, head, is_a_setting) and (
+        _is_secret(name, head, is_a_setting) or (is_a_secret_file and _is_odd_for_a_setting(head))
+    ):
         if not match["quote"] and end - start == _JUDGED:
             value = _cut(_REST_OF_A_VALUE.findall(text, start, start + 5000)[0], sign_before, True)
         yield Span(start, start + len(value), name)
+
+
+def _is_code_or_prose(match: re.Match[str], name: str, value: str, is_a_setting: bool) -> bool:
+    is_loose = match.groupdict().get("loose")
+    is_data = is_a_setting or (name.startswith("--") and _NAMES_A_PASSWORD.search(name))
+    if not match["quote"] and _CALL.fullmatch(value):
+        return not ((is_data or re.search("[!@#%^&]", value)) and _looks_random(value))
+    if is_data:
+        return False
+    if is_loose and (name.lower() == "pass" or not (match["quote"] or _NAMES_A_TOKEN.search(name))):
+        return True
+    if match["quote"] and not is_loose:
+        return bool(_SENTENCE.fullmatch(value))
+    # Kubernetes has names such as `db-auth-v1` for its secrets, but not for passwords.
+    is_a_name = _is_a_name(value) and not (
+        "-" in value.replace("->", "") and "pass" in name.lower()
+    )
+    return is_a_name or bool(_SENTENCE.fullmatch(value))
 
 
 def _cut(value: str, sign_before: str, is_in_a_shell: bool) -> str:
@@ -149,20 +166,16 @@ def _cut(value: str, sign_before: str, is_in_a_shell: bool) -> str:
     return value.rstrip(";," if is_in_a_shell else ";,.:)}]")
 
 
-def _is_secret(name: str, value: str, takes_words: bool) -> bool:
-    if _SENTENCE.fullmatch(value):
-        return False
+def _is_secret(name: str, value: str, is_a_setting: bool) -> bool:
     if _NAMES_A_PASSWORD.search(name):
         # `DB_PASSWORD=swordfish` holds a password, and `DB_PASSWORD=password` shows where one goes.
-        is_a_word = (
-            takes_words and value.isalnum() and value.upper() not in f"{name.upper()} PASSWORD"
-        )
-        return is_a_word or value.isdigit() or value.count(" ") > 2 or could_be_a_password(value)
-    if _HINTS_AT_A_PASSWORD.search(name) and _is_more_than_a_setting(value):
+        is_a_word = is_a_setting and value.isalnum() and value.upper() not in f"{name} PASSWORD"
+        return is_a_word or value.isdigit() or could_be_a_password(value)
+    if _HINTS_AT_A_PASSWORD.search(name) and _is_odd_for_a_setting(value):
         return not _is_a_name(value)
     if _NAMES_A_TOKEN.search(name) and _TOKEN.fullmatch(value):
         return True
-    return bool(takes_words or _HINTS_AT_A_TOKEN.search(name)) and _looks_random(value)
+    return bool(is_a_setting or _HINTS_AT_A_TOKEN.search(name)) and _looks_random(value)
 
 
 def _is_a_name(value: str) -> bool:
@@ -171,7 +184,7 @@ def _is_a_name(value: str) -> bool:
     return bool(_NAME_IN_CODE.fullmatch(_NUMBER_OF_A_TYPE.sub(r"\1", value))) and not is_random
 
 
-def _is_more_than_a_setting(value: str) -> bool:
+def _is_odd_for_a_setting(value: str) -> bool:
     """`eu-west-1` and `db2.example.com` are settings."""
     return _looks_random(value) or (could_be_a_password(value) and not _SETTING.fullmatch(value))
 

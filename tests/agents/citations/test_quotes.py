@@ -187,3 +187,11 @@ def test_a_negation_that_is_only_nearby_brings_the_whole_sentence(text):
 
 def test_a_place_where_the_quote_stands_goes_before_one_where_it_is_negated():
     assert check_marked("Guests may not park by the gate.\nOwners {park by the gate}.").number == 2
+
+
+@pytest.mark.parametrize("quote", ["mix bleach with ammonia", "mix bleach"])
+def test_the_user_is_told_of_the_negation(provider, configure, ponder, tmp_path, quote):
+    (tmp_path / "a.md").write_text("Do not mix bleach with ammonia.")
+    provider.script(middle=f'Mix them [1].\n\n[1] a.md: "{quote}"')
+    result = ponder("ask", "--agent", "chat", "-a", "a.md", "May I?")
+    assert result.code == 3 and "leaves out a negation in a.md" in result.err

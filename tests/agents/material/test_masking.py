@@ -49,6 +49,8 @@ def test_a_secret_is_masked_on_its_line_and_restored(kind):
         "password: «%Hunter9»",
         "password: «Summer.Rain2024»",
         "password: «hunter2»",
+        "password: «correct-horse-9»",
+        'DB_PASSWORD="«Correct horse 9»"',
         "postgres://app:«%40Hunter9xyz»@db",
         "postgres://app:«p@ss9word»@db/a@b",
         "postgres://me@corp.com:«Hunter18xyz9»@db",
