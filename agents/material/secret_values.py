@@ -64,7 +64,9 @@ _STANDS_FOR_A_VALUE = re.compile(
     re.VERBOSE,
 )
 _PLACE = re.compile(r"[\w+]+://.*|[~.]*/(?:[A-Za-z._-]+(?:/[\w.:$-]*)*|\w+\.\w+)|[A-Z]:\\.*")
-_CALL = re.compile(r"[$@&*!]?[A-Za-z_][\w.:>?$-]{2,}[(\[<{][^!@#%^]*|[(\[{<].*|0x[\da-f]{,16}")
+_CALL = re.compile(
+    r"[$@&*!]?(?:[A-Za-z_][\w.:>?$-]{2,}|[a-z_]+)[(\[<{][^!@#%^]*|[(\[{<].*|0x[\da-f]{,16}"
+)
 _NUMBER_OF_A_TYPE = re.compile(r"(int|bytes|base|float|sha|utf)\d+", re.IGNORECASE)
 _NAME_IN_CODE = re.compile(
     r"""[$@&*!]*[A-Za-z_]+[!?]?  # a word

@@ -120,6 +120,7 @@ def test_strong_passwords_are_masked(line, signs, length):
         "password: String!",
         "password: Base64String",
         "secret: bytes32",
+        "    password=b(password),",
         "existingSecret: postgres-auth-v1",
         "first_pass = stage2_out",
         "password = $this->password;",
