@@ -19,7 +19,7 @@ TABLE_BYTES = 100 * MB
 """And as many characters: a table is never sent whole."""
 TEXT_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson")
 UNPACKED_BYTES = 300 * MB
-"""Of a Word, PowerPoint or Excel file, each of which is a zip archive."""
+"""Of an Office, OpenDocument or EPUB file, each of which is a zip archive."""
 CONVERSION_SECONDS = 60
 CONVERSION_MEMORY_BYTES = 2_000 * MB
 FOLDER_FILES = 200_000

@@ -7,12 +7,13 @@ words, numbers and signs, so a match gives the lines of the original.
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Literal, NamedTuple
 
 import regex
 
 from ponder.agents.citations.negations import hides_a_negation, is_denied, negated_sentence
+from ponder.agents.citations.running_text import running_text
 from ponder.agents.material.document import Document
 from ponder.agents.material.terms import UNSPACED_SCRIPTS
 
@@ -54,14 +55,16 @@ _ELLIPSIS = regex.compile(r"\[\.{3}\]|\(\.{3}\)|\.{3,}|\. \. \.")
 
 # White space, with the mark that starts each line of a comment or of a block quote.
 _SPACE = r"(?:\n[ \t]*+(?:#+|>+|//+|\*)(?=\s)|\s)"
-_HYPHENATION = r"(?:-\n\s*+)?"
+# A line may end within a word: after a hyphen, or in Korean anywhere.
+_WRAP = r"(?:(?<=\p{L})-\n\s*+|(?<=\p{Hangul}) ?\n\s*+)?"
 # "possible" is not in "impossible", nor "5 m" in "2.5 m" or "-5 m", nor "we can" in "we can't".
 _STARTS_INSIDE_WORD = regex.compile(
-    rf"(?<={_SPACED}|\p{{L}}-\n?){_SPACED}|(?<=\d[.,]|(?:^|[\s(=])[-.])\d", regex.V1
+    rf"(?<={_SPACED}|\p{{L}}-\n?){_SPACED}|(?<=\d[.,^]|(?:^|[\s(=])[-.])\d", regex.V1
 )
 _ENDS_INSIDE_WORD = regex.compile(
-    rf"(?<={_SPACED})(?:{_SPACED}|'t\b|-\n\p{{Ll}})|(?<=\d)[.,]\d", regex.V1
+    rf"(?<={_SPACED})(?:{_SPACED}|'t\b|-\n\p{{Ll}})|(?<=\d)[.,^]\d|(?<=\d)\^[-(]", regex.V1
 )
+_POWER = regex.compile("[⁺⁻]?[⁰¹²³⁴-⁹]+")
 
 Outcome = Literal["found", "negated", "not found", "too short", "too long"]
 """A quote is negated if its words are there, but it leaves out a negation that governs them."""
@@ -97,8 +100,7 @@ def check_quote(quote: str, document: Document, near: int | None = None) -> Quot
     if _size(_ELLIPSIS.sub("", _without_markdown(_LINE_NUMBER.sub("", quote)))) < SHORTEST_QUOTE:
         return QuoteCheck("too short")
     by_line = Document(document.source, document.text)
-    text = _normalised(document.text)
-    for reading, line_number in _readings(quote):
+    for (reading, line_number), text in _attempts(quote, document):
         places = []
         for match in _matches(reading, text):
             start = by_line.starts[match.first_line]
@@ -110,6 +112,12 @@ def check_quote(quote: str, document: Document, near: int | None = None) -> Quot
         if places:
             return min(places, key=lambda each: (not each.verified, abs(each.number - (near or 0))))
     return QuoteCheck("not found")
+
+
+def _attempts(quote: str, document: Document) -> Iterator[tuple[tuple[str, int | None], str]]:
+    yield from product(_readings(quote), [_normalised(document.text)])
+    if (running := running_text(document)) != document.text:
+        yield from product(_readings(quote), [_normalised(running)])
 
 
 def _readings(quote: str) -> Iterator[tuple[str, int | None]]:
@@ -179,7 +187,7 @@ def _pattern(quote: str) -> regex.Pattern[str]:
             characters[0] = f"(?i:{characters[0]})"
         else:
             pieces.append(_SPACE + ("+" if is_word and follows_word else "*"))
-        pieces.append((_HYPHENATION if token[0].isalpha() else "").join(characters))
+        pieces.append(_WRAP.join(characters))
         if token[0][-1].isdigit():
             pieces.append(r"(?![.,]\d)")
         follows_word = is_word
@@ -187,6 +195,7 @@ def _pattern(quote: str) -> regex.Pattern[str]:
 
 
 def _normalised(text: str) -> str:
+    text = _POWER.sub(lambda power: "^" + unicodedata.normalize("NFKC", power[0]), text)
     text = unicodedata.normalize("NFC", text).translate(_PLAIN_FORMS)
     return text.replace("&lt;", "<").replace(" -- ", " - ")  # The wrapper escapes some tags.
 

@@ -5,6 +5,7 @@ its process. In a child, neither can harm ponder, and no conversion holds up the
 """
 
 import asyncio
+import sys
 from collections.abc import Callable
 from threading import Event
 from typing import Self, TypeVar
@@ -13,7 +14,7 @@ from ponder.agents import limits
 from ponder.agents.child_process import Cancelled as Cancelled
 from ponder.agents.child_process import ChildProcess
 from ponder.agents.errors import BadInput
-from ponder.agents.material.extraction import EXTRACTORS
+from ponder.agents.material.readers import PDF, read_as
 
 ResultT = TypeVar("ResultT")
 
@@ -43,10 +44,17 @@ class Converter:
         self._child.close()
 
     def convert(self, kind: str, data: bytes, source: str) -> list[str]:
-        """The text of each page. `kind` is a key of `EXTRACTORS`."""
+        """The text of each page. `kind` is the name of a format."""
+        return self._ask(source, kind, data)
+
+    def page_image(self, pdf: bytes, page: int, source: str) -> str:
+        """Its `data:` address."""
+        return self._ask(source, PDF.name, pdf, page)[0]
+
+    def _ask(self, source: str, *request: object) -> list[str]:
         seconds = limits.CONVERSION_SECONDS
         try:
-            reply = self._child.call(kind, data, seconds=seconds, cancel=self._cancel)
+            reply = self._child.call(*request, seconds=seconds, cancel=self._cancel)
         except TimeoutError:
             reply = {"refusal": f"was not read within {seconds} seconds, the limit."}
         except ChildProcessError:
@@ -56,9 +64,14 @@ class Converter:
         return list(reply["pages"])
 
 
-def _reply(kind: str, data: bytes) -> dict[str, object]:
+def _reply(kind: str, data: bytes, page_to_draw: int | None = None) -> dict[str, object]:
+    sys.setrecursionlimit(4000)  # An old page may leave hundreds of tags open.
     try:
-        pages = EXTRACTORS[kind](data)
+        if page_to_draw is not None:
+            from ponder.agents.material.readers.pdf import page_image
+
+            return {"pages": [page_image(data, page_to_draw)]}
+        return {"pages": read_as(kind, data)}
     except BadInput as error:
         return {"refusal": str(error)}
     except MemoryError:
@@ -69,6 +82,3 @@ def _reply(kind: str, data: bytes) -> dict[str, object]:
         return {"refusal": f"needs the package {error.name}. Install ponder again."}
     except Exception:  # A damaged file makes these libraries raise errors of every type.
         return {"refusal": f"is damaged, and cannot be read as {kind}."}
-    if sum(map(len, pages)) > limits.DOCUMENT_CHARACTERS:
-        return {"refusal": f"has more than {limits.DOCUMENT_CHARACTERS:,} characters, the limit."}
-    return {"pages": pages}

@@ -25,6 +25,8 @@ class Document:
     """The offset of each page, slide or sheet. Empty if the unit is the line."""
     first: int = 1
     """The number of the line or page on which `text` starts."""
+    digest: str = ""
+    """For a whole PDF, the SHA-256 of its file, from which a page may be drawn later."""
 
     @staticmethod
     def from_pages(source: str, pages: Sequence[str], unit: Unit) -> "Document":

@@ -30,13 +30,14 @@ from ponder.agents.material.converter import Converter
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.loading import has_document_suffix
+from ponder.agents.material.readers.marks import has_text
 from ponder.agents.text.api_keys import held_keys
 
 ResultT = TypeVar("ResultT")
 Progress = Callable[[int, int], object]
 """Is told how many of the new and changed files are done, and how many there are."""
 
-_FORMAT = 2
+_FORMAT = 3
 """Raise this when the terms, the passages or the masks change. Every file is then read again."""
 _TABLES = (
     """CREATE TABLE files (name TEXT PRIMARY KEY, stamp TEXT, problem TEXT, is_binary INTEGER)
@@ -225,6 +226,9 @@ class FolderIndex:
             document = self.folder.load(entry, limit, converter)
         except BadInput as error:
             file.problem, file.is_binary = str(error), isinstance(error, NotText)
+            return file
+        if document.digest and not has_text(document.text):
+            file.problem = f"{entry.name}: is a scan, whose pages can only be viewed."
             return file
         for passage in ranking.split_passages(document):
             if cancel.is_set():

@@ -2,23 +2,23 @@
 
 import io
 import os
+import re
 import stat
 import zipfile
+import zlib
 from contextlib import nullcontext
-from pathlib import Path, PurePosixPath
+from dataclasses import replace
+from hashlib import sha256
+from pathlib import Path
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import text_of
 from ponder.agents.material.converter import Converter
-from ponder.agents.material.document import Document, Unit
-from ponder.agents.material.extraction import ENCRYPTED
+from ponder.agents.material.document import Document
+from ponder.agents.material.readers import ENCRYPTED, FORMATS, HTML, NOTEBOOK, PDF, RTF, Format
+from ponder.agents.material.readers.marks import has_text
 from ponder.agents.text.clean import well_formed, with_plain_newlines
-
-_KIND_BY_SUFFIX = {".pdf": "PDF", ".docx": "Word", ".pptx": "PowerPoint", ".xlsx": "Excel"}
-_KIND_BY_ZIP_FOLDER = {"word": "Word", "ppt": "PowerPoint", "xl": "Excel"}
-_UNITS: dict[str, Unit] = {"PDF": "page", "PowerPoint": "slide", "Excel": "sheet"}
-_HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 
 # The container of .doc, .xls and .ppt, in which Office also keeps a newer file once encrypted.
 _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
@@ -34,33 +34,32 @@ def load_file(path: Path, source: str | None = None) -> Document:
 def load_bytes(
     data: bytes, source: str, *, html: bool | None = None, converter: Converter | None = None
 ) -> Document:
-    """The contents tell the format, except that HTML is known by its name or by `html`.
+    """The contents tell the format, or else the name. `html` says whether text is HTML.
 
     Pass one `converter` for many documents, to save starting a process for each.
     """
     _check_size(len(data), source, limits.most_bytes(source))
-    kind = _binary_kind(data, source)
-    if kind is None:
-        text = with_plain_newlines(text_of(data, f"{source}:"))
+    if (format := _format_of(data, source, html)) is None:
+        text = with_plain_newlines(_text(data, source))
         if len(text) > (most := limits.most_characters(source)):
             raise BadInput(f"{source}: has more than {most:,} characters, the limit.")
-        if not (source.lower().endswith(_HTML_SUFFIXES) if html is None else html):
-            return Document(source, text)
-        kind, data = "HTML", text.encode()
+        return Document(source, text)
     with nullcontext(converter) if converter else Converter() as running:
-        converted = running.convert(kind, data, source)
+        converted = running.convert(format.name, data, source)
     pages = [with_plain_newlines(well_formed(page)).replace("\0", "") for page in converted]
-    if not any(page.strip() for page in pages):
-        hint = " It may need JavaScript to show any." if kind == "HTML" else ""
+    if format is PDF and any(pages):  # Even a scan, whose pages a model may look at.
+        return replace(Document.from_pages(source, pages, "page"), digest=sha256(data).hexdigest())
+    if not any(map(has_text, pages)):
+        hint = " It may need JavaScript to show any." if format is HTML else ""
         raise BadInput(f"{source}: holds no text.{hint}")
-    if kind in _UNITS:
-        return Document.from_pages(source, pages, _UNITS[kind])
+    if format.unit != "line":
+        return Document.from_pages(source, pages, format.unit)
     return Document(source, pages[0])
 
 
 def has_document_suffix(name: str) -> bool:
-    """Whether the name is that of a PDF, Word, PowerPoint or Excel file."""
-    return PurePosixPath(name).suffix.lower() in _KIND_BY_SUFFIX
+    """Whether the name is that of a file which is always converted, as HTML is not."""
+    return _format_named(name) not in (None, HTML)
 
 
 def read_regular_file(
@@ -98,32 +97,55 @@ def _check_size(size: int, source: str, limit: int) -> None:
         raise BadInput(f"{source}: is larger than {limit // limits.MB} MB, which is the limit.")
 
 
-def _binary_kind(data: bytes, source: str) -> str | None:
+def _text(data: bytes, source: str) -> str:
+    try:
+        return text_of(data, f"{source}:")
+    except BadInput:
+        # Excel saves CSV in the system's code page. Only Western ones have such bytes sparsely.
+        is_western = not re.search(rb"[\0\x81\x8d\x8f\x90\x9d]|[\x80-\xff]{4}", data)
+        if is_western and source.lower().endswith((".csv", ".tsv")):
+            return data.decode("cp1252")
+        raise
+
+
+def _format_named(name: str) -> Format | None:
+    return next((each for each in FORMATS if name.lower().endswith(each.suffixes)), None)
+
+
+def _format_of(data: bytes, source: str, html: bool | None) -> Format | None:
     """The format to convert from, or None if the data can only be tried as text."""
     if data.startswith(b"%PDF-"):
-        return "PDF"
+        return PDF
+    if data.startswith(b"{\\rtf"):
+        return RTF
     if data.startswith(_OLE_SIGNATURE):
         if _ENCRYPTED_STREAM in data:
             raise BadInput(f"{source}: {ENCRYPTED}")
         raise BadInput(f"{source}: is in an old Office format. Save it as .docx, .xlsx or .pptx.")
     if data.startswith(b"PK\x03\x04"):
-        return _office_kind(data, source)
-    # An address that ends in .pdf may well lead to a page about that file.
-    return None if "://" in source else _KIND_BY_SUFFIX.get(PurePosixPath(source).suffix.lower())
+        return _archive_format(data, source)
+    if html:
+        return HTML
+    named = _format_named(source)
+    if "://" in source and named not in (HTML, NOTEBOOK):
+        return None  # An address that ends in .pdf may well lead to a page about that file.
+    return None if named is HTML and html is False else named
 
 
-def _office_kind(data: bytes, source: str) -> str | None:
+def _archive_format(data: bytes, source: str) -> Format | None:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
-    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            signs = {member.filename.partition("/")[0].encode() for member in members}
+            if "mimetype" in archive.namelist():
+                signs = {archive.open("mimetype").read(99).strip().removesuffix(b"-template")}
+            elif b"[Content_Types].xml" not in signs:
+                return None
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError):
         raise BadInput(f"{source}: is damaged or incomplete.") from None
-    names = {member.filename.partition("/")[0] for member in members}
-    kind = next((kind for name, kind in _KIND_BY_ZIP_FOLDER.items() if name in names), None)
-    if kind is None or "[Content_Types].xml" not in names:
-        return None
+    format = next((each for each in FORMATS if each.signature in signs), None)
     # An archive that understates its sizes runs into the converter's limits instead.
-    if sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
+    if format and sum(member.file_size for member in members) > limits.UNPACKED_BYTES:
         limit = f"{limits.UNPACKED_BYTES // limits.MB} MB"
         raise BadInput(f"{source}: unpacks to more than {limit}, which is the limit.")
-    return kind
+    return format

@@ -26,6 +26,8 @@ class Pages(Record):
     unit: Literal["page", "slide", "sheet"]
     starts: tuple[int, ...]
     """The offset of each in the text."""
+    digest: str = Field(default="", exclude_if=operator.not_)
+    """See `Document.digest`."""
 
 
 class Attachment(Record):
@@ -39,8 +41,8 @@ class Attachment(Record):
 
     @staticmethod
     def of(document: "Document") -> "Attachment":
-        unit = document.unit
-        pages = None if unit == "line" else Pages(unit=unit, starts=document.page_starts)
+        unit, starts = document.unit, document.page_starts
+        pages = None if unit == "line" else Pages(unit=unit, starts=starts, digest=document.digest)
         return Attachment(name=document.source, text=document.text, pages=pages)
 
     @cached_property
@@ -49,7 +51,8 @@ class Attachment(Record):
 
         if self.pages is None or not self.pages.starts:
             return Document(self.name, self.text)
-        return Document(self.name, self.text, self.pages.unit, self.pages.starts)
+        pages = self.pages
+        return Document(self.name, self.text, pages.unit, pages.starts, digest=pages.digest)
 
     @cached_property
     def shown(self) -> "Document":

@@ -19,6 +19,7 @@ from ponder.agents.runtime.scope import findings_message
 from ponder.agents.runtime.tool_calls import run_round
 from ponder.agents.text.clean import one_line
 from ponder.agents.tools.files import SEARCH
+from ponder.agents.tools.pages import page_tools
 from ponder.agents.tools.tool import Tool
 from ponder.agents.tools.web import FETCH_PAGE, search_tool
 
@@ -69,6 +70,8 @@ def material_tools(step: OpenStep, model: str) -> list[Tool]:
     is_needed = material.folder or material.attached_tokens > (window or _USUAL_WINDOW) * 3 // 4
     # A terse model reads slowly and searches badly, so ponder searches for it.
     tools = list(material.file_tools) if is_needed and not step.team.profiles[model].terse else []
+    if step.team.models[model].vision is not False and not step.team.profiles[model].terse:
+        tools += page_tools(material.folder, material.attached)
     if step.team.web.search:
         tools += [search_tool(step.team.web, step.services.budget.count_search), FETCH_PAGE]
     return tools

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ponder.agents.errors import BadInput, Declined, Failure, suggest
 from ponder.agents.files.json_text import parse_json
 from ponder.agents.material.masking import masked, masking_notices, masks_in
+from ponder.agents.material.readers.marks import not_read_notices
 from ponder.agents.material.wrapper import unwrap
 from ponder.agents.models.calls import Completion
 from ponder.agents.models.messages import ToolCall, ToolOutput
@@ -170,6 +171,8 @@ class _Call:
         passages = [(each.text, each.source) for each in unwrap(text) if tool.source == MATERIAL]
         for passage, name in passages or [(text, where)]:
             notices += masking_notices(passage, name)
+        for passage, name in passages:
+            notices += not_read_notices(passage, name)
         if len(text) > _LONGEST_RESULT:
             notices.append(f"The middle of {where} is left out, as it is too long.")
         return both_ends(text, _LONGEST_RESULT)

@@ -16,6 +16,7 @@ from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.document import Document
 from ponder.agents.material.loading import load_bytes, read_regular_file
 from ponder.agents.material.masking import masked, masked_document, masking_notices
+from ponder.agents.material.readers.marks import not_read_notices
 from ponder.agents.material.selection import Selection, left_out_note, select_files, working_folder
 from ponder.agents.material.tables.reading import is_table, is_workbook, sheet_tables, text_tables
 from ponder.agents.material.tables.table import is_large
@@ -55,6 +56,7 @@ async def read_attachments(named: Sequence[Path | str | Attachment], unmasked: b
     if not unmasked:
         attachments = await asyncio.to_thread(lambda: list(map(_masked, attachments)))
         notes += [note for each in attachments for note in masking_notices(each.text, each.name)]
+    notes += [note for each in attachments for note in not_read_notices(each.text, each.name)]
     attachments = await asyncio.to_thread(lambda: list(map(_with_its_table, attachments)))
     return Attached(attachments, [*notes, *(n for each in attachments for n in _table_notes(each))])
 

@@ -23,18 +23,21 @@ def write_files(root, files):
     return root
 
 
-def pdf(*pages, encrypted=False):
+def pdf(*pages, encrypted=False, page_keys=""):
+    """A page is its text, `PICTURE`, or as bytes the operators that draw it."""
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     for page in pages:
         if page is PICTURE:
             stream = "99 0 0 99 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+        elif isinstance(page, bytes):
+            stream = page.decode()
         else:
             lines = " ".join(f"({line}) Tj T*" for line in page.split("\n"))
             stream = f"BT /F 12 Tf 14 TL 50 700 Td {lines} ET"
         objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources{font}{page_keys}"
             f"/Contents {len(objects) + 2} 0 R>>",
             f"<</Length {len(stream)}>>stream\n{stream}\nendstream",
         ]
@@ -56,12 +59,55 @@ def archive(members):
     return data.getvalue()
 
 
-def word(body):
-    """`body` is WordprocessingML, in the default namespace."""
+def word(body, **parts):
+    """`body` and the other parts are WordprocessingML, in the default namespace."""
     schemas = "http://schemas.openxmlformats.org"
-    document = f'<document xmlns="{schemas}/wordprocessingml/2006/main"><body>{body}</body>'
+    main = f"{schemas}/wordprocessingml/2006/main"
+    members = {
+        f"word/{name}.xml": f'<{name} xmlns="{main}" xmlns:w="{main}">{xml}</{name}>'
+        for name, xml in {"document": f"<body>{body}</body>", **parts}.items()
+    }
     types = f'<Types xmlns="{schemas}/package/2006/content-types"/>'
-    return archive({"[Content_Types].xml": types, "word/document.xml": f"{document}</document>"})
+    return archive({"[Content_Types].xml": types, **members})
+
+
+def opendocument(kind, body, styles=""):
+    prefixes = ("office", "text", "style", "table")
+    spaces = [
+        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"' for each in prefixes
+    ]
+    spaces.append('xmlns:draw="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"')
+    content = (
+        f"<office:document-content {' '.join(spaces)}>"
+        f"<office:automatic-styles>{styles}</office:automatic-styles><office:body>"
+        f"<office:{kind}>{body}</office:{kind}></office:body></office:document-content>"
+    )
+    members = {"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content}
+    return archive(members | {"META-INF/manifest.xml": "<manifest/>"})
+
+
+def epub(*chapters, **others):
+    numbers = range(len(chapters))
+    items = "".join(
+        f'<item id="c{n}" href="c%20{n}.xhtml"/><itemref idref="c{n}"/>' for n in numbers
+    )
+    members = {
+        "mimetype": "application/epub+zip",
+        "META-INF/container.xml": '<container><rootfile full-path="book/all.opf"/></container>',
+        "book/all.opf": f"<package>{items}</package>",
+    }
+    members |= {f"book/c {n}.xhtml": f"<html><title/>{chapters[n]}</html>" for n in numbers}
+    return archive(members | {f"META-INF/{name}.xml": xml for name, xml in others.items()})
+
+
+def slides(*titles, edit=lambda slide: None):
+    deck = Presentation()
+    for title in titles:
+        slide = deck.slides.add_slide(deck.slide_layouts[5])
+        slide.shapes.title.text = title
+        edit(slide)
+    deck.save(data := io.BytesIO())
+    return data.getvalue()
 
 
 def powerpoint():

@@ -36,7 +36,7 @@ def test_a_pdf_is_read_by_page_whatever_its_name(load):
     document = load(pdf("One\nmore", PICTURE, "Three"), "download")
     first, second, third = pages_of(document)
     assert (document.unit, first, third) == ("page", "One\nmore", "Three")
-    assert "is a picture" in second
+    assert second == "[not read: scanned page]"
 
 
 def test_a_word_that_a_pdf_hyphenates_can_be_quoted_whole(load):
@@ -55,8 +55,8 @@ def test_slides_have_their_notes_groups_and_tables(load):
     document = load(powerpoint(), "a.pptx")
     assert document.extent == "slides 1-2"
     assert pages_of(document) == [
-        "Plans for spring\nNotes: Speak slowly",
-        "Within a group\nTulips | 40",
+        "## Plans for spring\n\nNotes: Speak slowly",
+        "Within a group\n\n| Tulips | 40 |",
     ]
 
 
@@ -64,7 +64,7 @@ def test_sheets_have_their_names_numbers_and_dates(load):
     costs = {"A1": "Rent", "B1": 900, "C1": 0.1 + 0.2, "B3": datetime.date(2024, 5, 6)}
     document = load(excel(Costs=costs, Empty={}), "a.xlsx")
     assert document.extent == "sheets 1-2"
-    assert pages_of(document) == ["# Costs\nRent | 900 | 0.3\n | 2024-05-06", "# Empty"]
+    assert pages_of(document) == ["# Costs\n| Rent | 900 | 0.3 |\n|  | 2024-05-06 |", "# Empty"]
 
 
 def test_html_reads_as_a_browser_shows_it(load):
@@ -77,7 +77,6 @@ def test_html_reads_as_a_browser_shows_it(load):
 
 
 REFUSED = {
-    "scan.pdf": (pdf(PICTURE, PICTURE), "is a scan"),
     "blank.pdf": (pdf(""), "holds no text"),
     "locked.pdf": (pdf("x", encrypted=True), "is encrypted"),
     "cut.pdf": (pdf("x")[:40], "is damaged"),
@@ -152,5 +151,5 @@ def test_a_file_that_became_a_link_after_its_check_is_not_read(tmp_path):
 def test_importing_the_package_loads_no_heavy_library():
     program = "import sys; from ponder.agents.material import index, selection, web"
     output = subprocess.check_output([sys.executable, "-c", f"{program}; print(*sys.modules)"])
-    heavy = {"pypdfium2", "pptx", "mammoth", "python_calamine", "bs4", "lxml", "httpx2", "wcmatch"}
+    heavy = {"pypdfium2", "anydoc", "python_calamine", "bs4", "lxml", "httpx2", "wcmatch"}
     assert heavy.isdisjoint(output.decode().split())

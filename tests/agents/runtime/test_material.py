@@ -359,14 +359,14 @@ async def test_a_sum_is_no_small_talk(provider, session):
 async def test_a_search_names_what_it_could_not_read(provider, start, folder, monkeypatch):
     monkeypatch.setattr(limits, "INDEXED_TEXT_BYTES", 1000)
     write_files(folder, {"big.log": "Hartley " * 200, "sub/a.md": "Hartley"})
-    (folder / "old.csv").write_bytes("Hartley;£12".encode("cp1252"))
+    (folder / "old.txt").write_bytes("Hartley;£12".encode("cp1252"))
     (folder / "logo.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0")
     (folder / "sub/.gitignore").write_text("#" * (limits.SETTINGS_BYTES + 1))
     provider.script(middle=[calling("search_files", query="boiler"), "Done"])
     [notice] = (await start(folder=folder).session().send("Who?", "chat")).notices
     for told_so in (notice, provider.told()):
         assert re.search(
-            "Not searched: big.log.*old.csv: is not UTF-8.*sub/: has a .gitig", told_so
+            "Not searched: big.log.*old.txt: is not UTF-8.*sub/: has a .gitig", told_so
         )
     assert FACT in provider.told() and "logo" not in notice
 
