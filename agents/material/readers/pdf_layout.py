@@ -1,6 +1,7 @@
 """Writes the lines of a PDF's page as text, with its tables in columns and its fields in place."""
 
 import re
+import statistics
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
@@ -33,7 +34,9 @@ def page_text(lines: list[Line], turn: complex, boxes: list[Box]) -> str:
     text = "\n".join(
         each for at, line in enumerate(["", *texts], -1) for each in (line, *below.get(at, ()))
     )
-    return _with_footnotes(text.strip().replace(LEVEL + RAISED, ""))
+    usual = statistics.median_high([line[-1].height for line in lines] or [0])
+    small = {texts[at] for at, line in enumerate(lines) if line[-1].height < usual * 0.95}
+    return _with_footnotes(text.strip().replace(LEVEL + RAISED, ""), small)
 
 
 def _place(box: Box, turn: complex, lines: list[Line], below: dict[int, list[str]]) -> None:
@@ -121,13 +124,13 @@ def _overlap(one: Span, other: Span) -> float:
     return min(one.right, other.right) - max(one.left, other.left)
 
 
-def _with_footnotes(text: str) -> str:
-    """A raised number is a footnote's mark, and no exponent, if a later line starts with it."""
+def _with_footnotes(text: str, small_lines: set[str]) -> str:
+    """A raised number is a footnote's mark, and no exponent, if a note below starts with it."""
     if RAISED not in text:
         return text
     lines = text.split("\n")
     for at, line in enumerate(lines):
-        if note := _FOOTNOTE.match(line):
+        if (note := _FOOTNOTE.match(line)) and (note[1] or line in small_lines):
             number = note[1] or note[2]
             mark = rf"{_NO_POWER}{RAISED}{number}{LEVEL}"
             marked = [re.sub(mark, f"[^{number}]", earlier) for earlier in lines[:at]]

@@ -5,7 +5,7 @@ import ctypes
 import math
 import statistics
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
@@ -40,7 +40,7 @@ def upright_lines(page: Any) -> tuple[list[Line], complex]:
     if page.get_rotation() != turns * 90:  # PDFium orders text for the page as it is displayed.
         page.set_rotation(turns * 90)
         text = page.get_textpage()
-    lines = [[each for each in _words(line) if each.text] for line in _character_lines(text)]
+    lines = [list(_words(line)) for line in _character_lines(text, page.get_bbox())]
     return list(filter(None, lines)), (-1j) ** turns
 
 
@@ -50,7 +50,7 @@ def _quarter_turns(text: Any, index: int) -> int:
     return round(cmath.phase(complex(matrix.a, matrix.b)) / (math.pi / 2)) % 4
 
 
-def _character_lines(text: Any) -> Iterator[Line]:
+def _character_lines(text: Any, shown: Sequence[float]) -> Iterator[Line]:
     """PDFium's own line breaks are not kept, as it also puts them around an exponent."""
     handle, box, x, y = text.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
     line: Line = []
@@ -63,6 +63,13 @@ def _character_lines(text: Any) -> Iterator[Line]:
         if gap == "\n":
             turns = _quarter_turns(handle, index)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
+        if (
+            box.right < shown[0]
+            or box.top < shown[1]
+            or box.left > shown[2]
+            or box.bottom > shown[3]
+        ):
+            continue  # It is off the page, or cropped away.
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
         if turns:
             turn = (-1j) ** turns

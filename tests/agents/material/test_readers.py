@@ -99,6 +99,11 @@ MADE = {
             *[("Fee", 50, 685), ("5", 320, 685), ("Gift", 50, 670), ("9", 220, 670)],
         )
     ),
+    "cropped.pdf": pdf(
+        drawn(("Kept", 50, 700), ("cut", 400, 700), ("too", 50, 685)),
+        page_keys="/CropBox[0 0 300 792]",
+    ),
+    "power.pdf": pdf(drawn(("It has 2", 50, 700), ("8", 91, 705, 8), ("8 are spare.", 50, 685))),
     "scan.pdf": pdf(PICTURE, PICTURE),
     "heads.pdf": pdf(
         "Annual report\nThe roof was mended before\nPage 1 of 2",
@@ -173,6 +178,8 @@ LOOKS = {
         ["landscape.pdf", "turned.pdf", "sideways.pdf"], "| North | 100 | 3 |\n| 100 |  | 7 |"
     ),
     "headings-left.pdf": "| Entry | In | Out |\n| Fee |  | 5 |\n| Gift | 9 |",
+    "cropped.pdf": "Kept\ntoo",
+    "power.pdf": "It has 2^8\n8 are spare.",
     "shifts.docx": "Holds 10^-12 a_b [c]~~old~~[not read: hidden text]",
     "old-form.docx": "☒Nuts ☐Eggs 5 μg",
     "hidden.xlsx": "# Old\n[not read: hidden sheet]\n\n# Now\n| 10^6 |",
