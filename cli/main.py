@@ -2,18 +2,17 @@
 
 import argparse
 import contextlib
-import gc
 import importlib
 import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ponder.agents.models import collector
 from ponder.cli.flags import parse, parser
 
 ANSWERED, FAILED, BAD_INPUT, NEEDS_HUMAN, STOPPED = 0, 1, 2, 3, 130
 _CLOSED_PIPE = 141
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's own 700, they slow streams and launches.
 
 
 def main() -> NoReturn:
@@ -23,8 +22,7 @@ def main() -> NoReturn:
         complete(parser())
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # Looking for them slows each launch.
     os.environ.setdefault("TEXTUAL_FPS", "120")  # A key waits for the next frame to show.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    gc.disable()  # Until the command is imported. That makes many objects, and no garbage.
+    collector.take_over()
     code = run(sys.argv[1:])
     with contextlib.suppress(OSError):
         sys.stderr.flush()
@@ -47,10 +45,8 @@ def _dispatch(options: argparse.Namespace) -> int:
     from ponder.cli.output import say
 
     try:
-        command = importlib.import_module(f"ponder.cli.{options.command or 'chat'}")
-        if not gc.isenabled():
-            gc.freeze()
-            gc.enable()
+        with collector.paused():
+            command = importlib.import_module(f"ponder.cli.{options.command or 'chat'}")
         code = command.run(options)
         sys.stdout.flush()
         return int(code)

@@ -1,4 +1,3 @@
-import gc
 import io
 import json
 import os
@@ -11,6 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from ponder.agents.config.roles import PROVIDERS
+from ponder.agents.models import collector
 from ponder.agents.models.gateway import litellm_loader
 from ponder.agents.runtime.registry import PROGRAM, Table
 from ponder.agents.sessions.workspace import Workspace
@@ -24,7 +24,7 @@ pytest_plugins = [f"tests.support.{name}" for name in ("app", "quiz", "searches"
 @pytest.fixture(autouse=True, scope="session")
 def loaded():
     """Warm up once. Textual's pilot would wait on a busy loader at each key."""
-    gc.set_threshold(50_000)
+    collector.take_over()
     litellm_loader.start_loading(rehearse=True).result()
 
 

@@ -111,7 +111,7 @@ class Completion(BaseModel, frozen=True, defer_build=True):
 
 
 class Quote(BaseModel, frozen=True, defer_build=True):
-    """What is known of an attempt's cost before it is sent."""
+    """What is known of a request's cost before it is sent."""
 
     model: str
     usage: Usage
@@ -139,13 +139,13 @@ class Watcher(Protocol):
     """Hears how a call is going. The first two may end it, by raising."""
 
     def admitted(self, quote: Quote) -> AbstractAsyncContextManager[None]:
-        """Is entered when an attempt leaves its queue, and left when that is over."""
+        """Is entered when a request leaves its queue, and left when that is over."""
 
     def overflowed(self, tokens: int) -> None:
         """The server does not take a request of this size."""
 
     def began(self, model: str) -> None:
-        """An attempt starts; its text will replace that of the one before."""
+        """A request starts; its text will replace that of the one before."""
 
     def wrote(self, text: str) -> None: ...
 

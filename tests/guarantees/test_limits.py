@@ -10,7 +10,7 @@ from ponder.agents.config.load import load_config
 from ponder.agents.errors import BadInput
 from ponder.agents.formats.export import Export
 from ponder.agents.formats.importing import import_file
-from ponder.agents.models.gateway.attempt import MAX_REPLY_CHARACTERS
+from ponder.agents.models.gateway.streamed_request import MAX_REPLY_CHARACTERS
 from ponder.agents.patterns.state_machine.definition import Definition
 from ponder.cli.main import run
 from ponder.tui.theming import Themes

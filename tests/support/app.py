@@ -82,7 +82,7 @@ class User:
 @pytest.fixture
 def app(start, monkeypatch):
     """Opens the app with its clock and spinner still, so that screens can be compared."""
-    for module in ("sessions.runner", "models.gateway.attempt"):
+    for module in ("sessions.runner", "models.gateway.streamed_request"):
         monkeypatch.setattr(f"ponder.agents.{module}.time", SimpleNamespace(monotonic=lambda: 0))
 
     monkeypatch.setattr("ponder.tui.screens.browser.time_text", lambda time: "2026-01-02 03:04")

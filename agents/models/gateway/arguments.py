@@ -7,7 +7,7 @@ from typing import Any
 from ponder.agents.models.calls import Request
 from ponder.agents.models.credentials import headers_of
 from ponder.agents.models.gateway import capabilities as can
-from ponder.agents.models.gateway.caching import cache_marks
+from ponder.agents.models.gateway.caching import cache_breakpoints
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.gifs import with_gifs_as_pngs
 from ponder.agents.models.gateway.openrouter import APP_HEADERS, host_preferences, is_openrouter
@@ -29,13 +29,7 @@ _FOR_LITELLM = ("aws_", "vertex_", "azure_", "extra_", "allowed_")
 
 
 class Arguments:
-    def __init__(
-        self,
-        endpoint: Endpoint,
-        request: Request,
-        messages: list[Message],
-        dropped: Collection[str],
-    ) -> None:
+    def __init__(self, endpoint: Endpoint, request: Request, dropped: Collection[str]) -> None:
         self._endpoint, self._model, self._request = endpoint, endpoint.model, request
         self._dropped = dropped
         self.used: set[str] = set()
@@ -53,7 +47,7 @@ class Arguments:
             "max_retries": 0,  # The gateway retries, where the user can see it.
         }
         self._add_tools()
-        self._add_messages(messages)
+        self._add_messages(request.messages)
         self._add_reply_options()
         self._add_thinking()
         self._add_settings()
@@ -107,11 +101,10 @@ class Arguments:
                 self.notices.append(f"{self._model.label} is shown only a GIF's first frame.")
         messages = self._with_rounds_as_taken(messages)
         style = self._endpoint.cache_style
-        marks = cache_marks(messages, style.most_marks) if style else []
-        marked = dict.fromkeys(marks, style.mark) if style and marks else {}
-        self.values["messages"] = wire_messages(
-            messages, marked if marked and self._uses(can.CACHE_MARKS) else {}
-        )
+        ends = cache_breakpoints(messages, style.most) if style else []
+        is_cached = style and ends and self._uses(can.BREAKPOINTS)
+        breakpoints = dict.fromkeys(ends, style.breakpoint) if style and is_cached else {}
+        self.values["messages"] = wire_messages(messages, breakpoints)
         has_replies = any(each.role == "assistant" for each in messages)
         if has_replies and self._endpoint.uses_responses and self._uses(can.PHASES):
             self.values["messages"] = with_phases(self.values["messages"])
@@ -134,7 +127,7 @@ class Arguments:
         request, model = self._request, self._model
         if self._uses(can.USAGE):
             self.values["stream_options"] = {"include_usage": True}
-        may_have_logprobs = self._endpoint.listing.get("supports_logprobs") is not False
+        may_have_logprobs = self._endpoint.info.get("supports_logprobs") is not False
         if request.logprobs and may_have_logprobs and self._uses(can.LOGPROBS):
             if model.is_ollama:
                 self._add_to_body(logprobs=True)

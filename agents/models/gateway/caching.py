@@ -1,4 +1,4 @@
-"""Prompt caching: the stable part of a request comes first, and is marked where that is needed."""
+"""Prompt caching: the stable part of a request comes first, and ends in a breakpoint if need be."""
 
 import asyncio
 import time
@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from ponder.agents.models.messages import Message, Text, ToolOutput
 from ponder.agents.models.tokens import size_of, size_of_part
 
-Place = tuple[int, int]
+Position = tuple[int, int]
 """The index of a message, and that of one of its parts."""
 
 _SHORTEST_PREFIX = 400  # In estimated tokens. No provider caches fewer than 512 real ones.
@@ -31,20 +31,20 @@ def with_late_texts_placed(messages: Sequence[Message]) -> list[Message]:
     return placed
 
 
-def cache_marks(messages: Sequence[Message], most: int) -> list[Place]:
-    """The places after which a later request is likely to differ, the most useful first."""
-    ends, tokens = dict[int, list[Place]](), 0
+def cache_breakpoints(messages: Sequence[Message], most: int) -> list[Position]:
+    """The parts after which a later request is likely to differ, the most useful first."""
+    ends, tokens = dict[int, list[Position]](), 0
     for index, message in enumerate(messages):
         for number, part in enumerate(message.parts):
             tokens += size_of_part(part)
-            is_markable = isinstance(part, Text | ToolOutput) and message.role != "assistant"
-            if is_markable and tokens >= _SHORTEST_PREFIX and part.text.strip():  # type: ignore[union-attr]
+            can_end_one = isinstance(part, Text | ToolOutput) and message.role != "assistant"
+            if can_end_one and tokens >= _SHORTEST_PREFIX and part.text.strip():  # type: ignore[union-attr]
                 ends.setdefault(index, []).append((index, number))
     prompt = _prompt_index(messages)
     own = [(n, at) for n, at in ends.get(prompt, []) if not _is_late(messages[n].parts[at])]
     results = [ends[n][-1] for n in reversed(ends) if n > prompt and messages[n].role == "tool"]
     # A prompt's last two parts are its files and its words.
-    earlier = [place for n in reversed(ends) if n < prompt for place in ends[n][:-3:-1]]
+    earlier = [at for n in reversed(ends) if n < prompt for at in ends[n][:-3:-1]]
     return [*own[-2:], *results[:1], *earlier[:1], *results[1:], *earlier[1:]][:most]
 
 

@@ -5,7 +5,12 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 # Ponder's own options. Any other is one of the user's settings, under its name in the config.
-USAGE, LOGPROBS, SUMMARIES, CACHE_MARKS = "<usage>", "<logprobs>", "<summaries>", "<cache marks>"
+USAGE, LOGPROBS, SUMMARIES, BREAKPOINTS = (
+    "<usage>",
+    "<logprobs>",
+    "<summaries>",
+    "<cache breakpoints>",
+)
 TOOLS, TOOL_ROUNDS, EARLIER_IMAGES = "<tools>", "<tool rounds>", "<earlier images>"
 THINKING, THINKING_FIELDS, PHASES = "<earlier thinking>", "<thinking fields>", "<phases>"
 SCHEMA, JSON_MODE, NO_THINKING = "<schema>", "<JSON mode>", "<no thinking>"
@@ -26,7 +31,7 @@ _NAMED_BEFORE_SETTINGS = {
     USAGE: r"stream_options|include_usage",
     LOGPROBS: r"log_?probs",
     SUMMARIES: r"reasoning.summar|include_?thoughts|thinking\.(adaptive\.)?display|adaptive think",
-    CACHE_MARKS: r"cache_control|cache_breakpoint|prompt cach",
+    BREAKPOINTS: r"cache_control|cache_breakpoint|prompt cach",
     PHASES: r"\bphase\b",
     THINKING_FIELDS: rf"(?s)\A(?=.*({_UNKNOWN_FIELD})).*({_THINKING})",
     THINKING: _THINKING,

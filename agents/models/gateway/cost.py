@@ -4,7 +4,7 @@ import asyncio
 from typing import Any
 
 from ponder.agents.models.calls import Quote, Request, Usage
-from ponder.agents.models.gateway.endpoint import listing_of
+from ponder.agents.models.gateway.endpoint import info_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.tokens import estimate_tokens, size_of_request, without_margin
 
@@ -64,15 +64,15 @@ def _tokens_per_estimate(litellm: Any, request: Request) -> float:
 
 
 def _priced(litellm: Any, model: Model, usage: Usage, reported: Any) -> float | None:
-    listing = listing_of(litellm, model.model)
-    listed_input = listing.get("input_cost_per_token")
+    info = info_of(litellm, model.model)
+    listed_input = info.get("input_cost_per_token")
     if (price := model.price) is not None:
         details = getattr(reported, "prompt_tokens_details", None)
         stored = getattr(details, "cache_creation_tokens", None) or 0
 
         def rate(own: float | None, listed: str) -> float:
             """Unless it is set, it stands to the price of input as it does in litellm's list."""
-            share = listing.get(listed, listed_input) / listed_input if listed_input else 1
+            share = info.get(listed, listed_input) / listed_input if listed_input else 1
             return price.input * share if own is None else own
 
         fresh = max(usage.input_tokens - usage.cached_tokens - stored, 0)

@@ -20,12 +20,13 @@ _THINKS_APART = re.compile(r"(^|[/.])(claude-|gemini-|gpt-\d|o\d)")
 
 
 class CacheStyle(NamedTuple):
-    mark: dict[str, Any]
-    most_marks: int
+    breakpoint: dict[str, Any]
+    """The fields that make a part the end of a cached prefix."""
+    most: int
 
 
 _ANTHROPIC_CACHE = CacheStyle({"cache_control": {"type": "ephemeral"}}, 4)
-# OpenAI writes at the last three marks, and reads only at a mark, so the older ones must stay.
+# OpenAI writes at the last three breakpoints, and reads only at one, so the older ones must stay.
 _OPENAI_CACHE = CacheStyle({"prompt_cache_breakpoint": {"mode": "explicit"}}, 48)
 
 
@@ -37,7 +38,7 @@ class Endpoint:
     api_base: str | None
     api_key: str | None = field(repr=False)
     window: int | None
-    listing: Mapping[str, Any] = field(default_factory=dict)
+    info: Mapping[str, Any] = field(default_factory=dict)
     """Its entry in litellm's list of models, if it has one."""
     vision: bool | None = None
     thinks: bool | None = None
@@ -58,20 +59,20 @@ class Endpoint:
 
     @property
     def uses_responses(self) -> bool:
-        return "/responses/" in self.route or self.listing.get("mode") == "responses"
+        return "/responses/" in self.route or self.info.get("mode") == "responses"
 
     @property
     def may_use_responses(self) -> bool:
         """litellm moves some of OpenAI's and Azure's calls with tools there by itself."""
-        return self.uses_responses or "/v1/responses" in self.listing.get("supported_endpoints", ())
+        return self.uses_responses or "/v1/responses" in self.info.get("supported_endpoints", ())
 
     @property
     def summary_option(self) -> dict[str, Any] | None:
         """What asks for a summary of its thinking, and leaves how much it thinks as it is."""
-        protocol, listing = protocol_of(self.model), self.listing
+        protocol, info = protocol_of(self.model), self.info
         if protocol in ("gemini", "vertex_ai") and "gemini" in self.route and self.thinks:
             return {"thinkingConfig": {"includeThoughts": True}}
-        by_default = listing.get("thinking_on_by_default") or listing.get("thinking_always_on")
+        by_default = info.get("thinking_on_by_default") or info.get("thinking_always_on")
         if protocol in ("anthropic", "bedrock", "vertex_ai") and by_default:
             return {"thinking": {"type": "adaptive", "display": "summarized"}}
         return None
@@ -85,7 +86,7 @@ class Endpoint:
     @property
     def may_think_inline(self) -> bool:
         """False for the listed models that are known to send their thinking apart, or none."""
-        return not (self.listing and _THINKS_APART.search(self.route))
+        return not (self.info and _THINKS_APART.search(self.route))
 
     @property
     def cache_style(self) -> CacheStyle | None:
@@ -110,20 +111,20 @@ def local_endpoint(model: Model, address: str, key: str, window: int, thinks: bo
 
 
 def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
-    listing, vision = listing_of(litellm, model.model), model.vision
-    if "/responses/" in model.model and not listing:
+    info, vision = info_of(litellm, model.model), model.vision
+    if "/responses/" in model.model and not info:
         _register_as_streaming(litellm, model.model)
-    if vision is None and listing and not model.api_base:
-        vision = bool(listing.get("supports_vision"))
+    if vision is None and info and not model.api_base:
+        vision = bool(info.get("supports_vision"))
     return Endpoint(
         model,
-        _route(model, listing),
+        _route(model, info),
         base_of(model),
         key_of(model),
-        model.context_window or listing.get("max_input_tokens"),
-        listing,
+        model.context_window or info.get("max_input_tokens"),
+        info,
         vision,
-        thinks=listing.get("supports_reasoning"),
+        thinks=info.get("supports_reasoning"),
         own_params=getattr(litellm, "all_litellm_params", ()),
         takes_breakpoints=_takes_breakpoints(litellm, model),
     )
@@ -134,15 +135,15 @@ def _takes_breakpoints(litellm: Any, model: Model) -> bool:
     if protocol_of(model) not in ("openai", "openrouter"):
         return False
     name = model.model.rpartition("/")[2].partition(":")[0]  # As in gpt-6.2-sol:nitro.
-    return bool(listing_of(litellm, name).get("supports_prompt_cache_breakpoint"))
+    return bool(info_of(litellm, name).get("supports_prompt_cache_breakpoint"))
 
 
-def listing_of(litellm: Any, name: str) -> dict[str, Any]:
+def info_of(litellm: Any, name: str) -> dict[str, Any]:
     """Look a model up in litellm's price list, with or without its provider's prefix."""
     prices: dict[str, dict[str, Any]] = litellm.model_cost
     name = name.replace("/responses/", "/")
-    listing = prices.get(name) or prices.get(name.partition("/")[2]) or {}
-    return {} if listing.get(_UNLISTED) else listing
+    info = prices.get(name) or prices.get(name.partition("/")[2]) or {}
+    return {} if info.get(_UNLISTED) else info
 
 
 def _register_as_streaming(litellm: Any, route: str) -> None:
@@ -153,12 +154,12 @@ def _register_as_streaming(litellm: Any, route: str) -> None:
         litellm.register_model({name: entry | {"supports_native_streaming": True}})
 
 
-def _route(model: Model, listing: Mapping[str, Any]) -> str:
+def _route(model: Model, info: Mapping[str, Any]) -> str:
     """OpenAI gives summaries of a model's thinking only through its Responses API."""
     address = model.api_base or os.environ.get("OPENAI_BASE_URL", os.environ.get("OPENAI_API_BASE"))
-    is_openai = protocol_of(model) == listing.get("litellm_provider") == "openai"
+    is_openai = protocol_of(model) == info.get("litellm_provider") == "openai"
     is_at_home = not address or urlsplit(address).hostname == "api.openai.com"
-    has_route = "/v1/responses" in listing.get("supported_endpoints", ())
-    if is_openai and is_at_home and has_route and listing.get("supports_reasoning"):
+    has_route = "/v1/responses" in info.get("supported_endpoints", ())
+    if is_openai and is_at_home and has_route and info.get("supports_reasoning"):
         return f"openai/responses/{model.model.rpartition('/')[2]}"
     return model.model

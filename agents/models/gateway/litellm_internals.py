@@ -5,48 +5,76 @@ nothing, and ponder loses only what the docstring names.
 """
 
 import ssl
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
-from inspect import iscoroutinefunction
+from functools import wraps
+from pkgutil import resolve_name
 from typing import Any
 
+from ponder.agents.models.gateway.raw_reply import RawReply
+
 _CHUNKS_KEPT_AT_EACH_END = 16
-_is_own_call = ContextVar("is_own_call", default=False)
+# Each of litellm's routes sends its request through one of these methods.
+_SENDERS = {
+    "custom_httpx.http_handler:AsyncHTTPHandler": "post",
+    "openai.openai:OpenAIChatCompletion": "make_openai_chat_completion_request",
+    "azure.azure:AzureChatCompletion": "make_azure_openai_chat_completion_request",
+}
+_reader: ContextVar[RawReply | None] = ContextVar("reader", default=None)
 
 
 @contextmanager
-def without_accounting() -> Iterator[None]:
-    """Within this, litellm neither prices a call nor prepares a record of it for callbacks.
-
-    ponder counts for itself, and that work would double what a call costs the processor.
-    """
-    _make_accounting_optional()
-    token = _is_own_call.set(True)
+def read_first_by(raw: RawReply) -> Iterator[None]:
+    """Within this, what litellm receives passes through `raw`."""
+    token = _reader.set(raw)
     try:
         yield
     finally:
-        _is_own_call.reset(token)
+        _reader.reset(token)
 
 
-@cache
-def _make_accounting_optional() -> None:
-    with suppress(ImportError, AttributeError):
-        from litellm.litellm_core_utils.litellm_logging import Logging
+def expose_responses() -> None:
+    """Make `read_first_by` work. Without it, calls lose what `RawReply` adds.
 
-        price, report = Logging.response_cost_calculator, Logging.dispatch_success_handlers
-        if iscoroutinefunction(price) or not iscoroutinefunction(report):
-            return
+    litellm has no hook for a response, and wants another type of client for each route. So only
+    the response to ponder's own request is changed: no HTTP client is, nor anyone else's call.
+    """
+    for path, name in _SENDERS.items():
+        with suppress(ImportError, AttributeError):
+            owner = resolve_name(f"litellm.llms.{path}")
+            setattr(owner, name, _exposing(getattr(owner, name)))
 
-        def maybe_price(*args: Any, **kwargs: Any) -> Any:
-            return None if _is_own_call.get() else price(*args, **kwargs)
 
-        async def maybe_report(*args: Any, **kwargs: Any) -> Any:
-            return None if _is_own_call.get() else await report(*args, **kwargs)
+def _exposing(send: Any) -> Any:
+    @wraps(send)
+    async def send_and_expose(*args: Any, **kwargs: Any) -> Any:
+        if (raw := _reader.get()) is None:
+            return await send(*args, **kwargs)
+        raw.content_type = None  # A request for a token may have gone first.
+        result = await send(*args, **kwargs)
+        with suppress(AttributeError, LookupError):
+            # The routes through OpenAI's library give the headers and a stream.
+            _pass_through(raw, result[1].response if isinstance(result, tuple) else result)
+        return result
 
-        setattr(Logging, "response_cost_calculator", maybe_price)  # noqa: B010 - for mypy
-        setattr(Logging, "dispatch_success_handlers", maybe_report)  # noqa: B010 - for mypy
+    return send_and_expose
+
+
+def _pass_through(raw: RawReply, response: Any) -> None:
+    read = response.aiter_bytes
+
+    async def read_through(chunk_size: int | None = None) -> AsyncIterator[bytes]:
+        async for data in read(chunk_size):
+            if data and (passed_on := raw.received(data)):
+                yield passed_on
+        if rest := raw.received(b""):
+            yield rest
+
+    response.aiter_bytes = read_through
+    raw.content_type = response.headers.get("content-type", "")
+    with suppress(RuntimeError):  # A request that was redirected or streamed keeps no body.
+        raw.request = response.request.content
 
 
 def forget_middle_chunks(stream: Any) -> None:

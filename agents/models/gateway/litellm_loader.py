@@ -1,18 +1,17 @@
 """Loads litellm: late, quietly, and without letting it reach the network for its own data."""
 
 import asyncio
-import gc
 import json
 import logging
 import os
-import sys
 import threading
 import warnings
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any
 
-from ponder.agents.models.gateway.litellm_internals import trust_the_system
+from ponder.agents.models import collector
+from ponder.agents.models.gateway.litellm_internals import expose_responses, trust_the_system
 
 _ENVIRONMENT = {
     "LITELLM_MODE": "PRODUCTION",  # Otherwise it reads .env files from the current folder.
@@ -25,30 +24,20 @@ _ENVIRONMENT = {
 
 
 _loaded: Future[Any] = Future()
-# Seconds for which the loading thread may hold the GIL. A key press passes through several threads,
-# and each of them waits this long.
-_SWITCH_INTERVAL = 0.001
 
 
 def start_loading(rehearse: bool = False) -> Future[Any]:
     """Begin the import, which takes seconds, in a thread that does not hold up an exit."""
 
     def run() -> None:
-        usual_interval = sys.getswitchinterval()
-        sys.setswitchinterval(_SWITCH_INTERVAL)
-        # Collecting garbage during the import would stall the event loop, and free nothing.
-        gc.disable()
         try:
-            litellm = _import()
-            if rehearse:
-                _rehearse(litellm)
+            with collector.paused():
+                litellm = _import()
+                if rehearse:
+                    _rehearse(litellm)
             _loaded.set_result(litellm)
         except Exception as error:
             _loaded.set_exception(error)
-        finally:
-            gc.freeze()
-            gc.enable()
-            sys.setswitchinterval(usual_interval)
 
     if not (_loaded.running() or _loaded.done()):
         _loaded.set_running_or_notify_cancel()  # A stopped turn must not cancel it for the next.
@@ -71,6 +60,7 @@ def _import() -> Any:
     # Its own limit of 100 equal chunks in a row takes a table of zeros for a model that loops.
     litellm.REPEATED_STREAMING_CHUNK_LIMIT = 4000
     trust_the_system()
+    expose_responses()
     for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
         logger = logging.getLogger(name)
         logger.handlers = [logging.NullHandler()]

@@ -5,13 +5,16 @@ is loaded.
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ponder.agents.models.address import base_of
+from ponder.agents.models.calls import Request
 from ponder.agents.models.credentials import key_of
 from ponder.agents.models.discovery.ollama import ask, name_of
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.settings import Model
+from ponder.agents.models.tokens import size_of_request
 
 _SMALLEST_USUAL_WINDOW = 4096
 _NUM_CTX = re.compile(r"^num_ctx\s+(\d+)", re.MULTILINE)
@@ -48,6 +51,15 @@ class OllamaModels:
             if window is not None:
                 self._windows[key] = window
         return self._windows.get(key, _SMALLEST_USUAL_WINDOW)
+
+
+def overflow_notices(endpoint: Endpoint, sent: Request) -> Iterator[str]:
+    """An old Ollama cuts a prompt that is too long, even if told not to, and says nothing."""
+    if endpoint.model.is_ollama and endpoint.window and size_of_request(sent) > endpoint.window:
+        yield (
+            f"The message seems longer than {endpoint.model.label}'s window, so Ollama may have "
+            "read only part of it. Raise its context_window."
+        )
 
 
 async def _loaded_window(model: Model, name: str) -> int | None:

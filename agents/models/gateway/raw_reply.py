@@ -21,12 +21,12 @@ Event = dict[str, Any]
 
 
 class RawReply:
-    """A listener for `http_tap`."""
+    """It reads the bytes of one response before litellm does."""
 
     def __init__(self) -> None:
         self.request = b""
-        self.status: int | None = None
-        self.content_type = ""
+        self.content_type: str | None = None
+        """None until the server has accepted the request."""
         self.has_data = False
         """Whether anything has come, if only a keep-alive."""
         self.finish_reason: str | None = None
@@ -45,20 +45,23 @@ class RawReply:
         self._has_choices = False
         self._is_done = False
         self._went_on_after_its_finish = False
+        self._has_own_fields = False
 
     @property
     def is_accepted(self) -> bool:
-        return self.status is not None and self.status < 300 and not self.is_web_page
+        return self.content_type is not None and not self.is_web_page
 
     @property
     def is_web_page(self) -> bool:
-        return self.content_type.startswith("text/html")
+        return (self.content_type or "").startswith("text/html")
 
     @property
     def has_ended_plainly(self) -> bool:
-        """Whether all has come, and what follows the finish is only usage in OpenAI's own form."""
+        """Whether all has come, with nothing after the finish but usage in OpenAI's own form."""
         if not self._is_done or self.error or self._went_on_after_its_finish:
             return False
+        if not self.usage:
+            return not self._has_own_fields  # litellm may find the usage in those.
         match [self.usage.get(name) for name in _COUNTS]:
             case [int(read), int(written), int(total)] if read and written:
                 return read + written == total and set(self.usage) <= _PLAIN_USAGE
@@ -75,15 +78,10 @@ class RawReply:
         are_sound = all(isinstance(each, int | float) and 0 <= each < math.inf for each in amounts)
         return float(sum(amounts)) if are_sound else None
 
-    def sent(self, body: bytes) -> None:
-        self.request = body
-
-    def answered(self, status: int, content_type: str) -> None:
-        self.status, self.content_type = status, content_type
-
     def received(self, data: bytes) -> bytes:
+        """Return what litellm is to read in its place. Empty data marks the end."""
         self.has_data |= bool(data)
-        if not (self.is_accepted and self.content_type.startswith(_LINE_FORMATS)):
+        if not (self.content_type or "").startswith(_LINE_FORMATS):
             return data
         self._unfinished_line += data
         if data and b"\n" not in data:
@@ -112,6 +110,7 @@ class RawReply:
 
     def _read_event(self, event: Event) -> bool:
         """Return whether the event was changed."""
+        self._has_own_fields |= not _held(event) <= _USUAL_FIELDS
         if isinstance(error := event.get("error"), dict):
             self.error = error
         if isinstance(usage := event.get("usage"), dict):
@@ -166,21 +165,19 @@ def _ends_commentary(event: Event) -> bool:
 
 def _is_only_text(event: Event) -> bool:
     """In OpenAI's protocol."""
-
-    def held(fields: Event) -> set[str]:
-        return {name for name, value in fields.items() if value}
-
     match event.get("choices"):
         case [{"delta": {"content": str()} as delta} as choice]:
-            return held(event) <= _USUAL_FIELDS and held(choice) | held(delta) == {
-                "delta",
-                "content",
-            }
+            only_text = _held(choice) | _held(delta) == {"delta", "content"}
+            return only_text and _held(event) <= _USUAL_FIELDS
     return False
 
 
+def _held(fields: Event) -> set[str]:
+    return {name for name, value in fields.items() if value}
+
+
 def _with_texts_joined(lines: Iterable[bytes | Event]) -> list[bytes | Event]:
-    """litellm takes half a millisecond for each event, so pieces that came together go as one.
+    """Pieces that came together go as one, which saves two thirds of the CPU for a burst.
 
     A repeated piece stays apart, as that is how litellm notices a model that loops.
     """

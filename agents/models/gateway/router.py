@@ -4,11 +4,12 @@ from contextlib import nullcontext
 
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Completion, Request, Usage, Watcher
+from ponder.agents.models.fitting import Fitting
 from ponder.agents.models.gateway import cost, litellm_loader
 from ponder.agents.models.gateway.caching import with_late_texts_placed
 from ponder.agents.models.gateway.endpoint import Endpoint, local_endpoint, remote_endpoint
 from ponder.agents.models.gateway.free_memory import RequestGarbage
-from ponder.agents.models.gateway.ollama import OllamaModels
+from ponder.agents.models.gateway.ollama import OllamaModels, overflow_notices
 from ponder.agents.models.gateway.retry import Retrier
 from ponder.agents.models.gateway.tool_images import with_tool_images_placed
 from ponder.agents.models.history import without_turns_refused_by
@@ -35,12 +36,18 @@ class Router:
         local = await self._serve(model, watcher) if model.is_local else None
         litellm = await litellm_loader.load()
         endpoint = local or await self._remote(model, size_of_request(request))
-        request = _prepared(request, endpoint, watcher)
+        fitting = Fitting(_prepared(request, endpoint, watcher))
+        await fitting.fit(endpoint.prompt_budget())
         async with self._servers.processor(model) if model.is_local else nullcontext():
             try:
-                return await self._retrier.complete(litellm, endpoint, request, watcher)
+                completion = await self._retrier.complete(litellm, endpoint, fitting, watcher)
             finally:
                 self._garbage.note(request)
+        for notice in [*fitting.notices(model.label), *overflow_notices(endpoint, fitting.request)]:
+            watcher.notice(notice)
+        if completion.cut_off and request.max_tokens is None:
+            watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
+        return completion
 
     async def estimate(self, model: Model, usage: Usage) -> float | None:
         return cost.estimate(await litellm_loader.load(), model, usage)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from ponder.agents.models.calls import ToolSpec
-from ponder.agents.models.gateway.caching import Place
+from ponder.agents.models.gateway.caching import Position
 from ponder.agents.models.gateway.thinking_state import returned_with
 from ponder.agents.models.messages import Image, Message, ToolCall, ToolOutput
 from ponder.agents.models.window import alternating
@@ -15,10 +15,10 @@ _SIGNATURE_IN_ID = "__thought__"  # litellm appends Gemini's, which is kept in t
 
 
 def wire_messages(
-    messages: Sequence[Message], marks: Mapping[Place, dict[str, Any]]
+    messages: Sequence[Message], breakpoints: Mapping[Position, dict[str, Any]]
 ) -> list[dict[str, Any]]:
-    """`marks` has the fields to add to the parts that end a prefix to be cached."""
-    blocks = {id(messages[index].parts[part]): mark for (index, part), mark in marks.items()}
+    """`breakpoints` has the fields to add to the parts that end a prefix to be cached."""
+    blocks = {id(messages[index].parts[part]): own for (index, part), own in breakpoints.items()}
     # Servers refuse two calls with one id, and some give every reply's first call the same.
     sent, used, ids = [], set[str](), dict[str, list[str]]()
     for message in alternating(messages):
@@ -39,13 +39,13 @@ def wire_messages(
     return sent
 
 
-def _content(message: Message, marks: Mapping[int, dict[str, Any]]) -> Any:
-    """Where any part is marked, each is a block, so that the next request divides them alike."""
+def _content(message: Message, breakpoints: Mapping[int, dict[str, Any]]) -> Any:
+    """With breakpoints, each part is a block, so that the next request divides them alike."""
     images = [{"type": "image_url", "image_url": {"url": each.url}} for each in message.all(Image)]
-    if marks and message.role != "assistant":
+    if breakpoints and message.role != "assistant":
         texts = ((message.with_parts(part).content, part) for part in message.parts)
         blocks = [
-            {"type": "text", "text": text} | marks.get(id(part), {})
+            {"type": "text", "text": text} | breakpoints.get(id(part), {})
             for text, part in texts
             if text.strip()
         ]

@@ -14,7 +14,7 @@ from tests.support.protocols.openai import OpenAI
 from tests.support.provider import Provider, Refuse, Say, told
 from tests.support.waiting import listen, until
 
-ATTEMPT = "ponder.agents.models.gateway.attempt"
+STREAMED = "ponder.agents.models.gateway.streamed_request"
 AWKWARD = """it's "odd": é [/x] {y}"""
 PAGE = "<!DOCTYPE html>\n<html><head><title>Bad gateway</title></head><body>…</body></html>"
 CLOSED = "The reply from m broke off (the connection was closed)."
@@ -237,8 +237,8 @@ async def test_a_loop_is_ended_after_thousands_of_characters(provider, connect, 
 
 
 async def test_an_endless_trickle_is_ended_in_time(provider, connect, monkeypatch):
-    monkeypatch.setattr(f"{ATTEMPT}._LONGEST_REPLY", 0.1)
-    monkeypatch.setattr(f"{ATTEMPT}._MOST_TIMEOUTS", 0)
+    monkeypatch.setattr(f"{STREAMED}._LONGEST_REPLY", 0.1)
+    monkeypatch.setattr(f"{STREAMED}._MOST_TIMEOUTS", 0)
     provider.script(m=Say("", for_ever=lambda number: f"{number} "))
     assert (await chat(connect())).problem.cause == "The reply from m did not end."
     await until(provider.hung_up.is_set)

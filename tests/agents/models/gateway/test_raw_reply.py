@@ -12,7 +12,7 @@ def test_only_plain_pieces_of_text_that_came_together_are_joined():
     choices += [{"delta": {"content": "f", "reasoning": "hm"}}, {"delta": {"content": "g"}}]
     choices += [{"delta": {"content": "h"}, "finish_reason": "stop"}]
     raw = RawReply()
-    raw.answered(200, "text/event-stream")
+    raw.content_type = "text/event-stream"
     sent = "".join(f"data: {json.dumps({'choices': [each]})}\n\n" for each in choices)
     read = [json.loads(line[5:]) for line in raw.received(sent.encode()).splitlines() if line]
     texts = [each["choices"][0]["delta"]["content"] for each in read]

@@ -19,13 +19,13 @@ from tests.support.waiting import listen, until
 
 TOOLS = '[agents.chat]\ntools = ["run_python"]'
 CALL = [("run_python", '{"code": "6 * 7"}')]
-ATTEMPT = "ponder.agents.models.gateway.attempt"
+STREAMED = "ponder.agents.models.gateway.streamed_request"
 
 
 async def test_keep_alives_outlast_the_timeout_and_the_wait_is_shown(
     provider, connect, monkeypatch
 ):
-    monkeypatch.setattr(f"{ATTEMPT}._WAIT_WORTH_SHOWING", 1)
+    monkeypatch.setattr(f"{STREAMED}._WAIT_WORTH_SHOWING", 1)
     provider.script(m=["Warm", reply := Say("Hi", hold_at="Hi", keeps_alive=True)])
     await chat(connect())  # A protocol's first call loads code, which the timeout would count.
     events = listen(session := connect(timeout=0.5))

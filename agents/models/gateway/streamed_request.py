@@ -11,8 +11,7 @@ from ponder.agents.models.gateway.cost import usage_of
 from ponder.agents.models.gateway.diagnosis import diagnose
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.faults import Fault, Remedy, Stall, ThoughtTooLong
-from ponder.agents.models.gateway.http_tap import tapped
-from ponder.agents.models.gateway.litellm_internals import without_accounting
+from ponder.agents.models.gateway.litellm_internals import read_first_by
 from ponder.agents.models.gateway.raw_reply import RawReply
 from ponder.agents.models.gateway.silence import Silence
 from ponder.agents.models.gateway.stream import ReplyStream
@@ -67,7 +66,7 @@ class StreamedRequest:
                 # Not chained: litellm's errors can quote the request's headers.
                 raise diagnose(error, self._endpoint, self._raw, reply.has_text) from None
         finally:
-            # Timers that litellm has started hold on to the listener, and the body may be large.
+            # Timers that litellm has started hold on to `_raw`, and the body may be large.
             body, self._raw.request = self._raw.request, b""
             reply.close()
             if self._raw.is_accepted or reply.characters or thought_too_long:
@@ -82,7 +81,7 @@ class StreamedRequest:
     async def _stream(self) -> None:
         reply, silence = self._reply, self._silence
         longest = max(_LONGEST_REPLY, _MOST_TIMEOUTS * self._endpoint.timeout)
-        with tapped(self._raw), without_accounting():
+        with read_first_by(self._raw):
             async with silence:
                 stream = await self._litellm.acompletion(**self._arguments.values)
                 async with aclosing(paced(stream)) as chunks:
@@ -94,7 +93,7 @@ class StreamedRequest:
                             cure = "Set max_tokens for this model."
                             raise Fault(f"The reply from {self._label} did not end.", cure)
                         if reply.is_finished and self._raw.has_ended_plainly:
-                            break  # To give the usage, litellm would build the whole reply again.
+                            break  # litellm would build the whole reply again, and price it.
         if not reply.characters and self._raw.is_web_page:
             cure = "Check its api_base in the config."
             raise Fault(f"{self._label} sent a page, and not a reply.", cure, Remedy.RELOCATE)
