@@ -11,7 +11,6 @@ from threading import Event
 from typing import Self, TypeVar
 
 from ponder.agents import limits
-from ponder.agents.child_process import Cancelled as Cancelled
 from ponder.agents.child_process import ChildProcess
 from ponder.agents.errors import BadInput
 from ponder.agents.material.readers import PDF, read_as

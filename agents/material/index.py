@@ -90,6 +90,7 @@ class FolderIndex:
         query: str,
         limit: int = 8,
         *,
+        earlier: str = "",
         under: str = "",
         recheck: bool = True,
         progress: Progress | None = None,
@@ -104,11 +105,11 @@ class FolderIndex:
 
         def search(database: sqlite3.Connection) -> list[Document]:
             if not recheck and database.execute("PRAGMA user_version").fetchone()[0]:
-                passages = _best_passages(database, query, limit, under)
+                passages = _best_passages(database, query, earlier, limit, under)
                 if self._are_current(database, passages):
                     return passages
             self._update(database, progress, cancel or Event())
-            return _best_passages(database, query, limit, under)
+            return _best_passages(database, query, earlier, limit, under)
 
         return self._run(search)
 
@@ -305,24 +306,16 @@ def _store(database: sqlite3.Connection, files: list[_ReadFile]) -> None:
 
 
 def _best_passages(
-    database: sqlite3.Connection, query: str, limit: int, under: str
+    database: sqlite3.Connection, query: str, earlier: str, limit: int, under: str
 ) -> list[Document]:
-    # Within one subfolder, the rarest terms may be missing and a common one all that there is.
-    expression = ranking.match_expression(database, query, rarest_only=not under)
     # The names that start with "docs/" sort between that and "docs0".
-    within = "AND +rowid IN (SELECT id FROM passages WHERE file > :under || '/' AND file < :end)"
-    rows = database.execute(
-        f"""
-        SELECT CAST(ifnull(packed, '') AS BLOB) FROM (
-            SELECT rowid, {ranking.SCORE} AS score FROM terms
-            WHERE terms MATCH :expression {within if under else ""}
-            ORDER BY score, rowid LIMIT :limit
-        ) AS best JOIN passages ON passages.id = best.rowid
-        ORDER BY score, file, id
-        """,
-        {"expression": expression, "under": under, "end": f"{under}0", "limit": max(limit, 0)},
-    ).fetchall()
-    return [_unpack(packed) for (packed,) in rows]
+    below = "SELECT id FROM passages WHERE file > ?1 || '/' AND file < ?1 || '0'"
+    packed = "SELECT CAST(ifnull(packed, '') AS BLOB) FROM passages WHERE id = ?"
+    with database:
+        database.execute("BEGIN")  # Another process may be replacing the rows.
+        within = [row for (row,) in database.execute(below, [under])] if under else None
+        best = ranking.best_rows(database, query, limit, earlier, within)
+        return [_unpack(each) for row in best for (each,) in database.execute(packed, [row])]
 
 
 def _pack(passage: Document) -> bytes:

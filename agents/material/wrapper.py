@@ -1,6 +1,7 @@
 """Presents a document to a model, in a tag that neither its name nor its text can close."""
 
 import html
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,9 +10,10 @@ import regex
 from ponder.agents.material.document import Document
 from ponder.agents.text.clean import printable
 
+_BRACKET = "[<＜﹤]"
 # The `<` of the wrapper's own tag, or of a token that ends a message in a model's chat template.
 _TAG_START = regex.compile(
-    r"[<＜﹤](?="
+    rf"{_BRACKET}(?="
     r"[\s\p{Cf}]{0,20}+[/／]?[\s\p{Cf}]{0,20}+f\p{Cf}*i\p{Cf}*l\p{Cf}*e(?![\w-])"
     r"|[|｜][\w▁]{1,40}[|｜]>"
     r"|(?:start|end)_of_turn>"
@@ -83,6 +85,9 @@ def _numbered(text: str, first: int) -> str:
 
 
 def _escape_tags(text: str) -> str:
-    return _TAG_START.sub(
-        lambda start: "<" if _TYPE_ARGUMENT.match(text, start.start()) else "&lt;", text
-    )
+    def escaped(bracket: re.Match[str]) -> str:
+        at = bracket.start()
+        is_a_tag = _TAG_START.match(text, at) and not _TYPE_ARGUMENT.match(text, at)
+        return "&lt;" if is_a_tag else bracket[0]
+
+    return re.sub(_BRACKET, escaped, text)  # It scans a long text far faster than `regex` does.

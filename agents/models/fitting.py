@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from ponder.agents.models.calls import Request
 from ponder.agents.models.history import History
 from ponder.agents.models.messages import Message, Part, Text, ToolOutput
-from ponder.agents.models.passages import with_passages
+from ponder.agents.models.passages import UNKNOWN_WINDOW, with_passages
 from ponder.agents.models.tokens import size_of, size_of_part, size_of_tools
 from ponder.agents.text.clean import both_ends, one_line
 from ponder.agents.text.format import plural
 
-_UNKNOWN_WINDOW = 300_000  # In tokens: a megabyte of text is tried, and no more.
 _SHORTEST_RESULT = 100  # In tokens.
 _SHARE_OF_AN_OLD_RESULT = 8  # Each may take an eighth of the window.
 _GAP = "(Earlier turns are left out.)"
@@ -47,7 +46,7 @@ class Fitting:
         if self._searched:
             yield (
                 f"Too long for {label} to read whole: {one_line(', '.join(self._searched), 200)}. "
-                "It got the passages that best match your message."
+                "It got the passages that best match your message, and any notes on the whole."
             )
         if lost := _lost_from(whole, sent):
             oldest = plural(lost, "oldest message")
@@ -58,7 +57,7 @@ class Fitting:
     async def _cut_to(self, budget: int | None) -> None:
         messages = self._whole.messages
         if any(part.documents for message in messages for part in message.all(Text)):
-            room = _UNKNOWN_WINDOW if budget is None else budget
+            room = UNKNOWN_WINDOW if budget is None else budget
             messages, self._searched = await asyncio.to_thread(with_passages, messages, room)
         sent = messages if budget is None else _within(messages, budget)
         if _lost_from(messages, sent):

@@ -11,6 +11,7 @@ from ponder.agents.models.messages import ANY_MODEL, Image, Message, Text, user
 from ponder.agents.models.tokens import size_of, size_of_part
 
 _SHARE_FOR_FILES = 0.25
+_START_OF_A_MESSAGE = 1000  # In characters.
 
 
 class StoredImage(NamedTuple):
@@ -78,6 +79,21 @@ class History:
     @property
     def messages(self) -> list[Message]:
         return [*filter(None, [self.summary]), *(each for turn in self.turns for each in turn)]
+
+    @property
+    def summarised(self) -> int:
+        """How many of the first turns the summary covers."""
+        return self.summary.stands_for if self.summary else 0
+
+    @property
+    def last_exchange(self) -> str:
+        """The last prompt and its answer, on which a follow-up may lean."""
+        if not self.turns:
+            return ""
+        prompt, *rest = self.turns[-1]
+        answers = [each.content for each in rest[-1:] if each.role == "assistant"]
+        said = [prompt.all(Text)[-1].text, *answers]
+        return "\n".join(text[:_START_OF_A_MESSAGE] for text in said)
 
     def with_summary(self, summary: Summary) -> "History":
         history = replace(self, summary=summary.as_message())

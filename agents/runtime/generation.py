@@ -7,8 +7,10 @@ from ponder.agents.models.calls import Completion, Request, ToolSpec
 from ponder.agents.models.messages import Message, system
 from ponder.agents.runtime.model_call import Show
 from ponder.agents.runtime.open_step import OpenStep
+from ponder.agents.runtime.read_whole import read_what_was_missed
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.retrieval import material_remarks, search_for
+from ponder.agents.runtime.scope import findings_message
 from ponder.agents.runtime.tool_calls import ToolUse
 from ponder.agents.runtime.tool_loop import Generated, IsOver, run_tool_loop
 from ponder.agents.runtime.tool_offer import offer_tools
@@ -82,11 +84,16 @@ async def generate(
         if is_for_the_user and step.scope.is_briefed and not step.team.profiles[model].terse:
             request = request.model_copy(update={"briefing": briefing()})
     tools |= {tool.spec.name: tool for tool in more_tools}
+    known = len(step.scope.findings)
     if not tools:
-        return Generated(await complete(await search_for(step, model) if use_tools else []))
-    said = await run_tool_loop(step, complete, tools, is_over)
-    if said.completion.lacked_tools and not said.uses and (found := await search_for(step, model)):
-        return Generated(await complete(found))
+        said = Generated(await complete(await search_for(step, model) if use_tools else []))
+    else:
+        said = await run_tool_loop(step, complete, tools, is_over)
+        lacked_tools = said.completion.lacked_tools and not said.uses
+        if lacked_tools and (found := await search_for(step, model)):
+            said = Generated(await complete(found))
+    if use_tools and not said.completion.tool_calls and await read_what_was_missed(step, said.uses):
+        return Generated(await complete(findings_message(step.scope.findings[known:])), said.uses)
     return said
 
 

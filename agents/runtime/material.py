@@ -1,5 +1,6 @@
 """The user's folder and attachments, as one turn sees them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -7,8 +8,9 @@ from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.index import FolderIndex
 from ponder.agents.material.wrapper import unwrap
-from ponder.agents.models.messages import Text, ToolOutput
+from ponder.agents.models.messages import ToolOutput
 from ponder.agents.models.tokens import estimate_tokens
+from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.tools.files import FileTools
 from ponder.agents.tools.tool import Tool
@@ -19,8 +21,8 @@ _GIVE_PASSAGES = ("search_files", "read_file", "search_web", "fetch_page")
 
 @dataclass
 class Material:
-    attached: list[Document]
-    """Of this turn and the earlier ones, oldest first."""
+    attachments: list[Attachment]
+    """Of this turn and all the earlier ones, oldest first, without the images."""
     prompt: str = ""
     """The user's own, where a step's may be a task that another agent has set."""
     unmasked: bool = False
@@ -30,13 +32,45 @@ class Material:
     instructions: str = ""
     """The folder's AGENTS.md."""
 
+    earlier: str = ""
+    """The last prompt and its answer."""
+    models: Sequence[str] = ()
+    """Those of the turn's agent, cheapest first."""
+    room: int = 0
+    """The tokens that a prompt may take on each of them, if the attachments made that matter."""
+    unshown: list[Document] = field(default_factory=list)
+    """The attachments of which a model may be sent only passages."""
+    shortfalls: dict[tuple[str, ...], str] = field(default_factory=dict)
+    """By the paths that had to be read whole and were not: a sentence on what was read."""
+
     @staticmethod
-    def in_scope(scope: Scope, unmasked: bool) -> "Material":
-        texts = (part for message in scope.talk for part in message.all(Text))
+    def in_scope(
+        scope: Scope, attached_before: Sequence[Attachment], models: Sequence[str], unmasked: bool
+    ) -> "Material":
         outputs = (part for message in scope.history.messages for part in message.all(ToolOutput))
         own = (output.text for output in outputs if output.call.name in _GIVE_PASSAGES)
-        attached = [document for part in texts for document in part.documents]
-        return Material(attached, scope.prompt, unmasked, [p for text in own for p in unwrap(text)])
+        return Material(
+            [each for each in (*attached_before, *scope.attachments) if each.image is None],
+            scope.prompt,
+            unmasked,
+            read=[passage for text in own for passage in unwrap(text)],
+            earlier=scope.history.last_exchange,
+            models=models,
+        )
+
+    @property
+    def attached(self) -> list[Document]:
+        return [each.document for each in self.attachments]
+
+    @property
+    def shown(self) -> list[Document]:
+        """The attachments as a message has them."""
+        return [each.shown for each in self.attachments]
+
+    @property
+    def is_read_in_part(self) -> bool:
+        """Whether the request needed the whole of something, and only part of that was read."""
+        return bool(self.shortfalls)
 
     @property
     def folder(self) -> Folder | None:
@@ -57,9 +91,13 @@ class Material:
         return [*reversed(self.attached), *reversed(self.read)]
 
     @cached_property
+    def files(self) -> FileTools:
+        return FileTools(self.index, self.attached)
+
+    @cached_property
     def file_tools(self) -> list[Tool]:
-        return FileTools(self.index, self.attached).tools
+        return self.files.tools
 
     @cached_property
     def attached_tokens(self) -> int:
-        return sum(estimate_tokens(document.text) for document in self.attached)
+        return sum(estimate_tokens(document.text) for document in self.shown)

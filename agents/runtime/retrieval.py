@@ -1,8 +1,8 @@
 """How a model gets at the material: by tools of its own, or by a search that ponder makes."""
 
 import asyncio
-import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from ponder.agents.citations.lines import HOW_TO_CITE
@@ -12,15 +12,16 @@ from ponder.agents.material.index import FolderIndex
 from ponder.agents.material.masking import masking_notices
 from ponder.agents.material.projects import INSTRUCTIONS_FILE
 from ponder.agents.material.wrapper import safe_name
-from ponder.agents.models.calls import Completion
-from ponder.agents.models.messages import Late, Message, ToolCall, user
+from ponder.agents.models.messages import Late, Message, Text, user
+from ponder.agents.models.passages import passages_text
 from ponder.agents.runtime.open_step import OpenStep
+from ponder.agents.runtime.read_whole import READ_WHOLE, measure_room, read_unasked
 from ponder.agents.runtime.scope import findings_message
-from ponder.agents.runtime.tool_calls import run_round
+from ponder.agents.runtime.tool_calls import call_unasked
 from ponder.agents.text.clean import one_line
 from ponder.agents.tools.files import SEARCH
 from ponder.agents.tools.pages import page_tools
-from ponder.agents.tools.tool import Tool
+from ponder.agents.tools.tool import Tool, Values
 from ponder.agents.tools.web import FETCH_PAGE, search_tool
 
 _USE_THE_FOLDER = (
@@ -34,7 +35,9 @@ _BRIEFLY = "\nIf I ask for a fact, give it in one short sentence, in the passage
 
 _LONGEST_INSTRUCTIONS, _LONGEST_FOR_A_TERSE_MODEL = 32_000, 1_500  # In characters.
 _LONGEST_QUERY = 1000  # In characters.
-_USUAL_WINDOW = 128_000
+_USUAL_WINDOW = 128_000  # In tokens, as are the next two.
+_FITS_ANYWHERE = 500
+_MOST_FOR_OLD_ATTACHMENTS = 4000
 
 
 async def open_folder(root: OpenStep, path: str, keeps_index: bool) -> None:
@@ -64,12 +67,34 @@ async def open_folder(root: OpenStep, path: str, keeps_index: bool) -> None:
     material.instructions = text[:_LONGEST_INSTRUCTIONS].strip()
 
 
+async def open_attachments(root: OpenStep) -> None:
+    """Make up for those that the models cannot be shown: with passages, or notes on the whole."""
+    material, history = root.services.material, root.scope.history
+    talk = [*history.after(history.summarised).messages, *root.scope.this_turn]
+    sent = [each for message in talk for part in message.all(Text) for each in part.documents]
+    # Those of turns that are summarised or left out.
+    aside = [each for each in dict.fromkeys(material.shown) if each not in sent]
+    if not aside and material.attached_tokens < _FITS_ANYWHERE:
+        return
+    await measure_room(root)
+    if aside:
+        room = min(material.room // 5, _MOST_FOR_OLD_ATTACHMENTS)
+        text, material.unshown = await asyncio.to_thread(
+            passages_text, aside, material.prompt, material.earlier, room
+        )
+        part = Text(text=f"I attached this earlier:\n{text}", is_late=True)
+        root.scope = replace(root.scope, lead=[Message(role="user", parts=(part,))])
+    await read_unasked(root)
+
+
 def material_tools(step: OpenStep, model: str) -> list[Tool]:
     """Attachments need tools only if they may be too long to be sent whole."""
     material, window = step.services.material, step.team.models[model].context_window
-    is_needed = material.folder or material.attached_tokens > (window or _USUAL_WINDOW) * 3 // 4
+    may_not_fit = material.attached_tokens > (window or _USUAL_WINDOW) * 3 // 4
+    tools: list[Tool] = []
     # A terse model reads slowly and searches badly, so ponder searches for it.
-    tools = list(material.file_tools) if is_needed and not step.team.profiles[model].terse else []
+    if (material.folder or material.unshown or may_not_fit) and not step.team.profiles[model].terse:
+        tools += [*material.file_tools, READ_WHOLE]
     if step.team.models[model].vision is not False and not step.team.profiles[model].terse:
         tools += page_tools(material.folder, material.attached)
     if step.team.web.search:
@@ -106,11 +131,10 @@ async def search_for(step: OpenStep, model: str) -> list[Message]:
         return []
     query = " ".join([material.prompt, *scope.answers])[:_LONGEST_QUERY]
     profile = step.team.profiles[model]
-    arguments = {"query": query, "passages": (2 if profile.slow else 3) if profile.terse else 6}
-    call = ToolCall(
-        id="search001", name=SEARCH, arguments=json.dumps(arguments, ensure_ascii=False)
-    )
-    tools = {tool.spec.name: tool for tool in material.file_tools}
-    [use] = await run_round(step, tools, Completion(text="", model="", tool_calls=(call,)))
+    arguments: Values = {
+        "query": query,
+        "passages": (2 if profile.slow else 3) if profile.terse else 6,
+    }
+    found = await call_unasked(step, material.files.search_tool(material.earlier), arguments)
     request = _FROM_THE_PASSAGES.format(request=one_line(scope.prompt, _LONGEST_QUERY))
-    return [*findings_message([use.finding]), user(request + _BRIEFLY * profile.terse)]
+    return [*findings_message([found]), user(request + _BRIEFLY * profile.terse)]

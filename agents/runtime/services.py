@@ -28,6 +28,14 @@ class OverflowsLike(Protocol):
     def note(self, model: Model, tokens: int, is_certain: bool) -> bool: ...
 
 
+class NotesLike(Protocol):
+    """What reading in parts needs of the store's `Summaries`."""
+
+    def kept(self, sources: Sequence[str]) -> dict[str, str]: ...
+
+    async def keep(self, source: str, text: str) -> None: ...
+
+
 @dataclass
 class TurnServices:
     session: str
@@ -51,6 +59,7 @@ class TurnServices:
     tallies: Tallies
     charges_within: Callable[[str], list[Charge]]
     overflows: OverflowsLike
+    notes: NotesLike
     summary_for: Callable[[Model], Awaitable[Message | None]] | None = None
     """Summarises for a model whose window has turned out to be small since the turn began."""
     step_count: int = 1

@@ -1,9 +1,11 @@
 """One round of tool calls: approved, run at once, journaled and shown."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+import json
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,9 +26,23 @@ from ponder.agents.runtime.step import TOOL, ToolRound
 from ponder.agents.runtime.variables import changes
 from ponder.agents.text.clean import both_ends, one_line, well_formed
 from ponder.agents.tools.approval import approval_text
-from ponder.agents.tools.tool import MATERIAL, ResultWithImages, Tool, ToolContext, Values
+from ponder.agents.tools.tool import (
+    MATERIAL,
+    ResultWithImages,
+    Tool,
+    ToolContext,
+    ToolResult,
+    Values,
+)
 
 _LONGEST_RESULT = 50_000  # In characters.
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepTool(Tool):
+    """Works in its call's step, where it can call models, and journals its own effects."""
+
+    run: Callable[[Values, OpenStep], Awaitable[ToolResult]]  # type: ignore[assignment]
 
 
 class ToolUse(NamedTuple):
@@ -58,6 +74,15 @@ async def run_round(caller: OpenStep, tools: Mapping[str, Tool], said: Completio
     own = (use.finding for use in uses if use.finding.source == MATERIAL)
     caller.services.material.read += (each for f in own for each in unwrap(f.output.text))
     return uses
+
+
+async def call_unasked(caller: OpenStep, tool: Tool, arguments: Values) -> Finding:
+    """Call a tool on a model's behalf."""
+    name, given = tool.spec.name, json.dumps(arguments, ensure_ascii=False)
+    # Some providers take only an id of nine letters and digits.
+    call = ToolCall(id=f"{name.replace('_', '')[:6]}001", name=name, arguments=given)
+    [use] = await run_round(caller, {name: tool}, Completion(text="", model="", tool_calls=(call,)))
+    return use.finding
 
 
 class _Call:
@@ -116,6 +141,8 @@ class _Call:
 
     async def _perform(self, tool: Tool) -> tuple[str, str | None]:
         step, fetches, notices = self.step, self.step.services.fetches, list[str]()
+        if isinstance(tool, StepTool):
+            return (await tool.run(self._arguments, step)).text, None
 
         async def run() -> list[Any]:
             context = ToolContext(
@@ -226,7 +253,7 @@ def _label_of(call: ToolCall, tools: Mapping[str, Tool]) -> str:
 def _summary_of(result: str) -> str:
     """For passages, their places say more than their first words."""
     places = [f"{each.source}, {each.extent}" for each in unwrap(result)]
-    return one_line("; ".join(places) or result)
+    return one_line("; ".join(places) or result.partition("\n<file ")[0])
 
 
 def _arguments_of(call: ToolCall) -> Values:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from ponder.agents.config.tuning import tuned
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns.ground_truth import GROUND_TRUTH
+from ponder.agents.patterns.pattern import model_behind, models_of
 from ponder.agents.runtime import events
 from ponder.agents.runtime.budget import Budget, Spending
 from ponder.agents.runtime.events import Event
@@ -13,7 +14,7 @@ from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.reservation import Tab
-from ponder.agents.runtime.retrieval import open_folder
+from ponder.agents.runtime.retrieval import open_attachments, open_folder
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.services import TurnServices
 from ponder.agents.runtime.step import AGENT
@@ -28,6 +29,7 @@ from ponder.agents.sessions.summarising import Summariser, coverage_in, with_sum
 from ponder.agents.store.database import Store
 from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.overflows import Overflows
+from ponder.agents.store.summaries import Summaries
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
 
@@ -75,6 +77,7 @@ def services_for(
         tallies=tallies,
         charges_within=turn.charges_within,
         overflows=Overflows(ledger.store),
+        notes=Summaries(ledger.store, session),
     )
 
 
@@ -91,7 +94,9 @@ def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     beliefs = ChainMap(dict(turn.initial.beliefs), dict(turn.kept_facts))
     files = store.attachments(turn.id) if turn.lacks_its_images else turn.attachments
     scope = Scope(ROOT, history, turn.prompt, ChainMap(variables), beliefs, told, files)
-    services.material = Material.in_scope(scope, turn.unmasked)
+    models = models_of(services.team, turn.agent) or [model_behind(services.team, turn.agent)]
+    attached_before = store.attachments_until(turn.parent)
+    services.material = Material.in_scope(scope, attached_before, models, turn.unmasked)
     scope = scope.with_effort(turn.initial.effort, fixed=True)
     started = events.StepStarted(kind=AGENT, label=turn.agent, author=turn.agent, speaks=True)
     root = Turn(services, agent.equipped(scope), ROOT, started)
@@ -129,6 +134,7 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
         )
     if folder := turn.initial.folder:
         await open_folder(root, folder, store.keeps_indexes)
+    await open_attachments(root)
     reply = await root.team.agent(turn.agent).reply(root)
     if not isinstance(reply, Reply):
         raise TypeError(f"it returned {type(reply).__name__} and not a Reply")

@@ -9,8 +9,7 @@ been read by then. Any version of a turn goes on from there, whatever its agent.
 
 import asyncio
 import math
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
@@ -24,11 +23,12 @@ from ponder.agents.models.messages import Message, system, user
 from ponder.agents.models.settings import Model
 from ponder.agents.models.tokens import estimate_tokens, size_of
 from ponder.agents.models.window import with_tools_as_text
-from ponder.agents.patterns.pattern import model_behind, models_of
+from ponder.agents.patterns.pattern import models_of
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.room import learnt_room, smallest_room
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -154,22 +154,14 @@ class Summariser:
     async def _room(self) -> int:
         root = self._root
 
-        async def smallest() -> int:
-            budgets, size = [self._learnt_room()], size_of(root.scope.talk)
-            for model in self._models:
-                with suppress(Failure):  # Such as a missing key, which its own call will report.
-                    budgets += filter(
-                        None, [await root.services.gateway.prompt_budget(model, size)]
-                    )
-            return min(budgets)
+        def smallest() -> Awaitable[int]:
+            size = size_of(root.scope.talk)
+            return smallest_room(root.services, self._models, size, self._most_tokens)
 
-        # Journaled, since what is known of a window may change before the turn is resumed.
         return await Effects(root.services, "0", root.author).run(_WINDOW, smallest)
 
     def _learnt_room(self) -> int:
-        """Half of the shortest request that one of the models has not taken."""
-        too_long = filter(None, map(self._root.services.overflows.shortest, self._models))
-        return min([self._most_tokens, *(tokens // 2 for tokens in too_long)])
+        return learnt_room(self._root.services, self._models, self._most_tokens)
 
     async def _fit(self, room: int) -> int:
         """Returns the room that there turned out to be."""
@@ -238,9 +230,8 @@ class Summariser:
 
     async def _write(self, step: Turn, asked: str, tokens: int) -> str:
         """The agent's first capable model writes, which in a ladder is the cheapest."""
-        team, agent = step.team, self._root.author
-        names = models_of(team, agent) or [model_behind(team, agent)]
-        model = min(names, key=lambda name: team.profiles[name].terse)
+        team = step.team
+        model = min(step.services.material.models, key=lambda name: team.profiles[name].terse)
         rules = _WHAT_TO_KEEP.format(words=max(tokens // _TOKENS_A_WORD, 20))
         said = await step.call(
             model,

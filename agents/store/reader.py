@@ -12,7 +12,7 @@ from typing import Any
 from ponder.agents.errors import BadInput, SessionDeleted
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.history import History, StoredImage, StoredTurn
-from ponder.agents.models.messages import Message
+from ponder.agents.models.messages import ANY_MODEL, Message
 from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.kinds import Kinds
@@ -149,6 +149,14 @@ class Reader:
         image = "image" if images else "iif(image_size, '', NULL)"
         query = f"SELECT name, text, {image}, pages FROM attachments WHERE turn = ? ORDER BY number"
         return [_attachment(*row) for row in self.read(query, turn)]
+
+    def attachments_until(self, head: int | None) -> list[Attachment]:
+        """Of a whole branch, oldest first. Images have no content. A refused message has none."""
+        query = f"""{_BRANCH} SELECT id FROM branch CROSS JOIN turns USING (id)
+            WHERE id IN (SELECT turn FROM attachments)
+            AND json_extract(messages, '$[0].refused_by[0]') IS NOT ? ORDER BY id"""
+        turns = self.read(query, head, ANY_MODEL)
+        return [each for (id,) in turns for each in self.attachments(id, images=False)]
 
     def attached_names(self) -> list[str]:
         """From all sessions."""

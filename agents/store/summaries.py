@@ -1,4 +1,4 @@
-"""A session's notes as they stood after each part of a summary, so that none is paid for twice."""
+"""A session's notes on each part of a summary or a long text, so that none is paid for twice."""
 
 import asyncio
 from collections.abc import AsyncIterator, Sequence
@@ -41,6 +41,15 @@ class Summaries:
         rows = (Notes(*row) for row in self._store.read(query, self._session))
         found = {each.source: each for each in rows if estimate_tokens(each.text) <= most_tokens}
         return next((found[source] for source in reversed(sources) if source in found), None)
+
+    def kept(self, sources: Sequence[str]) -> dict[str, str]:
+        rows = self._store.read(
+            "SELECT source, notes FROM summaries WHERE session = ?", self._session
+        )
+        return {source: notes for source, notes in rows if source in sources}
+
+    async def keep(self, source: str, text: str) -> None:
+        await self.add(Notes(source, 0, text))
 
     async def add(self, notes: Notes) -> None:
         row = (notes.source, notes.calls, without_keys(notes.text), self._session)

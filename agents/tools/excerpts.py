@@ -1,5 +1,7 @@
 """As much of a document as one tool result holds, and where to go on."""
 
+import re
+
 from pydantic import BaseModel, Field
 
 from ponder.agents.errors import BadInput
@@ -9,6 +11,7 @@ from ponder.agents.text.format import plural
 
 _MOST_CHARACTERS = 24_000
 _MOST_LINES = 2_000
+_WAY_ON = re.compile(r"Go on with first = (\d+)[^\n]*\)\Z")
 
 
 class Range(BaseModel):
@@ -33,6 +36,11 @@ def excerpt_of(document: Document, wanted: Range, is_numbered: bool = False) -> 
     shown = wrap(within.slice(start, end), within.line_at(start) if is_numbered else None)
     size = plural(document.last, document.unit)
     return f"{shown}\n(This is only a part. It has {size}. Go on with {_place(within, end)}.)"
+
+
+def next_first(excerpt: str) -> int | None:
+    """The `first` with which to go on, if the excerpt was cut."""
+    return int(way_on[1]) if (way_on := _WAY_ON.search(excerpt)) else None
 
 
 def _after_lines(text: str, offset: int, count: int) -> int:

@@ -9,10 +9,11 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from ponder.agents.child_process import Cancelled
 from ponder.agents.errors import BadInput, Failure
 from ponder.agents.files.contents import NotText
 from ponder.agents.material.access import Access, Entry
-from ponder.agents.material.converter import Cancelled, Converter, in_a_thread
+from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.document import Document
 from ponder.agents.material.grep import Grep, matched_line
 from ponder.agents.material.index import FolderIndex, Unread
@@ -24,7 +25,7 @@ from ponder.agents.tools.arguments import checked, spec_of
 from ponder.agents.tools.excerpts import Range, excerpt_of
 from ponder.agents.tools.tool import MATERIAL, Tool, ToolContext, ToolResult, Values
 
-SEARCH = "search_files"
+SEARCH, READ = "search_files", "read_file"
 _MOST_NAMES = 300
 _MOST_MATCHES = 200
 _MOST_MATCHED_CHARACTERS = 45_000
@@ -75,11 +76,16 @@ class FileTools:
         self._attached = {document.source: document for document in attached}
         self._checked_at = float("-inf")
 
+    def search_tool(self, earlier: str = "") -> Tool:
+        """For a query that is the user's own words, give what was said `earlier`."""
+        label = partial(_search_label, "search", "query")
+        return self._tool(SEARCH, _Search, partial(self._search, earlier), label)
+
     @property
     def tools(self) -> list[Tool]:
         tools = [
-            self._tool(SEARCH, _Search, self._search, partial(_search_label, "search", "query")),
-            self._tool("read_file", _Read, self._read, _read_label),
+            self.search_tool(),
+            self._tool(READ, _Read, self._read, _read_label),
             self._tool("grep_files", _Grep, self._grep, partial(_search_label, "grep", "pattern")),
             self._tool("list_files", _List, self._list, _list_label),
         ]
@@ -150,22 +156,21 @@ class FileTools:
             remark = [f"({len(top) - _MOST_NAMES:,} more)"]
         return "\n".join([*_tree(top[:_MOST_NAMES], inside), *remark]) or "The folder is empty."
 
-    def _search(self, given: _Search, context: ToolContext, cancel: Event) -> str:
+    def _search(self, earlier: str, given: _Search, context: ToolContext, cancel: Event) -> str:
         unread: list[Unread] = []
-        if given.path in self._attached:
-            found = search_documents([self._attached[given.path]], given.query, given.passages)
-        else:
-            found = search_documents(self._attached.values(), given.query, given.passages)
-            if self._index is not None:
-                found += self._search_folder(self._index, given, context, cancel)
-                unread = self._index.unread(given.path)
+        named = self._attached.get(given.path)
+        attached = [named] if named else self._attached.values()
+        found = search_documents(attached, given.query, given.passages, earlier)
+        if self._index is not None and not named:
+            found += self._search_folder(self._index, earlier, given, context, cancel)
+            unread = self._index.unread(given.path)
         passages = "\n\n".join(map(wrap, found)) or "Nothing matches. Try other words."
         # Most folders hold pictures or programs, which matter only if nothing else has the answer.
         problems = [each.problem for each in unread if not (each.is_binary and found)]
-        return passages + _not_searched(problems, context)
+        return passages + remark_on_unread("Not searched", problems, context.notice)
 
     def _search_folder(
-        self, index: FolderIndex, given: _Search, context: ToolContext, cancel: Event
+        self, index: FolderIndex, earlier: str, given: _Search, context: ToolContext, cancel: Event
     ) -> list[Document]:
         def progress(done: int, total: int) -> None:
             if done % 100 == 0 and total > 100:
@@ -175,6 +180,7 @@ class FileTools:
         found = index.search(
             given.query,
             given.passages,
+            earlier=earlier,
             under=given.path,
             recheck=recheck,
             progress=progress,
@@ -198,7 +204,7 @@ class FileTools:
             said += f" Go on with skip = {end}."
         if lines:
             said += "\n" + wrap_whole(Document("matches", "\n".join(lines)))
-        return said + _not_searched(unread, context)
+        return said + remark_on_unread("Not searched", unread, context.notice)
 
     def _read(self, given: _Read, context: ToolContext, cancel: Event) -> str:
         return excerpt_of(self._document(given.path), given, is_numbered=True)
@@ -224,12 +230,12 @@ def _tree(names: Sequence[str], inside: dict[str, list[str]], indent: str = "") 
         yield from _tree(inside.pop(name, ()), inside, f"{indent}  ")
 
 
-def _not_searched(problems: Sequence[str], context: ToolContext) -> str:
+def remark_on_unread(lead: str, problems: Sequence[str], notice: Callable[[str], object]) -> str:
     """Tells the user, and returns what the model is told."""
     if not problems:
         return ""
     causes = [one_line(problem).partition(". ")[0].rstrip(".") for problem in problems]
-    context.notice(remark := f"Not searched: {listed(causes, separator='; ')}.")
+    notice(remark := f"{lead}: {listed(causes, separator='; ')}.")
     return f"\n\n({safe_name(remark)})"
 
 

@@ -191,6 +191,7 @@ async def test_what_does_not_fit_is_searched_in_each_turn(provider, configure, s
         "search_files",
         "read_file",
         "grep_files",
+        "read_whole",
     ]
 
 
