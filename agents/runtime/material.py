@@ -7,12 +7,15 @@ from functools import cached_property
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.index import FolderIndex
+from ponder.agents.material.tables.table import is_large
 from ponder.agents.material.wrapper import unwrap
 from ponder.agents.models.messages import ToolOutput
 from ponder.agents.models.tokens import estimate_tokens
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.tools.files import FileTools
+from ponder.agents.tools.sandbox import SANDBOX, sandbox_with
+from ponder.agents.tools.sandbox_files import SandboxFiles
 from ponder.agents.tools.tool import Tool
 
 HAS_A_FOLDER = "The user's folder can be searched and read, so do not ask for what is in it."
@@ -97,6 +100,18 @@ class Material:
     @cached_property
     def file_tools(self) -> list[Tool]:
         return self.files.tools
+
+    def sandbox_files(self) -> SandboxFiles:
+        attached = {each.name: (each.document, each.tables) for each in self.attachments}
+        return SandboxFiles(attached, self.folder)
+
+    @cached_property
+    def sandbox(self) -> Tool:
+        return sandbox_with(self.sandbox_files) if self.is_at_hand else SANDBOX
+
+    @property
+    def has_large_tables(self) -> bool:
+        return any(is_large(each.tables) for each in self.attachments)
 
     @cached_property
     def attached_tokens(self) -> int:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +11,9 @@ from ponder.agents.errors import BadInput, Failure
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.index import FolderIndex
 from ponder.agents.material.masking import masking_notices
-from ponder.agents.material.projects import INSTRUCTIONS_FILE
+from ponder.agents.material.projects import INSTRUCTIONS_FILE, is_project
+from ponder.agents.material.tables.reading import is_table, tables_in
+from ponder.agents.material.tables.table import is_large
 from ponder.agents.material.wrapper import safe_name
 from ponder.agents.models.messages import Late, Message, Text, user
 from ponder.agents.models.passages import passages_text
@@ -19,7 +22,7 @@ from ponder.agents.runtime.read_whole import READ_WHOLE, measure_room, read_unas
 from ponder.agents.runtime.scope import findings_message
 from ponder.agents.runtime.tool_calls import call_unasked
 from ponder.agents.text.clean import one_line
-from ponder.agents.tools.files import SEARCH
+from ponder.agents.tools.files import READ, SEARCH
 from ponder.agents.tools.pages import page_tools
 from ponder.agents.tools.tool import Tool, Values
 from ponder.agents.tools.web import FETCH_PAGE, search_tool
@@ -38,6 +41,7 @@ _LONGEST_QUERY = 1000  # In characters.
 _USUAL_WINDOW = 128_000  # In tokens, as are the next two.
 _FITS_ANYWHERE = 500
 _MOST_FOR_OLD_ATTACHMENTS = 4000
+_FILES_LOOKED_AT, _MOST_OUTLINED = 1000, 3
 
 
 async def open_folder(root: OpenStep, path: str, keeps_index: bool) -> None:
@@ -65,6 +69,31 @@ async def open_folder(root: OpenStep, path: str, keeps_index: bool) -> None:
         limit = f"{_LONGEST_INSTRUCTIONS:,} characters"
         root.notice(f"Only the first {limit} of {INSTRUCTIONS_FILE} are followed.")
     material.instructions = text[:_LONGEST_INSTRUCTIONS].strip()
+    await _outline_tables(root)
+
+
+async def _outline_tables(root: OpenStep) -> None:
+    """Those of the folder that the request is likely to be about, which saves two calls."""
+    material = root.services.material
+
+    def likely(folder: Folder) -> list[str]:
+        paths = list(filter(is_table, folder.files(limit=_FILES_LOOKED_AT)))
+        prompt = material.prompt.casefold()
+        named = [
+            each
+            for each in paths
+            if re.search(rf"\b{re.escape(Path(each).stem.casefold())}\b", prompt)
+        ]
+        are_few = len(paths) <= _MOST_OUTLINED and not is_project(folder.root)
+        chosen = named[:_MOST_OUTLINED] or paths * are_few
+        return [each for each in chosen if is_large(tables_in(folder, each))]
+
+    if material.folder is None:
+        return
+    with suppress(BadInput):  # A model that reads the file is told the cause.
+        for path in await asyncio.to_thread(likely, material.folder):
+            read = next(tool for tool in material.file_tools if tool.spec.name == READ)
+            await call_unasked(root, read, {"path": path})
 
 
 async def open_attachments(root: OpenStep) -> None:
@@ -88,13 +117,15 @@ async def open_attachments(root: OpenStep) -> None:
 
 
 def material_tools(step: OpenStep, model: str) -> list[Tool]:
-    """Attachments need tools only if they may be too long to be sent whole."""
+    """Attachments need tools to read them only if they may be too long to be sent whole."""
     material, window = step.services.material, step.team.models[model].context_window
     may_not_fit = material.attached_tokens > (window or _USUAL_WINDOW) * 3 // 4
     tools: list[Tool] = []
     # A terse model reads slowly and searches badly, so ponder searches for it.
-    if (material.folder or material.unshown or may_not_fit) and not step.team.profiles[model].terse:
-        tools += [*material.file_tools, READ_WHOLE]
+    if material.is_at_hand and not step.team.profiles[model].terse:
+        if material.folder or material.unshown or material.has_large_tables or may_not_fit:
+            tools += [*material.file_tools, READ_WHOLE]
+        tools.append(material.sandbox)
     if step.team.models[model].vision is not False and not step.team.profiles[model].terse:
         tools += page_tools(material.folder, material.attached)
     if step.team.web.search:

@@ -88,6 +88,8 @@ async def _tools_named(step: OpenStep, name: NamedTool, instructions: dict[str, 
     """
     if callable(name):
         return [function_tool(name)]
+    if name == SANDBOX.spec.name:
+        return [step.services.material.sandbox]
     if tool := own_tools(step.team.registry).get(name):
         return [tool]
     server_name, _, wanted = name.partition(".")

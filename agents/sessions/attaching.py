@@ -32,7 +32,7 @@ _IMAGES = {
     "webp": rb"RIFF.{4}WEBP",
 }
 _LARGEST_DISPLAYED = 2_000_000
-"""In characters. Of a larger workbook, only the values are read, and not how they are displayed."""
+"""In characters. Of a larger table only the tidy values are kept, and not how they were written."""
 
 
 class Attached(NamedTuple):
@@ -105,7 +105,8 @@ def _masked(attachment: Attachment) -> Attachment:
 def _with_its_table(attachment: Attachment) -> Attachment:
     if not (tables := text_tables(attachment.name, attachment.text)):
         return attachment
-    return Attachment(name=attachment.name, text=attachment.text, tables=tuple(tables))
+    text = tables[0].text if len(attachment.text) > _LARGEST_DISPLAYED else attachment.text
+    return Attachment(name=attachment.name, text=text, tables=tuple(tables))
 
 
 def _table_notes(attachment: Attachment) -> list[str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ponder.agents.errors import BadInput, SessionDeleted
+from ponder.agents.material.tables.table import Table
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.history import History, StoredImage, StoredTurn
 from ponder.agents.models.messages import ANY_MODEL, Message
@@ -117,7 +118,7 @@ class Reader:
                     if size:
                         images.append(StoredImage(name, size, partial(self._image, row)))
                     else:
-                        texts.append(_attachment(name, text, None, pages))
+                        texts.append(self._attachment(id, name, text, None, pages))
                 prompt = prompt.with_parts(*with_attachments(prompt.content, texts).parts)
                 yield StoredTurn(number, [prompt, *rest], images)
 
@@ -148,7 +149,16 @@ class Reader:
     def attachments(self, turn: int, images: bool = True) -> list[Attachment]:
         image = "image" if images else "iif(image_size, '', NULL)"
         query = f"SELECT name, text, {image}, pages FROM attachments WHERE turn = ? ORDER BY number"
-        return [_attachment(*row) for row in self.read(query, turn)]
+        return [self._attachment(turn, *row) for row in self.read(query, turn)]
+
+    def _attachment(
+        self, turn: int, name: str, text: str, image: str | None, pages: str | None
+    ) -> Attachment:
+        query = "SELECT about, text FROM attached_tables WHERE turn = ? AND name = ? ORDER BY rowid"
+        rows = self.read(query, turn, name)
+        tables = tuple(Table(**json.loads(about) | {"text": csv or text}) for about, csv in rows)
+        paging = json.loads(pages or "null")
+        return Attachment(name=name, text=text, image=image, pages=paging, tables=tables)
 
     def attachments_until(self, head: int | None) -> list[Attachment]:
         """Of a whole branch, oldest first. Images have no content. A refused message has none."""
@@ -217,10 +227,6 @@ class Reader:
 
 def _is_a_chat(column: str) -> str:
     return f"{column} NOT LIKE '{EVALUATION}%' AND {column} NOT LIKE '{SERVED}%'"
-
-
-def _attachment(name: str, text: str, image: str | None, pages: str | None) -> Attachment:
-    return Attachment(name=name, text=text, image=image, pages=json.loads(pages or "null"))
 
 
 def _assembled(pieces: Iterable[Sequence[str]]) -> dict[str, Any]:

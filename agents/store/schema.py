@@ -176,7 +176,7 @@ MIGRATIONS = {
             turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
             name TEXT NOT NULL,  -- of the attachment
             about TEXT NOT NULL,  -- JSON: a Table without its text
-            text TEXT NOT NULL
+            text TEXT NOT NULL  -- empty if it is the attachment's own
         )""",
         "CREATE INDEX attached_tables_by_turn ON attached_tables (turn)",
     ],

@@ -122,7 +122,8 @@ def insert_turn(db: sqlite3.Connection, session: str, turn: TurnRecord) -> None:
         db.execute("INSERT INTO attachments VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         for table in file.tables:
             about = json.dumps(vars(table) | {"text": ""}, ensure_ascii=False)
-            stored = (turn.id, *map(_kept, (file.name, about, table.text)))
+            text = "" if table.text == file.text else table.text
+            stored = (turn.id, *map(_kept, (file.name, about, text)))
             db.execute("INSERT INTO attached_tables VALUES (?, ?, ?, ?)", stored)
     TurnWrite.whole(turn).write(db, session, revision=0)
     turn.revision = 1

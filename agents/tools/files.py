@@ -18,6 +18,8 @@ from ponder.agents.material.document import Document
 from ponder.agents.material.grep import Grep, matched_line
 from ponder.agents.material.index import FolderIndex, Unread
 from ponder.agents.material.ranking import search_documents
+from ponder.agents.material.tables.reading import tables_in
+from ponder.agents.material.tables.table import is_large, outline_of
 from ponder.agents.material.wrapper import safe_name, wrap, wrap_whole
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import listed, plural
@@ -207,6 +209,10 @@ class FileTools:
         return said + remark_on_unread("Not searched", unread, context.notice)
 
     def _read(self, given: _Read, context: ToolContext, cancel: Event) -> str:
+        wants_all = dict(given) == dict(_Read(path=given.path)) and given.path not in self._attached
+        if wants_all and self._folder and is_large(tables := tables_in(self._folder, given.path)):
+            outline = wrap_whole(Document(given.path, outline_of(tables)))
+            return f"{outline}\n(To read the rows themselves, give first and last.)"
         return excerpt_of(self._document(given.path), given, is_numbered=True)
 
     def _document(self, path: str) -> Document:

@@ -28,6 +28,7 @@ ABILITIES_WITH_FILES = (
     "the header first, plain numbers such as -1200.5, and no rows of totals."
 )
 RUN_PYTHON = "run_python"
+ERROR = "Error: "
 NOTE = "Note on "
 """Opens each line that the tool adds to what a program printed."""
 
@@ -46,7 +47,7 @@ class SandboxLimits(Settings):
     output_chars: Positive = 2000
 
 
-_WITH_FILES = SandboxLimits(timeout=30, memory_mb=1000, output_chars=8000)
+LIMITS_WITH_FILES = SandboxLimits(timeout=30, memory_mb=1000, output_chars=8000)
 
 
 def code_in(text: str) -> str | None:
@@ -90,7 +91,7 @@ async def run_program(
         ending = "" if value is None else repr(value)
     except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
-        ending, has_failed = f"Error: {kind}{error}", True
+        ending, has_failed = f"{ERROR}{kind}{error}", True
     parts = both_ends(printed, limit, lost).rstrip(), both_ends(ending, limit).rstrip()
     output = well_formed("\n".join(filter(None, parts)))
     result = "" if has_failed else output.rpartition("\n")[2]
@@ -110,13 +111,17 @@ async def _run_as_tool(
     if not isinstance(code := arguments.get("code"), str):
         raise Failure('The argument "code" is missing.')
     files = open_files() if open_files else None
-    ran = await run_program(code_in(code) or code, _WITH_FILES if files else SandboxLimits(), files)
+    ran = await run_program(
+        code_in(code) or code, LIMITS_WITH_FILES if files else SandboxLimits(), files
+    )
     if ran["is_cut"]:
         context.notice("The middle of what a program printed is left out, as it is too long.")
-    notes = list(files.notes) if files else []
-    for note in notes:
-        context.notice(note)
-    return ToolResult("\n".join([str(ran["output"]), *(NOTE + note for note in notes)]))
+    lines = [str(ran["output"])]
+    for path, table in files.tables_read.items() if files else ():
+        for note in table.notes:
+            context.notice(f"{path}: {note}")
+        lines += [f"{NOTE}{path}: {each}" for each in (table.layout, *table.notes)]
+    return ToolResult("\n".join(lines))
 
 
 SANDBOX = Tool(
@@ -137,7 +142,7 @@ SANDBOX = Tool(
 def sandbox_with(open_files: Callable[[], SandboxFiles]) -> Tool:
     description = (
         "Runs Python. Use it for any sum or count over a table, and print every figure that you "
-        f"will give. Nothing is kept between runs. {ABILITIES_WITH_FILES}"
+        f"will give, which then needs no citation. Nothing is kept between runs. {ABILITIES_WITH_FILES}"
     )
     spec = SANDBOX.spec.model_copy(update={"description": description})
     return replace(SANDBOX, spec=spec, run=partial(_run_as_tool, open_files))

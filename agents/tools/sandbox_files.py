@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -23,8 +24,7 @@ class SandboxFiles:
     def __init__(self, attached: Attached, folder: Folder | None) -> None:
         self._attached = {name.lstrip("/"): each for name, each in attached.items()}
         self._folder = folder
-        self.notes: dict[str, None] = {}
-        """On how the tables that it read differ from their files."""
+        self.tables_read: dict[str, Table] = {}
 
     def __call__(self, *, name: str, args: tuple[Any, ...], **others: Any) -> Any:
         from pydantic_monty import NOT_HANDLED
@@ -108,8 +108,8 @@ class SandboxFiles:
         if sheet and sheet not in names:
             raise BadInput(f"{file}: has no sheet {sheet}. {suggest(sheet, names)}")
         table = tables[names.index(sheet) if sheet else 0]
-        notes = list(table.notes)
         if len(tables) > 1 and not sheet:
-            notes.append(f"Only this sheet was read, and not {listed(names[1:], 20)}.")
-        self.notes |= dict.fromkeys(f"{table.path}: {note}" for note in notes)
+            others = f"The workbook's name gives only this sheet, and not {listed(names[1:], 20)}."
+            table = replace(table, notes=[*table.notes, others])
+        self.tables_read[table.path] = table
         return table.text

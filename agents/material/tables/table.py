@@ -39,14 +39,17 @@ class Table:
         return [note for note in self.notes if note.startswith(UNSURE)]
 
     @property
+    def layout(self) -> str:
+        return f"{plural(self.rows, 'row')} of {listed(self.columns, _MOST_COLUMNS)}."
+
+    @property
     def outline(self) -> str:
         lines = self.text[:100_000].splitlines()[: _ROWS_SHOWN + 1]
         advice = " Loop over them, as a list would be large." * (self.rows > _MANY_ROWS)
         return "\n".join(
             [
-                f"A table of {plural(self.rows, 'row')}. To compute on them, use {self.reader}."
-                + advice,
-                f"Columns: {listed(self.columns, _MOST_COLUMNS)}",
+                f"A table, with {self.layout}",
+                f"To compute on them, use {self.reader}.{advice}",
                 *self.notes,
                 "As a program reads it, it starts:",
                 *(line[:_LONGEST_ROW] + "…" * (len(line) > _LONGEST_ROW) for line in lines),

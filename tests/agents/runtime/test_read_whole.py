@@ -225,7 +225,9 @@ async def test_an_attachment_outlives_the_summary_of_its_turn(
     provider.otherwise = lambda request: f'In June [1]\n[1] lease.txt: "{fact}"'
     turn = await session.send("When is the break date?", "chat")
     assert "Keep this" not in provider.told() and fact in provider.told()
-    assert turn.sources[0].verified and ("tools" in provider.requests[-1]) == (sections == 24)
+    assert turn.sources[0].verified and ("read_file" in str(provider.requests[-1]["tools"])) == (
+        sections == 24
+    )
 
 
 @pytest.mark.parametrize("where", ["attached", "folder"])
