@@ -17,10 +17,10 @@ import httpx
 import psutil
 
 from ponder.agents import Workspace
-from ponder.agents.models.local.catalog import SMOLLM3, source_of
+from ponder.agents.models.local.catalog import SMOLLM3, file_of
 
 TOKENS = 120
-FILE = source_of(SMOLLM3.model).path
+FILE = file_of(SMOLLM3.model).path
 CODE = "".join(
     f"def get_{n}(row):\n    return row['{n}'].strip()\n\n" for n in ("a", "b", "c", "d", "e", "f")
 )

@@ -8,21 +8,25 @@ from ponder.agents.models.address import protocol_of
 from ponder.agents.models.settings import Model, is_plain
 from ponder.agents.text.env_references import expanded
 
+NO_KEY = "none"
 _SET_IT = "Set that environment variable and start ponder again."
 
 
 def key_of(model: Model) -> str | None:
     if model.api_key_env:
-        key = os.environ.get(model.api_key_env, "").strip()
-        if key:
-            return _sendable(key, f"The key in {model.api_key_env}")
-        cause = f"{model.label} needs the key in {model.api_key_env}, which is not set."
-        raise Failure(cause, _SET_IT)
+        return key_in(model.api_key_env, model.label)
     openai_route = protocol_of(model) == "openai"
     if openai_route and model.api_base and urlsplit(model.api_base).hostname != "api.openai.com":
         # Given no key, litellm would send OPENAI_API_KEY to this server, or fail if that is unset.
-        return "none"
+        return NO_KEY
     return None
+
+
+def key_in(variable: str, user: str) -> str:
+    """`user` is what needs it, for the error."""
+    if key := os.environ.get(variable, "").strip():
+        return _sendable(key, f"The key in {variable}")
+    raise Failure(f"{user} needs the key in {variable}, which is not set.", _SET_IT)
 
 
 def headers_of(model: Model) -> dict[str, str]:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ponder.agents.models.discovery import ollama
-from ponder.agents.models.local.catalog import SMOLLM2, source_of
+from ponder.agents.models.local.catalog import SMOLLM2, file_of
 from ponder.agents.models.settings import Model, ProfileSettings
 
 
@@ -34,7 +34,7 @@ def profile_of(model: Model) -> Profile:
     if chosen.base:
         profile = Profile() if chosen.base == "capable" else _SMALL
     elif (size := _billions(model)) is not None and size <= _SMALL_UP_TO:
-        is_smollm2 = model.is_local and source_of(model).entry in SMOLLM2
+        is_smollm2 = model.is_local and file_of(model).entry in SMOLLM2
         profile = _SMALL._replace(calls_tools=size >= _TOOLS_FROM and not is_smollm2)
     else:
         profile = Profile()
@@ -52,7 +52,7 @@ def _billions(model: Model) -> float | None:
             return size
     if known := [size for family, size in _KNOWN_SIZES.items() if name.startswith(family)]:
         return known[0]
-    if model.is_local and source_of(model).repository is None:
+    if model.is_local and file_of(model).repository is None:
         with suppress(OSError):
-            return source_of(model).path.stat().st_size / _BYTES_PER_BILLION
+            return file_of(model).path.stat().st_size / _BYTES_PER_BILLION
     return None

@@ -1,7 +1,7 @@
 """Which weights lie behind a model's name. Two names may stand for the same ones."""
 
 from ponder.agents.models.discovery import ollama
-from ponder.agents.models.local.catalog import source_of
+from ponder.agents.models.local.catalog import file_of
 from ponder.agents.models.settings import Identity, Model
 
 
@@ -23,7 +23,7 @@ def needs_swap(before: Model, after: Model) -> bool:
 
 def _weights_of(model: Model) -> str:
     if model.is_local:
-        return str(source_of(model).path)
+        return str(file_of(model).path)
     if not model.is_ollama:
         return f"{model.model} at {model.api_base}"
     listed = ollama.listed(model)

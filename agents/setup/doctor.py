@@ -16,7 +16,7 @@ from ponder.agents.models.calls import Quote, Request, Spent
 from ponder.agents.models.discovery.offered import offered_beside
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.gateway.faults import Fault, NotFound, Remedy, Stall
-from ponder.agents.models.local.catalog import download_of, source_of
+from ponder.agents.models.local.catalog import download_of, file_of
 from ponder.agents.models.messages import system, user
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
@@ -63,7 +63,7 @@ async def check_model(
 ) -> Finding:
     """`usual` is what the default agent would send it. A schema and a tool are tried too."""
     subject = f"{names} ({model.model})"
-    if model.is_local and (source := source_of(model)).repository and not source.path.is_file():
+    if model.is_local and (gguf := file_of(model)).repository and not gguf.path.is_file():
         size = download_of(model)
         return Finding("note", subject, f"not downloaded yet{size}. ponder asks before it does.")
 
@@ -121,7 +121,7 @@ async def check_server(server: McpServer) -> Finding:
     cure = f"Check [{subject}] in the config, and that the server runs by itself."
     try:
         async with asyncio.timeout(_PATIENCE):
-            tools = await server.list_tools()
+            tools = (await server.describe())["tools"]
     except TimeoutError:
         return Finding("FAIL", subject, f"did not answer within {_PATIENCE:g} s.", cure)
     except Failure as failure:

@@ -5,8 +5,8 @@ import os
 import re
 from functools import partial
 
-from ponder.agents.errors import Failure
 from ponder.agents.models.address import base_of, protocol_of
+from ponder.agents.models.credentials import NO_KEY, key_of
 from ponder.agents.models.discovery import ollama
 from ponder.agents.models.discovery.listing import read_listing, too_slow
 from ponder.agents.models.settings import Model
@@ -54,14 +54,6 @@ def _chat_models(provider: str, address: str, key: str | None, patience: float) 
 
 def _key(model: Model, provider: str) -> str | None:
     """Return the key that calls to this model use, so that the server is shown no other."""
-    if model.api_key_env:
-        if key := os.environ.get(model.api_key_env, "").strip():
-            return key
-        raise Failure(
-            f"Listing the models needs the key in {model.api_key_env}, which is not set.",
-            "Set that environment variable and start ponder again.",
-        )
-    at_openai = f"{model.api_base}/".startswith("https://api.openai.com/")
-    if model.is_ollama or (provider == "openai" and not at_openai):
-        return None
+    if (key := key_of(model)) or model.is_ollama:
+        return None if key == NO_KEY else key
     return os.environ.get(f"{provider.upper()}_API_KEY", "").strip() or None

@@ -115,7 +115,7 @@ class Arguments:
         has_rounds = any(each.all(ToolCall) for each in messages)
         if not (has_rounds and "tools" in self.values and self._uses(can.TOOL_ROUNDS)):
             return with_tools_as_text(messages)
-        messages = for_model(messages, self._endpoint.served_as)
+        messages = for_model(messages, self._model.model)
         if not any(map(has_thinking, messages)):
             return messages
         if can.THINKING in self._dropped or can.THINKING_FIELDS in self._dropped:

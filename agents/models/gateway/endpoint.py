@@ -49,10 +49,6 @@ class Endpoint:
     """Whether it is one of OpenAI's models that cache only where they are told to."""
 
     @property
-    def served_as(self) -> str:
-        return self.model.model
-
-    @property
     def timeout(self) -> float:
         is_own_machine = self.model.is_local or self.model.is_ollama
         return self.model.timeout or (_OWN_MACHINE_TIMEOUT if is_own_machine else _HOSTED_TIMEOUT)
@@ -113,7 +109,8 @@ def local_endpoint(model: Model, address: str, key: str, window: int, thinks: bo
 def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
     info, vision = info_of(litellm, model.model), model.vision
     if "/responses/" in model.model and not info:
-        _register_as_streaming(litellm, model.model)
+        # On that route, litellm does not stream a model that it does not know.
+        register(litellm, model.model.replace("/responses/", "/"), supports_native_streaming=True)
     if vision is None and info and not model.api_base:
         vision = bool(info.get("supports_vision"))
     return Endpoint(
@@ -146,12 +143,11 @@ def info_of(litellm: Any, name: str) -> dict[str, Any]:
     return {} if info.get(_UNLISTED) else info
 
 
-def _register_as_streaming(litellm: Any, route: str) -> None:
-    """On the Responses route, litellm does not stream a model that it does not know."""
-    name = route.replace("/responses/", "/")
-    if name not in litellm.model_cost:
-        entry = {"litellm_provider": name.partition("/")[0], "mode": "chat", _UNLISTED: True}
-        litellm.register_model({name: entry | {"supports_native_streaming": True}})
+def register(litellm: Any, name: str, **info: object) -> None:
+    """Add a model to litellm's list, where `info_of` will not take it for one of litellm's own."""
+    if name not in litellm.model_cost:  # Registering takes over 10 ms, too long for each call.
+        usual = {"litellm_provider": name.partition("/")[0], "mode": "chat", _UNLISTED: True}
+        litellm.register_model({name: usual | info})
 
 
 def _route(model: Model, info: Mapping[str, Any]) -> str:

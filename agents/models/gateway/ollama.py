@@ -12,7 +12,7 @@ from ponder.agents.models.address import base_of
 from ponder.agents.models.calls import Request
 from ponder.agents.models.credentials import key_of
 from ponder.agents.models.discovery.ollama import ask, name_of
-from ponder.agents.models.gateway.endpoint import Endpoint
+from ponder.agents.models.gateway.endpoint import Endpoint, register
 from ponder.agents.models.settings import Model
 from ponder.agents.models.tokens import size_of_request
 
@@ -30,7 +30,9 @@ class OllamaModels:
         name, key = model.model.partition("/")[2], model.identity.served_as
         # litellm's other Ollama route flattens the chat, and leaves a stopped stream open.
         route = f"ollama_chat/{name}"
-        _register(litellm, route)
+        # Of a model that it does not know, litellm asks the server, and blocks the event loop.
+        free = {"input_cost_per_token": 0, "output_cost_per_token": 0}
+        register(litellm, route, max_tokens=_SMALLEST_USUAL_WINDOW, **free)
         if not self._shown.get(key):
             self._shown[key] = await ask(model, "/api/show", {"model": name})
         can = self._shown[key].get("capabilities")
@@ -68,17 +70,3 @@ async def _loaded_window(model: Model, name: str) -> int | None:
         if is_it and isinstance(window := each.get("context_length"), int) and window > 0:
             return window
     return None
-
-
-def _register(litellm: Any, route: str) -> None:
-    """Tell litellm of the model, or it asks the server with calls that block the event loop."""
-    if route in litellm.model_cost:  # Registering takes over 10 ms, too long to repeat each call.
-        return
-    entry = {
-        "litellm_provider": "ollama_chat",
-        "mode": "chat",
-        "max_tokens": _SMALLEST_USUAL_WINDOW,
-        "input_cost_per_token": 0,
-        "output_cost_per_token": 0,
-    }
-    litellm.register_model({route: entry})

@@ -162,8 +162,7 @@ class ReplyStream:
             self._watcher.notice(f"{ending}, so its reply may be incomplete.")
 
     def _thinking_state(self) -> ThinkingState:
-        endpoint, fields = self._endpoint, self._tool_calls.own_fields
-        state = self._state.state(endpoint.served_as, self._raw, fields, endpoint.model.is_ollama)
+        state = self._state.state(self._endpoint.model, self._raw, self._tool_calls.own_fields)
         if self._commentary:  # It was shown as thinking, but goes back as the words that it was.
             state.fields["content"] = "".join(self._commentary + self._pieces)
         cleaned = self._text_filter.blank(json.dumps(state.model_dump(), ensure_ascii=False))

@@ -5,6 +5,7 @@ from typing import Any
 
 from ponder.agents.models.gateway.raw_reply import RawReply
 from ponder.agents.models.messages import Message, Thinking, ThinkingState, ToolCall
+from ponder.agents.models.settings import Model
 from ponder.agents.models.window import with_tools_as_text
 
 _RESPONSES_FIELDS = ("phase", "openai_responses_replay")
@@ -25,9 +26,7 @@ class StateCollector:
         if kept := {name: own[name] for name in _RESPONSES_FIELDS if name in own}:
             self._fields["provider_specific_fields"] = kept
 
-    def state(
-        self, served_as: str, raw: RawReply, calls: Sequence[dict[str, Any]], is_ollama: bool
-    ) -> ThinkingState:
+    def state(self, model: Model, raw: RawReply, calls: Sequence[dict[str, Any]]) -> ThinkingState:
         """`calls` has the fields that litellm gave with each tool call."""
         fields = dict(self._fields)
         if blocks := _joined_blocks(self._blocks):
@@ -35,9 +34,10 @@ class StateCollector:
         if raw.reasoning_details:
             fields["reasoning_details"] = _joined_details(raw.reasoning_details)
         extras = raw.call_extras if len(raw.call_extras) == len(calls) else [None] * len(calls)
+        usual_field = None if fields else raw.thinking_field
         return ThinkingState(
-            served_as=served_as,
-            text_field="reasoning_content" if is_ollama else None if fields else raw.thinking_field,
+            served_as=model.model,
+            text_field="reasoning_content" if model.is_ollama else usual_field,
             fields=fields,
             calls=[
                 call | ({"extra_content": extra} if extra else {})

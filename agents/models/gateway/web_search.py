@@ -1,11 +1,11 @@
 """Searches the web through litellm, at the provider that the config names."""
 
 import asyncio
-import os
 from typing import NamedTuple
 
 from ponder.agents import limits
 from ponder.agents.errors import Failure
+from ponder.agents.models.credentials import key_in
 from ponder.agents.models.gateway import litellm_loader
 from ponder.agents.models.gateway.error_text import ErrorText
 from ponder.agents.models.settings import WebSettings
@@ -20,9 +20,8 @@ class Hit(NamedTuple):
 
 
 async def search_web(settings: WebSettings, query: str) -> list[Hit]:
-    litellm, key = await litellm_loader.load(), os.environ.get(settings.api_key_env or "")
-    if settings.api_key_env and not key:
-        raise Failure(f"Web search needs the key in {settings.api_key_env}, which is not set.")
+    key = settings.api_key_env and key_in(settings.api_key_env, "Web search")
+    litellm = await litellm_loader.load()
     try:
         async with asyncio.timeout(limits.WEB_PAGE_SECONDS):
             found = await litellm.asearch(

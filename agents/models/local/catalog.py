@@ -54,7 +54,7 @@ SMOLLM2 = (
 """These run only where a config names them."""
 
 
-class Source(NamedTuple):
+class ModelFile(NamedTuple):
     """A GGUF file on this machine, and the hub repository that it comes from, if any."""
 
     path: Path
@@ -67,13 +67,13 @@ class Source(NamedTuple):
         return next((entry for entry in catalog if entry.repository == self.repository), None)
 
 
-def source_of(model: Model) -> Source:
+def file_of(model: Model) -> ModelFile:
     name = model.model.removeprefix(LOCAL_PREFIX)
     if is_path(name):
-        return Source(Path(name).expanduser())
+        return ModelFile(Path(name).expanduser())
     repository, _, file = name.partition(":")
     stem = name.removesuffix(".gguf").replace("/", "--").replace(":", "--")
-    return Source(models_folder() / f"{stem}.gguf", repository, file or None)
+    return ModelFile(models_folder() / f"{stem}.gguf", repository, file or None)
 
 
 def is_path(name: str) -> bool:
@@ -88,7 +88,7 @@ def with_local_defaults(model: Model) -> Model:
     if not model.is_local:
         return model
     defaults: dict[str, object] = {"max_concurrency": 4, "context_window": 4096}
-    if entry := source_of(model).entry:
+    if entry := file_of(model).entry:
         defaults |= entry.defaults
     given = model.model_dump(exclude_unset=True, exclude_none=True)
     unset = {key: value for key, value in defaults.items() if key not in given}
@@ -97,7 +97,7 @@ def with_local_defaults(model: Model) -> Model:
 
 def download_of(model: Model) -> str:
     """The size of its download in brackets, after a space, if that is known."""
-    entry = source_of(model).entry
+    entry = file_of(model).entry
     return f" ({entry.download_text})" if entry else ""
 
 

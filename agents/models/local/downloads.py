@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from ponder.agents.errors import Failure
-from ponder.agents.models.local.catalog import Source, size_text, source_of
+from ponder.agents.models.local.catalog import ModelFile, file_of, size_text
 from ponder.agents.models.local.child import Child
 from ponder.agents.models.settings import Model
 
@@ -49,28 +49,28 @@ class Downloads:
         """Whether using `model` would start a download that nobody has asked for."""
         if not model.is_local:
             return False
-        source = source_of(model)
-        return bool(source.repository) and not (source.path in self._tasks or source.path.exists())
+        gguf = file_of(model)
+        return bool(gguf.repository) and not (gguf.path in self._tasks or gguf.path.exists())
 
     def start(self, model: Model) -> asyncio.Task[None]:
         """Queue the download, unless it is queued already. A failed one can be started again."""
-        source = source_of(model)
-        if source.path not in self._tasks:
-            self._progress[source.path] = DownloadProgress(model.label)
-            task = self._tasks[source.path] = asyncio.create_task(self._fetch(source))
-            task.add_done_callback(lambda _: self._forget(source.path))
-        return self._tasks[source.path]
+        gguf = file_of(model)
+        if gguf.path not in self._tasks:
+            self._progress[gguf.path] = DownloadProgress(model.label)
+            task = self._tasks[gguf.path] = asyncio.create_task(self._fetch(gguf))
+            task.add_done_callback(lambda _: self._forget(gguf.path))
+        return self._tasks[gguf.path]
 
     async def wait_for(self, model: Model, waits: Callable[[str], None]) -> Path:
         """Return the model's file, fetching it if need be. Cancelling leaves the download going."""
-        source = source_of(model)
-        if source.path.is_file():
-            return source.path
-        if source.repository is None:
-            raise Failure(f"There is no model file at {source.path}.", "Check the model's path.")
+        gguf = file_of(model)
+        if gguf.path.is_file():
+            return gguf.path
+        if gguf.repository is None:
+            raise Failure(f"There is no model file at {gguf.path}.", "Check the model's path.")
         task = self.start(model)
         last_shown = ""
-        progress = self._progress[source.path]
+        progress = self._progress[gguf.path]
         while not task.done():
             if str(progress) != last_shown:
                 last_shown = str(progress)
@@ -79,7 +79,7 @@ class Downloads:
         if task.cancelled():
             raise Failure(f"The download of {model.label} was cancelled.", "Retry to start it.")
         task.result()
-        return source.path
+        return gguf.path
 
     async def close(self) -> None:
         """Stop all downloads. What has arrived is kept for the next try."""
@@ -94,18 +94,18 @@ class Downloads:
         if not task.cancelled():
             task.exception()  # `wait_for` reports it. This keeps asyncio from logging it too.
 
-    async def _fetch(self, source: Source) -> None:
-        progress = self._progress[source.path]
+    async def _fetch(self, gguf: ModelFile) -> None:
+        progress = self._progress[gguf.path]
         async with self._one_at_a_time:
             child = Child()
             try:
                 await child.start(
                     "ponder.agents.models.local.download_child",
-                    path=str(source.path),
-                    repository=source.repository,
-                    file=source.file,
-                    convert=source.entry is not None,
-                    ready=source.entry and source.entry.ready,
+                    path=str(gguf.path),
+                    repository=gguf.repository,
+                    file=gguf.file,
+                    convert=gguf.entry is not None,
+                    ready=gguf.entry and gguf.entry.ready,
                 )
                 while "stage" in (report := await child.next_report()):
                     progress.stage, progress.part = report["stage"], report.get("part", "")

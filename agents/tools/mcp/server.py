@@ -34,9 +34,6 @@ class McpServer:
         self._folder = folder
         self._connections: list[Connection] = []
 
-    async def list_tools(self) -> list[Any]:
-        return list((await self.describe())["tools"])
-
     async def describe(self) -> dict[str, Any]:
         """The server's `instructions`, and its `tools`, each as the JSON that `tool` takes."""
 

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from ponder.agents import register_tool
-from ponder.agents.models.local.catalog import SMOLLM2, SMOLLM3, source_of
+from ponder.agents.models.local.catalog import SMOLLM2, SMOLLM3, file_of
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.models.local.servers import Servers
 from ponder.agents.models.settings import Model
@@ -187,7 +187,7 @@ async def test_a_ready_file_is_taken_as_it_is(hub, gguf):
     downloads = Downloads()
     await downloads.start(SMOLLM3.model)
     assert [path for path, _ in hub.sent] == ["/{}/resolve/main/{}".format(*SMOLLM3.ready)]
-    assert source_of(SMOLLM3.model).path.read_bytes() == gguf.read_bytes()
+    assert file_of(SMOLLM3.model).path.read_bytes() == gguf.read_bytes()
 
 
 async def test_where_the_ready_file_is_refused_the_checkpoint_is_asked_for(hub, start):
