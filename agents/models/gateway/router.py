@@ -42,7 +42,7 @@ class Router:
             try:
                 completion = await self._retrier.complete(litellm, endpoint, fitting, watcher)
             finally:
-                self._garbage.note(request)
+                self._garbage.note(fitting.request)
         for notice in [*fitting.notices(model.label), *overflow_notices(endpoint, fitting.request)]:
             watcher.notice(notice)
         if completion.cut_off and request.max_tokens is None:
