@@ -47,7 +47,7 @@ async def followed(call, name, **arguments):
 async def test_every_row_of_a_long_sheet_is_reached_once(call, work):
     rows = {f"A{n + 1}": f"item{n}" for n in range(5000)}
     write_files(work, {"book.xlsx": excel(Long=rows, Short={"A1": "item5000"})})
-    results = await followed(call, "read_file", path="book.xlsx")
+    results = await followed(call, "read_file", path="book.xlsx", last=2)
     assert re.findall(r"item(\d+)", "".join(results)) == [str(n) for n in range(5001)]
     line = re.search(r"sheet 1:(\d+): ", await call("grep_files", pattern="item4321"))[1]
     assert re.search(rf"\n{line}│[^\n]*item4321", "".join(results))
