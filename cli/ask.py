@@ -14,6 +14,7 @@ from ponder.agents.formats.byline import facts_of, signature_of, source_line
 from ponder.agents.material.masking import masked, masking_notices
 from ponder.agents.material.mentions import Note
 from ponder.agents.patterns import ground_truth
+from ponder.agents.runtime.budget import cause_of, setting_of
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.conclusion import mask_notice
@@ -74,10 +75,11 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
         )
         if (socket := socket_for(workspace.config.path)) and socket.exists():
             workspace.gateway = HandingGateway(socket)
-        if not options.quiet and (news := workspace.take_news()):
+        if news := workspace.take_news():
             say(news)
         session = open_session(workspace, options)
         session.allow_downloads, session.unmasked = options.yes, options.unmasked
+        session.checks_thoroughly = options.check
         progress = Progress(session, out, not (options.json or options.events), options.quiet)
         prompt, named = _message(session, words, piped)
         work = asyncio.create_task(_advance(session, prompt, options.attach or [], named))
@@ -108,7 +110,9 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
         progress.finish(turn, has_an_answer=code in (ANSWERED, NEEDS_HUMAN))
     if options.quiet and (notice := mask_notice(turn.answer)):
         say(notice)
-    if not (options.quiet and turn.reply):
+    if not options.save and (question := turn.question) and question.kind == "budget":
+        say(f"{cause_of(question)} To allow it, raise {setting_of(question)} in the config.")
+    elif not (options.quiet and turn.reply):
         _explain(turn)
         if way_on := _way_on(turn, _command(session, options)):
             say(way_on if options.save else "It cannot go on from here, as it was not saved.")
@@ -149,6 +153,11 @@ def _result(session: str | None, turn: TurnRecord, status: str) -> dict[str, obj
         "agent": turn.agent,
         "answered_by": signature_of(turn) if turn.written else None,
         "answer": turn.answer or None,
+        "standing": reply.standing if reply else None,
+        "checks": [
+            {"check": each.check, "verdict": each.verdict, "detail": each.detail}
+            for each in (reply.checks if reply else ())
+        ],
         "confidence": reply.confidence if reply else None,
         "confidence_method": reply.confidence_method if reply else None,
         "calibrated": bool(reply and reply.calibrated),
@@ -177,7 +186,10 @@ def _explain(turn: TurnRecord) -> None:
         say("— " + " · ".join([signature_of(turn), *facts_of(turn)]))
         if turn.is_unsure:
             title = turn.unsure_title
-            title += ":" if turn.reply.needs_access or turn.reply.cut_off else " of this answer:"
+            is_whole = (
+                turn.reply.needs_access or turn.reply.cut_off or turn.reply.standing == "disputed"
+            )
+            title += ":" if is_whole else " of this answer:"
             say("\n  ".join([title, *turn.reply.reasons]))
     elif (question := turn.question) is not None:
         options = [] if question.is_approval else question.options

@@ -50,7 +50,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
 def _root_parser(add_help: bool = True) -> argparse.ArgumentParser:
     root = _Parser(
         prog="ponder",
-        description="A terminal chat in which a team of agents thinks in the open. With no "
+        description="The terminal chat that checks its answers. With no "
         'command, it opens the app, and asks any question in quotes: ponder "Why is ice slippery?"',
         allow_abbrev=False,
         add_help=add_help,
@@ -102,6 +102,18 @@ def parser() -> argparse.ArgumentParser:
         help="wait for piped input however late it starts, or read none",
     )
     ask.add_argument("--unmasked", action="store_true", help="send material with its secrets")
+    ask.add_argument("--check", action="store_true", help="check the answer in every way")
+
+    check = command(
+        "check",
+        "check the claims of any text",
+        "Exits 0 if all are supported, 1 on failure, 2 on bad input, otherwise 3, 130 if stopped.",
+    )
+    check.add_argument("file", nargs="?", metavar="FILE", help="without one, or with -, piped text")
+    _add_config_flags(check)
+    _add_material_flags(check.add_argument)
+    check.add_argument("--json", action="store_true", help="print the claims as one JSON object")
+    check.add_argument("--yes", action="store_true", help="allow model downloads, and nothing else")
 
     serve = command("serve", "offer the agents to any OpenAI client")
     _add_config_flags(serve)
@@ -219,6 +231,12 @@ def _add_config_flags(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="NAME", default=unset, help="one model for all three roles")
 
 
+def _add_material_flags(add: Callable[..., object]) -> None:
+    unset, what = argparse.SUPPRESS, "a file, folder, glob or web page"
+    add("--folder", type=Path, metavar="DIR", default=unset, help="let the agents read this folder")
+    add("-a", "--attach", action="append", metavar="PATH", default=unset, help=what)
+
+
 def _add_session_flags(parser: argparse.ArgumentParser) -> None:
     # With no defaults of their own, these flags work before the subcommand as well as after it.
     flags = parser.add_argument_group("session", argument_default=argparse.SUPPRESS)
@@ -232,10 +250,7 @@ def _add_session_flags(parser: argparse.ArgumentParser) -> None:
         "high",
     )  # As in the models' settings, which are slow to import.
     flags.add_argument("--effort", choices=levels, help="how hard the models think")
-    flags.add_argument("--folder", type=Path, metavar="DIR", help="let the agents read this folder")
-    flags.add_argument(
-        "-a", "--attach", action="append", metavar="PATH", help="a file, folder, glob or web page"
-    )
+    _add_material_flags(flags.add_argument)
     flags.add_argument("--system", metavar="TEXT", help="the session's system message")
     flags.add_argument("--spend", type=values.share, metavar="SHARE", help=_SPEND)
     which = flags.add_mutually_exclusive_group()

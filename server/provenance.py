@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from ponder.agents.formats.byline import signature_of
+from ponder.agents.runtime.check_result import CheckVerdict, Standing
 from ponder.agents.runtime.replies import Outcome, QuestionKind
 from ponder.agents.runtime.turn_record import TurnRecord
 
@@ -24,6 +25,12 @@ class Citation(BaseModel):
     title: str
 
 
+class CheckMade(BaseModel):
+    check: str
+    verdict: CheckVerdict
+    detail: str
+
+
 class Provenance(BaseModel):
     session: str | None
     turn: int
@@ -32,6 +39,8 @@ class Provenance(BaseModel):
     agent: str
     answered_by: str | None
     model: str | None = None
+    standing: Standing | None = None
+    checks: list[CheckMade] = []
     confidence: int | None = None
     confidence_method: str | None = None
     calibrated: bool = False
@@ -47,6 +56,7 @@ class Provenance(BaseModel):
 def provenance_of(turn: TurnRecord, session: str | None) -> Provenance:
     """`turn` has finished, or waits on a question."""
     of_the_reply = {"outcome", "model", "confidence", "confidence_method", "calibrated", "reasons"}
+    of_the_reply |= {"standing", "checks"}
     return Provenance(
         session=session,
         turn=turn.number,

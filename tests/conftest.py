@@ -18,7 +18,9 @@ from ponder.cli.main import run
 from tests.support.config import model_tables
 from tests.support.provider import Provider
 
-pytest_plugins = [f"tests.support.{name}" for name in ("app", "quiz", "searches", "serving")]
+pytest_plugins = [
+    f"tests.support.{name}" for name in ("app", "checks", "quiz", "searches", "serving")
+]
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from ponder.agents.material.mentions import addresses_in
+from ponder.agents.runtime.replies import HUMAN
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.drafts import CommandOutput
@@ -100,6 +101,11 @@ def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
         cures = dict.fromkeys(problem.cure for problem in turn.problems)
         retry = (choice("retry", "Retry what failed"),) if turn.problems else ()
         choices = (choice("keep", "Keep it"), hand, choice("correct", "Give the right answer"))
+        if turn.reply.standing == "disputed":
+            onward = (choice("escalate", f"Ask {turn.next_tier}"),) * (
+                turn.next_tier not in (None, HUMAN)
+            )
+            choices = (choice("why", "See the evidence"), *onward, *choices)
         reasons = tuple(turn.reply.reasons)
         return Card(
             "warning",

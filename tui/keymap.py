@@ -91,7 +91,7 @@ class Keymap:
                 self.keys[id] = [_checked(key, action) for key in given]
             except ValueError as error:
                 raise wrong(path, f"keys.{id}", str(error)) from None
-        self._check_clashes(table, path)
+        self._settle_clashes(table, path)
 
     @property
     def shortest_ways(self) -> dict[str, str]:
@@ -117,11 +117,14 @@ class Keymap:
         )
         return [self.actions[id] for id, keys in self.keys.items() if not pressed.isdisjoint(keys)]
 
-    def _check_clashes(self, table: Mapping[str, Sequence[str]], path: Path) -> None:
+    def _settle_clashes(self, table: Mapping[str, Sequence[str]], path: Path) -> None:
         for pair in combinations((each for each in self.actions.values() if self.keys[each.id]), 2):
             shared = set(self.keys[pair[0].id]).intersection(self.keys[pair[1].id])
             if shared and _can_meet(*pair):
                 own, other = sorted(pair, key=lambda action: action.id not in table)
+                if other.command and other.id not in table:  # So a new default breaks no config.
+                    self.keys[other.id] = [k for k in self.keys[other.id] if k not in shared]
+                    continue
                 cure = f"Give that another key, or none with {other.id} = []."
                 raise wrong(
                     path, f"keys.{own.id}", f"{min(shared)} is also the key of {other.id}. {cure}"

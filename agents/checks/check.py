@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar, overload
 
 from pydantic import AfterValidator
 
-from ponder.agents.errors import Declined, Failure, suggest
+from ponder.agents.errors import Failure, suggest
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.registry import register, registry_in_use
 from ponder.agents.runtime.turn import Turn
@@ -15,7 +15,9 @@ Tokens = Sequence[tuple[str, float]]
 """Each with its log-probability."""
 FAILED_CONFIDENCE = 4
 """The highest that an answer keeps once a check has failed it."""
-Kind = Literal["open", "calculation", "fact", "reasoning", "unknown"]
+Kind = Literal["open", "calculation", "fact", "reasoning", "long", "code", "unknown"]
+BUILT_IN = ("second_opinion", "reader", "program", "sources", "manual", "sandbox")
+"""The checks that `checks` in a config can name, besides the registered ones."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +52,7 @@ CheckT = TypeVar("CheckT", bound=Check)
 
 
 def _registered(name: str) -> str:
-    if name not in (checks := registry_in_use().checks):
+    if name not in (checks := [*BUILT_IN, *registry_in_use().checks]):
         raise ValueError(f'there is no check named "{name}". {suggest(name, checks)}')
     return name
 
@@ -77,20 +79,18 @@ async def try_check(name: str, check: Check, step: Turn, answer: Answer) -> Chec
     """A check whose call fails cannot tell, and leaves the answer to the others."""
     try:
         result = await check(step, answer)
-    except Declined:
-        raise
     except Failure as failure:
-        detail = f"The {name} check could not be made. {failure.problem.cause}"
+        detail = f"The {name.replace('_', ' ')} check could not be made. {failure.problem.cause}"
         step.notice(detail)
         return CheckResult("unknown", detail, name)
     return result and replace(result, check=result.check or name)
 
 
-async def registered_results(
-    step: Turn, answer: Answer, names: Sequence[str] | None
-) -> list[CheckResult]:
-    """Of the registered checks with these names, or else of all."""
-    checks = step.team.registry.checks
-    chosen = checks if names is None else names
-    results = [await try_check(name, checks[name], step, answer) for name in chosen]
+async def results_of(checks: Mapping[str, Check], step: Turn, answer: Answer) -> list[CheckResult]:
+    results = [await try_check(name, check, step, answer) for name, check in checks.items()]
     return [result for result in results if result is not None]
+
+
+def chosen(checks: Mapping[str, Check], names: Sequence[str] | None) -> dict[str, Check]:
+    """Those that a config's `checks` names, or all if it is not set."""
+    return {name: check for name, check in checks.items() if names is None or name in names}

@@ -1,15 +1,15 @@
 """A program that computes the answer, written without sight of it."""
 
-import re
+import ast
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from ponder.agents.checks.check import Answer, Signal
-from ponder.agents.checks.same_answer import is_same_answer
+from ponder.agents.checks.node import open_node, shown
+from ponder.agents.checks.same_answer import is_same_answer, this_and_not
 from ponder.agents.models.messages import Late
-from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.text.clean import one_line
 from ponder.agents.tools.sandbox import ABILITIES, SandboxLimits, code_in, run_program
 
 _PROGRAM = "Answer with a short Python program that computes the answer and prints it alone."
@@ -19,51 +19,88 @@ Name each quantity in a variable, and print only the answer. No comments, and no
 _IN_CODE_THIS_TIME = Late("Answer this in Python code:")
 """After earlier answers in prose, a model follows those and not its system message."""
 _TOKENS_OF_A_PROGRAM = 320  # For a terse model.
-_DIGITS = re.compile(r"\d+")
+_ONLY_FORMAT = {"print", "str", "int", "float", "round", "format", "repr"}
+
+
+class Program(NamedTuple):
+    code: str
+    output: str
+    result: str
+    """Its last line. Empty if it did not run, or computes nothing."""
+    model: str
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProgramResult(Signal):
-    printed: str
-    """Its last line, or nothing if it failed."""
-
-
-def works_out_a_number(answer: str, question: str) -> bool:
-    """Whether it ends on a figure, and makes new ones from the question's or by an equation."""
-    asked = _DIGITS.findall(question)
-    ends_on_one = _DIGITS.search(answer.strip().rpartition("\n")[2])
-    is_new = set(_DIGITS.findall(answer)) - set(asked)
-    return bool(ends_on_one and is_new and (len(asked) > 1 or "=" in answer))
+    program: Program
 
 
 async def program(step: Turn, answer: Answer) -> ProgramResult:
-    printed = await _program_output(step.step("answer by program", CALL), answer.model)
-    is_same = await is_same_answer(step, answer.text, printed, answer.model)
-    result = partial(
-        ProgramResult,
-        check="program",
-        name="agreement",
-        printed=printed,
-        values={"program": float(is_same), "program_differs": float(not is_same)},
-    )
-    if not printed:  # That says less against the answer than another result would.
-        return result("unknown", "The program that it wrote to check did not run.", confidence=6)
-    if is_same:
-        return result("passed", "A program that it wrote to check agreed.", confidence=9)
-    gave = f"A program that it wrote to check gave “{one_line(printed, 60)}”."
-    return result("failed", gave, confidence=2)
+    node = open_node(step, "program")
+    return await compare_with_program(node, await write_program(node, answer.model), answer)
 
 
-async def _program_output(step: Turn, model: str) -> str:
-    with step:
-        is_terse = step.team.profiles[model].terse
+async def write_program(node: Turn, model: str) -> Program:
+    with node:
+        is_terse = node.team.profiles[model].terse
         told = [_SHORT_PROGRAM] if is_terse else [_PROGRAM, ABILITIES]
-        reminder = _IN_CODE_THIS_TIME if step.scope.history.messages else None
+        reminder = _IN_CODE_THIS_TIME if node.scope.history.messages else None
         limit = _TOKENS_OF_A_PROGRAM if is_terse else None
-        messages = step.conversation(*told, reminder)
-        said = await step.call(model, messages, max_tokens=limit, use_tools=False)
+        messages = node.conversation(*told, reminder)
+        said = await node.call(model, messages, max_tokens=limit, use_tools=False)
         code = code_in(said.text) or said.text
         run = partial(run_program, code, SandboxLimits(timeout=3))
-        ran = await step.effects.run(("program", code), run)
-        step.report(details={"Output": str(ran["output"])})
-    return str(ran["result"])
+        ran = await node.effects.run(("program", code), run)
+    return Program(
+        code, str(ran["output"]), "" if prints_a_literal(code) else str(ran["result"]), model
+    )
+
+
+async def compare_with_program(node: Turn, ran: Program, answer: Answer) -> ProgramResult:
+    with node:
+        is_same = bool(ran.result) and await is_same_answer(
+            node, answer.text, ran.result, answer.model
+        )
+        result = partial(
+            ProgramResult,
+            check="program",
+            evidence=f"```python\n{ran.code}\n```\n\nIt printed:\n\n```\n{ran.output}\n```",
+            name="agreement",
+            program=ran,
+            values={"program": float(is_same), "program_differs": float(not is_same)},
+        )
+        if is_same:
+            return shown(node, result("passed", "A program gave the same.", confidence=9))
+        if ran.result:
+            gave = f"A program gave {this_and_not(ran.result, answer.text)}."
+            return shown(node, result("failed", gave, confidence=2))
+        fault = "computed nothing" if prints_a_literal(ran.code) else "did not run"
+        return shown(node, result("unknown", f"A program to check it {fault}.", confidence=6))
+
+
+def prints_a_literal(code: str) -> bool:
+    """Whether what it prints last is only written down, and so could not have differed."""
+    try:
+        *earlier, last = ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+    literals: set[str] = set()
+
+    def is_literal(node: ast.AST) -> bool:
+        match node:
+            case ast.Name(id=name):
+                return name in literals
+            case ast.Call(func=ast.Name(id=name), args=arguments):
+                return name in _ONLY_FORMAT and all(map(is_literal, arguments))
+            case ast.Expr(value=part) | ast.FormattedValue(value=part) | ast.UnaryOp(operand=part):
+                return is_literal(part)
+            case ast.JoinedStr(values=parts):
+                return all(map(is_literal, parts))
+        return isinstance(node, ast.Constant)
+
+    for statement in earlier:
+        is_plain = isinstance(statement, ast.Assign) and is_literal(statement.value)
+        names = (each for each in ast.walk(statement) if isinstance(each, ast.Name))
+        assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        literals = literals | assigned if is_plain else literals - assigned
+    return is_literal(last)

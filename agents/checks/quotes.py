@@ -11,15 +11,20 @@ from ponder.agents.runtime import events
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
 
+QUOTES = "quotes"
 _MOST_CITATIONS = 40
 
 
 def quotes_result(sources: list[Source]) -> CheckResult | None:
     """That the words are there does not show that they support the answer, so it never passes."""
     if failed := [source for source in sources if source.has_failed]:
-        return CheckResult("failed", failed[0].fault, "quotes")
+        return CheckResult("failed", failed[0].fault, QUOTES, "\n".join(map(_quoted, failed)))
     is_quoted = any(source.verified for source in sources)
-    return CheckResult("unknown", "Its quotes are in the sources.", "quotes") if is_quoted else None
+    return CheckResult("unknown", "Its quotes are in the sources.", QUOTES) if is_quoted else None
+
+
+def _quoted(source: Source) -> str:
+    return f"- ✗ [{source.number}] {source.fault}" + (source.quote and f" “{source.quote}”")
 
 
 async def find_sources(step: Turn, answer: Answer, shown_at: str | None = None) -> list[Source]:

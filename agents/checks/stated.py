@@ -7,7 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from ponder.agents.checks.check import Answer, Signal
-from ponder.agents.models.messages import assistant, user
+from ponder.agents.models.messages import Message, assistant, user
 from ponder.agents.models.structured import NotBoolean, Shape
 from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.turn import Turn
@@ -69,6 +69,12 @@ async def self_rating(step: Turn, answer: Answer) -> Stated:
     return stated(said.confidence, said.escalation_reason, detail, said.no_right_answer)
 
 
+async def chance_of_yes(step: Turn, model: str, messages: list[Message]) -> float:
+    word = await step.call(model, messages, logprobs=True, max_tokens=1, use_tools=False)
+    chance = math.exp(word.tokens[0][1]) if word.tokens else 1
+    return chance if word.text.strip().lower().startswith("y") else 1 - chance
+
+
 async def verifier_rating(verifier: str, step: Turn, answer: Answer) -> Signal:
     with step.step(f"check by {verifier}", CALL) as rating:
         if step.team.profiles[verifier].judges_well:
@@ -77,12 +83,7 @@ async def verifier_rating(verifier: str, step: Turn, answer: Answer) -> Signal:
             chance, doubt = said.confidence / 10, said.escalation_reason or _NO_REASON
         else:  # Its stated confidence would be noise.
             messages = [*rating.conversation(), user(_YES_OR_NO.format(answer.text))]
-            word = await rating.call(
-                verifier, messages, logprobs=True, max_tokens=1, use_tools=False
-            )
-            chance = math.exp(word.tokens[0][1]) if word.tokens else 1
-            chance = chance if word.text.strip().lower().startswith("y") else 1 - chance
-            doubt = "It may be wrong."
+            chance, doubt = await chance_of_yes(rating, verifier, messages), "It may be wrong."
         rating.report(score=(confidence := max(round(chance * 10), 1)))
     return Signal(
         "unknown",

@@ -20,6 +20,7 @@ class Interface(Settings):
 
 class ConfigFile(Settings):
     default_agent: str = "escalate"
+    checker: str | None = None
     summarise: bool = True
     plugins: Names = []
     ui: Interface = Field(default_factory=Interface)

@@ -11,7 +11,7 @@ from ponder.agents.config.kinds import kinds_in
 from ponder.agents.config.lazy import LazyMapping
 from ponder.agents.config.plugins import load_plugin
 from ponder.agents.config.preferences import Preferences
-from ponder.agents.config.roles import ROLES, Roles, discover
+from ponder.agents.config.roles import CHECKER, ROLES, Roles, discover
 from ponder.agents.config.validate import check_cycles, check_names, check_tools, unknown
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.paths import CONFIGS_READ, config_file
@@ -66,7 +66,16 @@ def load_config(
 
     if model in (built_in | file.agents):
         raise BadInput(f'--model: "{model}" is an agent. Choose it with --agent.')
-    lineup = _with_picks(_lineup(models, model), picked or {})
+    if file.checker is not None and file.checker not in [*models, *ROLES]:
+        raise wrong(path, "checker", unknown("model", file.checker, models))
+    # A checker is no part of the line-up, even where the config has no other model.
+    others = {name: each for name, each in models.items() if name in ROLES or name != file.checker}
+    lineup, checker = (
+        _with_picks(_lineup(others if model is None else models, model), picked or {}),
+        file.checker,
+    )
+    if picked and CHECKER in picked:
+        models[checker := CHECKER] = picked[CHECKER]
     models = {
         name: with_local_defaults(each) for name, each in (models | lineup.all_roles()).items()
     }
@@ -105,6 +114,7 @@ def load_config(
         limits=file.budget,
         summarises=file.summarise,
         web=file.web,
+        checker=checker,
         registry=registry,
         kinds=kinds,
         saved=LazyMapping(list(tables), lambda name: agents[name].load_saved(name)),

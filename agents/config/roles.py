@@ -10,6 +10,8 @@ from ponder.agents.models.local.catalog import SMOLLM3
 from ponder.agents.models.settings import Model
 
 ROLES = ("basic", "intermediate", "advanced")
+CHECKER = "checker"
+"""The name of the model that is picked in the app to check the others' answers."""
 
 # Each provider's small, middle and top model, by the variable that holds its key.
 PROVIDERS = {

@@ -1,6 +1,7 @@
 """How an answer's author, confidence, time and cost are put, wherever they are shown."""
 
 from ponder.agents.citations.lines import without_citations
+from ponder.agents.formats.evidence import decisive_finding
 from ponder.agents.models.calls import Source, Usage
 from ponder.agents.runtime.replies import NO_RIGHT_ANSWER
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -30,9 +31,17 @@ def confidence_of(turn: TurnRecord) -> str | None:
     if reply is None:
         return f"{turn.writer.score}/10" if turn.writer and turn.writer.score else None
     if reply.confidence is None:
-        return reply.reasons[0] if reply.reasons and not reply.needs_access else None
+        is_said_elsewhere = reply.needs_access or reply.standing == "disputed"
+        return reply.reasons[0] if reply.reasons and not is_said_elsewhere else None
     state = "calibrated" if reply.calibrated else "uncalibrated"
     return f"{reply.confidence}/10 {reply.confidence_method or 'stated'}, {state}"
+
+
+def standing_text(turn: TurnRecord) -> str | None:
+    """As in "checked: 2 models agree"."""
+    if (reply := turn.reply) is None or reply.standing is None:
+        return None
+    return ": ".join(filter(None, [reply.standing, decisive_finding(reply)]))
 
 
 def source_line(source: Source) -> str:
@@ -42,9 +51,8 @@ def source_line(source: Source) -> str:
     if not source.quote:
         return f"[{source.number}] " + " · ".join(filter(None, [source.title, source.source]))
     place = f"{source.source}, {source.location}" if source.location else source.source
-    verdict = (
-        "✓" if source.verified else "closest passage," if source.location else "✗ not found in"
-    )
+    fault = "✗ leaves out a negation in" if source.negated else "✗ not found in"
+    verdict = "✓" if source.verified else "closest passage," if source.location else fault
     return f"[{source.number}] {verdict} {place}: “{one_line(source.quote, 300)}”"
 
 
@@ -54,9 +62,9 @@ def shown_answer(turn: TurnRecord) -> str:
 
 
 def facts_of(turn: TurnRecord) -> list[str]:
-    """Confidence, model, time, tokens and cost, as far as they are known."""
+    """Standing, confidence, model, time, tokens and cost, as far as they are known."""
     model = turn.reply.model if turn.reply else turn.writer and turn.writer.model
-    facts = [confidence_of(turn), model]
+    facts = [standing_text(turn), confidence_of(turn), model]
     if turn.status != "running" and turn.charges:
         usage = turn.usage
         facts += [seconds_text(turn.seconds), tokens_text(usage), cost_text(usage.cost_usd)]
@@ -65,10 +73,11 @@ def facts_of(turn: TurnRecord) -> list[str]:
 
 
 def chief_facts_of(turn: TurnRecord) -> list[str]:
-    """How sure it is, what it cost, and how the user marked it."""
-    reply, facts = turn.reply, []
+    """What checked it or else how sure it is, what it cost, and how the user marked it."""
+    reply, facts = turn.reply, list(filter(None, [standing_text(turn)]))
     if reply is not None and reply.confidence is not None:
-        facts.append(f"{reply.confidence}/10" + " uncalibrated" * (not reply.calibrated))
+        if reply.calibrated or reply.standing in (None, "unchecked"):
+            facts.append(f"{reply.confidence}/10" + " uncalibrated" * (not reply.calibrated))
     elif (reason := confidence_of(turn)) and reason != NO_RIGHT_ANSWER:
         facts.append(reason)
     if turn.status != "running" and turn.charges:

@@ -43,6 +43,10 @@ class Pattern(Agent):
     @abstractmethod
     async def reply(self, turn: Turn) -> Reply: ...
 
+    def asks_first(self) -> Sequence[str]:
+        """The models that it calls only with the human's yes. No check is bought from them."""
+        return ()
+
     # How it is shown
 
     @classmethod

@@ -68,6 +68,8 @@ async def generate(
             told = instructions() if instructions else list(filter(_is_system, request.messages))
             talk = [message for message in request.messages if not _is_system(message)]
             changes["messages"] = [*told, *system(*remarks), *talk, *later]
+        if step.scope.is_effort_optional:
+            changes["is_effort_optional"] = True
         asked = request.model_copy(update=changes) if changes else request
         completion = await step.effects.complete(model, asked, show, step.scope.effort)
         step.model = completion.model

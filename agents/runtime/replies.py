@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from ponder.agents.errors import BadInput
+from ponder.agents.runtime.check_result import CheckResult, Standing
 from ponder.agents.runtime.step_paths import ROOT
 
 Outcome = Literal["done", "unsure", "limit"]
@@ -35,6 +36,9 @@ class Reply(Record, extra="allow"):
     confidence: int | None = None
     confidence_method: str | None = None
     calibrated: bool = False
+    checks: list[CheckResult] = Field(default_factory=list, exclude_if=operator.not_)
+    standing: Standing | None = Field(default=None, exclude_if=operator.not_)
+    """Set from `checks` as the turn ends, unless nothing in the text could be wrong."""
     data: JsonValue = None
     by: str | None = None
     """The tier or agent that wrote the text."""
@@ -52,6 +56,17 @@ class Reply(Record, extra="allow"):
 
     def with_keys(self, **keys: JsonValue) -> "Reply":
         return self.model_copy(update=keys)
+
+
+class CheckRequest(Record):
+    """The user has asked for every check. Without a `text`, of the turn's own answer."""
+
+    text: str = ""
+    question: str = ""
+    model: str | None = None
+    """The label of the one that wrote the text."""
+    turn: int | None = None
+    """The number of the turn whose answer it is."""
 
 
 class Question(Record):

@@ -58,6 +58,8 @@ class Scope:
     """In place of that of each model that is called."""
     is_effort_fixed: bool = False
     """Whether the user or a tier has set it, so that an agent's own does not count."""
+    is_effort_optional: bool = False
+    """Whether it only saves money, so that nobody need hear of a model that cannot take it."""
 
     tools: Sequence[NamedTool] = ()
     tools_for_reading: Sequence[NamedTool] = ()
@@ -125,6 +127,10 @@ class Scope:
             clarifications=[],
             outer_clarifications=[self.clarifications, *self.outer_clarifications],
         )
+
+    def asking_only(self, question: str) -> "Scope":
+        """For a model that must see nothing of the conversation."""
+        return Scope(self.owner, History(), question, self.variables, ChainMap())
 
     def with_own_variables(self, owner: str) -> "Scope":
         return replace(self, owner=owner, variables=self.variables.new_child())

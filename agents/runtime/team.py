@@ -41,6 +41,10 @@ class Team:
     kinds: Kinds
     saved: Mapping[str, Any]
     """By agent: what its `load_saved` gave, such as a ladder's calibrations."""
+    checker: str | None = None
+    """A model outside the ladders that the user has allowed to check their answers."""
+    is_on_the_users_machine: bool = True
+    """False for a server, whose clients may run anywhere."""
 
     @property
     def profiles(self) -> Mapping[str, Profile]:

@@ -89,6 +89,12 @@ class Turn(OpenStep):
         if self.scope.effort or self.team.models[model].reasoning_effort:
             self.scope = self.scope.with_effort(effort, fixed=True)
 
+    def think_at_most(self, model: str, effort: Effort) -> None:
+        """For a check, which must cost less than an answer. A small model does not think."""
+        own = self.scope.effort or self.team.models[model].reasoning_effort
+        effort = "off" if own == "off" or self.team.profiles[model].terse else effort
+        self.scope = replace(self.scope.with_effort(effort, fixed=True), is_effort_optional=True)
+
     def agent_step(
         self,
         agent: str,

@@ -10,7 +10,7 @@ from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Source, Usage
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.charge import Charge
-from ponder.agents.runtime.replies import Exchange, Question, Record, Reply, Steer
+from ponder.agents.runtime.replies import CheckRequest, Exchange, Question, Record, Reply, Steer
 from ponder.agents.runtime.step import TOOL, Step
 from ponder.agents.runtime.step_paths import ROOT, is_within
 from ponder.agents.runtime.variables import Context, Edit
@@ -39,6 +39,7 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
     """As they stood when it started. It sees them as beliefs, and does not pass them on."""
     compacts: bool = Field(default=False, exclude_if=operator.not_)
     """Whether it only summarises the turns before it."""
+    check: CheckRequest | None = Field(default=None, exclude_if=operator.not_)
     options: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     """By agent, the settings that were changed for this turn."""
     inherited: list[Step] = Field(default_factory=list)
@@ -170,9 +171,10 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
 
     @property
     def unsure_title(self) -> str:
-        return (
-            "Cut off" if self.reply and self.reply.cut_off else self.view.unsure_title or "Not sure"
-        )
+        if self.reply and self.reply.cut_off:
+            return "Cut off"
+        is_disputed = self.reply and self.reply.standing == "disputed"
+        return "Disputed" if is_disputed else self.view.unsure_title or "Not sure"
 
     @property
     def problems(self) -> list[Problem]:

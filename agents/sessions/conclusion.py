@@ -1,15 +1,17 @@
-"""What holds for every agent's reply: its quotes are looked for, and a flaw makes it no answer."""
+"""What holds for every agent's reply: its quotes are looked for, and it is given its standing."""
 
 from collections.abc import Mapping
 
 from ponder.agents.checks.check import FAILED_CONFIDENCE, Answer
-from ponder.agents.checks.quotes import find_sources, quotes_result
+from ponder.agents.checks.quotes import QUOTES, find_sources, quotes_result
 from ponder.agents.material.masking import masks_in
 from ponder.agents.patterns.pattern import model_behind
-from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.check_result import CheckResult, standing_of
+from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, Reply
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.sessions.checking_on_request import name_of, with_every_check
 from ponder.agents.text.format import listed
 
 _ENDING = 80  # In characters.
@@ -19,9 +21,17 @@ _CUT_OFF = "It ran out of tokens before it finished."
 async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
     writer = turn.steps.get(reply.step or ROOT, turn.steps[ROOT])
     if not any(source.quote or source.has_failed for source in writer.sources):
-        await find_sources(root, answer_in(reply, root), writer.path)
-    if (quotes := quotes_result(writer.sources)) and quotes.verdict == "failed":
-        reply = _flawed(reply, quotes.detail)
+        model = name_of(reply.model, root) or model_behind(root.team, root.author)
+        await find_sources(root, Answer(text=reply.text, model=model), writer.path)
+    if (quotes := quotes_result(writer.sources)) and QUOTES not in (r.check for r in reply.checks):
+        reply = reply.model_copy(update={"checks": [quotes, *reply.checks]})
+    can_be_wrong = reply.checks or not (reply.needs_access or NO_RIGHT_ANSWER in reply.reasons)
+    if turn.check and can_be_wrong:
+        reply = await with_every_check(reply, root)
+    parts = root.services.material.shortfalls.values()
+    reply.checks = [*reply.checks, *(CheckResult("unknown", each, "sources") for each in parts)]
+    for failed in (each for each in reply.checks if each.verdict == "failed"):
+        reply = _flawed(reply, failed.detail)
         reply.outcome = "unsure"
         reply.confidence = reply.confidence and min(reply.confidence, FAILED_CONFIDENCE)
     if reply.cut_off or _is_cut_off(reply, root.services.cut_off_texts):
@@ -31,12 +41,9 @@ async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
         root.report(status="unsure")
     if notice := mask_notice(reply.text):
         root.notice(notice)
-    return reply
-
-
-def answer_in(reply: Reply, root: Turn) -> Answer:
-    models = (name for name, model in root.team.models.items() if model.label == reply.model)
-    return Answer(text=reply.text, model=next(models, None) or model_behind(root.team, root.author))
+    may_pass = reply.outcome == "done" and not root.services.material.is_read_in_part
+    standing = standing_of(reply.checks, may_pass) if can_be_wrong else None
+    return reply.model_copy(update={"standing": standing})
 
 
 def mask_notice(answer: str) -> str | None:

@@ -11,6 +11,7 @@ from ponder.agents.errors import BadInput
 from ponder.agents.material.mentions import Note
 from ponder.agents.patterns import ground_truth
 from ponder.agents.runtime.attachments import Attachment, Unmasked
+from ponder.agents.runtime.replies import CheckRequest
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import MODEL, Edit
@@ -42,6 +43,19 @@ def write_message(turn: TurnRecord, team: Team, prompt: str) -> None:
     if ground_truth.has_a_grader(team, turn.agent):
         prompt, turn.ground_truth = ground_truth.split(well_formed(prompt))
     turn.prompt = checked_words(prompt)
+
+
+def write_check(turn: TurnRecord, last: TurnRecord | None, text: str, question: str) -> None:
+    if text:
+        turn.check = CheckRequest(text=checked_words(text), question=well_formed(question))
+        turn.prompt = "\n\n".join(filter(None, ["/check", turn.check.question, turn.check.text]))
+        return
+    if last is None or last.reply is None or last.compacts:
+        raise BadInput("There is no answer to check. To check another text, put it after /check.")
+    turn.prompt = "/check"
+    model = None if last.correction else last.reply.model
+    own = CheckRequest(text=last.answer, question=last.prompt, model=model, turn=last.number)
+    turn.check = last.check if last.check and last.check.text else own
 
 
 async def add_attachments(turn: TurnRecord, named: Sequence[Attachable], unmasked: bool) -> None:

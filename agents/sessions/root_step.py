@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Callable
 
 from ponder.agents.config.tuning import tuned
+from ponder.agents.models.discovery import ollama
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns.ground_truth import GROUND_TRUTH
 from ponder.agents.patterns.pattern import model_behind, models_of
@@ -24,6 +25,7 @@ from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import SYSTEM_MESSAGE, as_text
+from ponder.agents.sessions.checking_on_request import report_on
 from ponder.agents.sessions.conclusion import concluded
 from ponder.agents.sessions.summarising import Summariser, coverage_in, with_summary
 from ponder.agents.store.database import Store
@@ -120,6 +122,7 @@ def _most_history(team: Team) -> int:
 
 
 async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
+    await ollama.look_up(root.team.models.values())  # Profiles rest on its listing.
     summariser = Summariser(root, turn, store, _most_history(root.team))
     if turn.compacts:
         return await summariser.compact()
@@ -134,6 +137,8 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
         )
     if folder := turn.initial.folder:
         await open_folder(root, folder, store.keeps_indexes)
+    if turn.check and turn.check.text:
+        return await report_on(turn.check, root)
     await open_attachments(root)
     reply = await root.team.agent(turn.agent).reply(root)
     if not isinstance(reply, Reply):

@@ -18,7 +18,7 @@ from ponder.agents.models.settings import EFFORTS
 from ponder.agents.patterns import ground_truth
 from ponder.agents.patterns.ground_truth import has_a_grader
 from ponder.agents.runtime.commands import Rerun
-from ponder.agents.runtime.replies import Steer
+from ponder.agents.runtime.replies import CheckRequest, Steer
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -62,6 +62,8 @@ class Session:
         self.opening_context = Context()
         """The variables and beliefs that the first turn will start with."""
         self.allow_downloads = False
+        self.checks_thoroughly = False
+        """Whether each new answer gets every check, as `check` would give it."""
         self.unmasked = False
         """Whether material is sent with its secrets."""
         self.kept_facts: KeptFacts | None = None
@@ -229,6 +231,17 @@ class Session:
             self.turns.forget()
         turn = self._next_turn(agent or self.agent, self.last)
         new_turn.write_message(turn, self.team, prompt)
+        turn.check = CheckRequest() if self.checks_thoroughly else None
+        await self._attach(turn, attach)
+        return await self._start(turn)
+
+    async def check(
+        self, text: str = "", question: str = "", attach: Sequence[Attachable] = ()
+    ) -> TurnRecord:
+        """Check a text in every way, in a turn of its own. Without one, the last answer."""
+        await self._store.written()
+        turn = self._next_turn(self.agent, self.last)
+        new_turn.write_check(turn, self.last, text, question)
         await self._attach(turn, attach)
         return await self._start(turn)
 
@@ -251,7 +264,7 @@ class Session:
         turn = self._in_place_of(old, agent)
         if not (old.ground_truth or has_a_grader(self.team, old.agent)):
             new_turn.write_message(turn, self.team, old.prompt)  # The new agent may have a grader.
-        turn.compacts = old.compacts
+        turn.compacts, turn.check = old.compacts, old.check
         return await self._start(turn)
 
     async def compact(self) -> TurnRecord:

@@ -14,10 +14,10 @@ from ponder.agents.formats.work_lines import doing_now, work_line
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, Question
 from ponder.agents.runtime.team import Team
+from ponder.agents.sessions.new_turn import checked_words
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
 from ponder.agents.store.rows import SERVED
-from ponder.server.mcp_api.verdict import giving_verdicts
 from ponder.server.sessions import escaped, new_session
 
 _ASKS_BY_RESULT_FROM = "2026-07-28"
@@ -38,19 +38,23 @@ class Consultation:
         agent: str | None,
         attach: Sequence[Attachment],
         earlier: str | None = None,
-        with_verdict: bool = False,
+        to_check: str | None = None,
     ) -> Session | InputRequiredResult:
         """The session, once its turn has ended or waits on a question that nobody here answers."""
         try:
             team = self._workspace.config.team
-            if with_verdict:
-                team = giving_verdicts(team, agent or team.default_agent)
             if waiting := self._context.request_state:
                 session = self._reopened(waiting, team)
             else:
                 session = self._reopened(earlier, team) if earlier else await self._new(team)
                 session.set_folder(self._folder)  # An earlier server may have had another.
-                await self._follow(session, _saying(session, text, agent, attach))
+                if to_check is None:
+                    await self._follow(session, _saying(session, text, agent, attach))
+                else:
+                    session.switch_agent(agent or session.agent)
+                    await self._follow(
+                        session, session.check(checked_words(to_check), text, attach)
+                    )
             return await self._with_questions_passed_on(session)
         except (BadInput, StoreError) as error:
             raise ToolError(str(error)) from None

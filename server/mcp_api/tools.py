@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.request_state import RequestStateSecurity
@@ -14,11 +14,12 @@ from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
 from ponder.server.mcp_api.consultation import Consultation
-from ponder.server.mcp_api.verdict import CHECK, Verdict, verdict_of
 from ponder.server.provenance import Provenance, provenance_of
 
 _SECONDS_TO_REPLY = 365 * 24 * 3600
 """A question waits for its user. The SDK would refuse their reply after ten minutes."""
+Verdict = Literal["right", "wrong", "undecided"]
+_VERDICTS: dict[str | None, Verdict] = {"checked": "right", "disputed": "wrong"}
 
 
 class Document(BaseModel):
@@ -33,6 +34,7 @@ class Answer(Provenance):
 
 class Check(Answer):
     verdict: Verdict
+    claims: list[dict[str, str]]
 
 
 Documents = Annotated[
@@ -69,7 +71,7 @@ def make_server(workspace: Workspace, folder: str | None) -> MCPServer[None]:
     ) -> Answer | InputRequiredResult:
         """Ask one of ponder's agents, at the user's cost. It sees only what you send.
 
-        Gives the answer, its confidence out of 10, who wrote it, its sources and its cost.
+        Gives the answer, whether it is checked or disputed, who wrote it, its sources and its cost.
         """
         ended = await consultation(context).run(question, agent, _attached(documents), session)
         return _answer(ended) if isinstance(ended, Session) else ended
@@ -79,18 +81,21 @@ def make_server(workspace: Workspace, folder: str | None) -> MCPServer[None]:
         context: Context[None],
         question: str,
         answer: Annotated[str, Field(description="The answer to be checked.")],
-        agent: Annotated[str | None, Field(description="As for ask.")] = None,
+        agent: Annotated[str | None, Field(description="Whose models check it.")] = None,
         documents: Documents = (),
     ) -> Check | InputRequiredResult:
-        """Have an answer checked by one of ponder's agents, at the user's cost.
+        """Check an answer against the documents, or by a program or a model, at the user's cost.
 
-        Gives a verdict, the reasons, their confidence out of 10, the sources and the cost.
+        Gives a verdict, what each check found, any claims with their own verdicts, and the cost.
         """
-        prompt, attach = CHECK.format(question=question, answer=answer), _attached(documents)
-        ended = await consultation(context).run(prompt, agent, attach, with_verdict=True)
+        ended = await consultation(context).run(question, agent, _attached(documents), None, answer)
         if not isinstance(ended, Session):
             return ended
-        return Check(**dict(_answer(ended)), verdict=verdict_of(ended.turns[-1].reply))
+        result, reply = _answer(ended), ended.turns[-1].reply
+        claims: Any = reply.data if reply else []
+        return Check(
+            **dict(result), verdict=_VERDICTS.get(result.standing, "undecided"), claims=claims
+        )
 
     return server
 
@@ -111,6 +116,8 @@ def _answer(session: Session) -> Answer:
         )
     elif turn.reply and turn.reply.cut_off:
         next_step = "Tell the user that this answer was cut off at its token limit."
+    elif turn.is_unsure and turn.reply and turn.reply.standing == "disputed":
+        next_step = "Tell the user that this answer is disputed, and by what."
     elif turn.is_unsure:
         next_step = "Tell the user that ponder is not sure of this answer."
     answer = turn.answer if turn.reply else None

@@ -26,7 +26,8 @@ class Conversations:
     def __init__(self, workspace: Workspace, saves: bool) -> None:
         self._workspace = workspace
         self._saves = saves
-        self._team = replace(workspace.config.team, summarises=False)  # The client has the history.
+        # The client has the history, and may be on any machine.
+        self._team = replace(workspace.config.team, summarises=False, is_on_the_users_machine=False)
         self._recent = Recent(workspace.store) if saves else None
 
     @asynccontextmanager

@@ -23,7 +23,15 @@ def test_standard_output_gets_only_the_answer(provider, ponder):
     provider.script(small=considered("Lyon", 3, "a guess"), middle=considered("Paris", 9))
     result = ponder("ask", "Capital", "of France?")
     assert (result.code, result.out) == (0, "Paris\n")
-    assert "basic 3/10 · a guess" in result.err and "intermediate · 9/10 stated" in result.err
+    assert "basic 3/10 · a guess" in result.err and "intermediate · unchecked · 9/10" in result.err
+
+
+def test_no_save_names_the_budget_to_raise_instead_of_asking(provider, configure, ponder):
+    configure("[budget]\nturn_calls = 1")
+    provider.script(small=considered("Lyon", 3))
+    result = ponder("ask", "--no-save", "Capital?")
+    assert result.code == 3 and "raise budget.turn_calls" in result.err
+    assert "Go on" not in result.err
 
 
 def test_json_has_the_contracts_keys(provider, ponder):
@@ -37,6 +45,8 @@ def test_json_has_the_contracts_keys(provider, ponder):
         "agent": "escalate",
         "answered_by": "basic",
         "answer": "Paris",
+        "standing": "unchecked",
+        "checks": [],
         "confidence": 9,
         "confidence_method": "stated",
         "calibrated": False,
@@ -171,7 +181,7 @@ def test_exports_hold_the_conversation(provider, ponder, tmp_path):
     for text in (
         "France?",
         "> basic 3/10: a guess",
-        "## intermediate · 9/10",
+        "## intermediate · unchecked · 9/10",
         "**Paris**",
         "Madrid",
     ):

@@ -212,7 +212,7 @@ async def test_a_silent_server_holds_up_nothing(provider, answer_with, monkeypat
 
 @pytest.mark.parametrize(
     ("table", "said"),
-    [('[ui]\ntheme = "papr"', '"paper"'), ('[keys]\nhelp = "ctrl+q"', "also the key")],
+    [('[ui]\ntheme = "papr"', '"paper"'), ('[keys]\nhelp = "enter"', "also the key")],
 )
 def test_what_would_keep_the_app_from_opening_is_found(provider, configure, ponder, table, said):
     configure(table)

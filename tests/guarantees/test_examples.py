@@ -77,7 +77,10 @@ async def test_the_team_built_by_hand_escalates_as_its_source_does(provider, con
 
 async def test_a_plugins_check_is_used_by_the_ladder_and_by_reflect(provider, example):
     broken, whole = (f"```json\n{text}\n```" for text in ("{'a': 1}", '{"a": 1}'))
-    provider.script(small=f"[sure 9]\n{broken}", middle=[f"[sure 9]\n{whole}", broken, whole])
+    provider.script(
+        small=f"[sure 9, code]\n{broken}", middle=[f"[sure 9, code]\n{whole}", broken, whole]
+    )
+    provider.script(small="the quotes")  # On what the second tier contradicts it.
     provider.otherwise = lambda request: '{"critique": "Fine", "approved": true}'
     async with example("json_check.toml") as workspace:
         climbed = await workspace.session().send("An object?", "escalate")

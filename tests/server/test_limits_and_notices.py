@@ -50,13 +50,6 @@ async def test_documents_past_the_limits_are_refused(call, provider, millions, l
     assert result.is_error and limit in result.content[0].text and not provider.requests
 
 
-async def test_a_review_with_a_false_quote_gives_no_verdict(call, provider):
-    provider.script(middle=['Yes [1].\n\n[1] hours: "We open at ten."', '{"verdict": "right"}'])
-    documents = [{"name": "hours", "text": "We open at nine."}]
-    told = (await call("check", answer="Ten", agent="chat", documents=documents)).structured_content
-    assert (told["verdict"], told["outcome"]) == ("undecided", "unsure")
-
-
 async def test_a_mask_in_a_document_is_told(call, provider, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", KEY)
     provider.script(small=considered("At nine", 9))

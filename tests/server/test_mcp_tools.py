@@ -1,7 +1,6 @@
 """`ponder mcp`, through the MCP SDK's own client."""
 
 import asyncio
-import json
 import os
 import time
 
@@ -10,9 +9,9 @@ from mcp import Client, StdioServerParameters
 from mcp_types import ElicitResult
 
 from ponder.server.mcp_api.tools import make_server
-from tests.support import every_agent
+from tests.support.checks import claims, program, verdicts
 from tests.support.paths import PONDER
-from tests.support.provider import Refuse, Say, asking, considered, shape_of
+from tests.support.provider import Refuse, Say, asking, considered, told
 from tests.support.waiting import until
 
 ASKS_FIRST = '[agents.escalate]\ntiers = ["basic", { name = "advanced", ask_first = true }]'
@@ -22,10 +21,6 @@ async def result_of(client, tool="ask", **arguments):
     result = await client.call_tool(tool, arguments)
     assert not result.is_error, result.content
     return result.structured_content
-
-
-def verdict(word):
-    return json.dumps({"verdict": word})
 
 
 async def test_the_command_answers_with_progress_though_a_plugin_prints(provider, configure, home):
@@ -46,75 +41,47 @@ async def test_the_command_answers_with_progress_though_a_plugin_prints(provider
     assert "↑ basic 3/10 · a guess" in reports
 
 
-async def test_an_answer_is_checked_against_documents(provider, start):
-    reply = 'No, it opens at nine [1].\n\n[1] hours.txt: "We open at nine on weekdays."'
-    provider.script(small=[considered(reply, 9), verdict("wrong")])
-    documents = [{"name": "hours.txt", "text": "We open at nine on weekdays."}]
+@pytest.mark.parametrize(
+    ("judged", "verdict"),
+    [("supported", "right"), ("contradicted", "wrong"), ("unknown", "undecided")],
+)
+async def test_an_answer_is_checked_against_documents(provider, start, judged, verdict):
+    provider.script(large=[claims("It opens at ten."), verdicts(judged)])
+    documents = [{"name": "hours.txt", "text": "It opens at nine on weekdays."}]
     async with Client(make_server(start(), None)) as client:
         told = await result_of(
             client, "check", question="When?", answer="At ten", documents=documents
         )
-    assert (told["verdict"], told["confidence"]) == ("wrong", 9) and "At ten" in provider.told()
-    assert [(each["source"], each["verified"]) for each in told["sources"]] == [("hours.txt", True)]
+    assert (told["verdict"], told["claims"][0]["verdict"]) == (verdict, judged)
+    assert "At ten" in provider.told(0) and "nine on weekdays" in provider.told(1)
 
 
-@pytest.mark.parametrize(
-    ("review", "concluded", "expected"),
-    [
-        ('Verdict: wrong. It is 391, so I cannot give the verdict "right".', "wrong", "wrong"),
-        ("I cannot give a verdict right now.", "undecided", "undecided"),
-        ("Verdict: ~~right~~ wrong", "wrong", "wrong"),
-        ("Ja, das stimmt.", "right", "right"),
-        ("Verdict: right", "not right", "undecided"),
-    ],
-)
-async def test_the_verdict_is_asked_of_the_model_that_wrote_the_review(
-    provider, start, review, concluded, expected
-):
-    provider.script(small=considered("Hm", 2), middle=considered(review, 9))
-    provider.otherwise = lambda request: verdict(concluded)
+@pytest.mark.parametrize("agent", ["escalate", "chat", "reason", "basic"])
+async def test_a_sum_is_checked_blind_by_the_agents_ablest_model(provider, start, agent):
+    provider.rule = lambda request: (
+        program("print(17 * 23)") if "Python" in told(request) else "391"
+    )
     async with Client(make_server(start(), None)) as client:
-        told = await result_of(client, "check", question="17 times 23?", answer="381")
-    assert (told["verdict"], told["answer"]) == (expected, review) and review in provider.told()
-    assert set(provider.models_called[1:]) == {"middle"} and told["calls"] == len(provider.requests)
-    assert ("There is no verdict" in str(told["notices"])) == (concluded == "not right")
+        result = await result_of(
+            client, "check", question="17 times 23?", answer="381", agent=agent
+        )
+    assert (result["verdict"], result["standing"]) == ("wrong", "disputed")
+    assert [each["check"] for each in result["checks"]] == ["program", "second_opinion"]
+    assert not any("381" in told(request) for request in provider.requests)
+    assert set(provider.models_called) == {
+        {"escalate": "large", "basic": "small"}.get(agent, "middle")
+    }
 
 
-@pytest.mark.parametrize(
-    ("agent", "review"),
-    [
-        ("escalate", considered("Verdict: right", 3)),
-        ("escalate", "[open]\nVerdict: right"),
-        ("chat", Say("Verdict: right, but", finish="length")),
-    ],
-)
-async def test_an_unsure_open_or_cut_off_review_gives_no_verdict(provider, start, agent, review):
-    provider.otherwise = lambda request: verdict("right") if shape_of(request) else review
-    async with Client(make_server(start(), None)) as client:
-        told = await result_of(client, "check", question="Q", answer="A", agent=agent)
-    assert told["verdict"] == "undecided" and not any(map(shape_of, provider.requests))
-
-
-@pytest.mark.parametrize("agent", ["chat", "reason", "basic"])
-async def test_other_agents_give_a_verdict_too(provider, start, agent):
-    provider.rule = lambda request: verdict("wrong") if shape_of(request) == "Conclusion" else None
-    provider.otherwise = every_agent.reply_to
-    async with Client(make_server(start(), None)) as client:
-        told = await result_of(client, "check", question="Q", answer="A", agent=agent)
-    assert told["verdict"] == "wrong"
-
-
-async def test_a_check_goes_on_after_a_reply_that_took_a_day(provider, start, monkeypatch):
-    provider.script(small=[asking("In what base?"), considered("It is.", 9), verdict("right")])
+async def test_a_question_goes_on_after_a_reply_that_took_a_day(provider, start, monkeypatch):
+    provider.script(small=[asking("In what base?"), considered("10", 9)])
 
     async def user(context, params):
         monkeypatch.setattr(time, "time", lambda now=time.time: now() + 24 * 3600)
         return ElicitResult(action="accept", content={"answer": "Two"})
 
     async with Client(make_server(start(), None), elicitation_callback=user) as client:
-        assert (await result_of(client, "check", question="1+1?", answer="10"))[
-            "verdict"
-        ] == "right"
+        assert (await result_of(client, question="1+1?"))["answer"] == "10"
 
 
 async def test_a_cut_off_answer_says_so(provider, start):

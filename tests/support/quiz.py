@@ -38,7 +38,7 @@ def quiz(provider, configure, tmp_path):
         return name
 
     provider.otherwise = answer
-    configure("[agents.escalate]\nshare_attempts = false")
+    configure('[agents.escalate]\nchecks = ["program"]\nshare_attempts = false')
     for role, price in (("middle", 30), ("large", 100)):
         path = tmp_path / "home/config.toml"
         pattern = rf'({role}"\n.*\n)price = .*'

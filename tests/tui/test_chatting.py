@@ -5,6 +5,7 @@ import pytest
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.database import Store
+from tests.support.checks import sure
 from tests.support.provider import Refuse, Say, asking, considered, wants_a_first_line
 from tests.support.waiting import until
 
@@ -116,8 +117,8 @@ async def test_one_key_sends_an_answer_up_and_folds_it(app, provider):
         await user.ask("Capital?")
         await user.see("ctrl+t ask intermediate")
         await user.press("ctrl+t")
-        await user.see("▸ basic 9/10", "intermediate · 9/10")
-        assert "Lyon, surely" not in user.screen
+        await user.see("▸ basic 9/10", "intermediate · unchecked · 9/10")
+        assert user.screen.count("Lyon, surely") == 1 and "where basic said" in user.screen
         await user.press("ctrl+o")
         await user.see("│ Lyon, surely")
 
@@ -295,3 +296,23 @@ async def test_a_file_name_that_cannot_be_saved_is_reported(app, provider, name)
         await user.ask("One?")
         await user.say(f"/save {name}")
         await user.see("written")
+
+
+async def test_a_disputed_answer_opens_its_evidence(app, provider, configure, snapshot):
+    configure(rising_prices=True)
+    provider.script(small=sure(1600), middle=sure(1700), large=sure(1648))
+    async with app((100, 30)) as user:
+        await user.ask("When was the treaty signed?")
+        await user.see("disputed: middle says “1700”", "advanced contradicts basic")
+        assert user.screen == snapshot
+        await user.press("ctrl+w")
+        await user.see("This answer is disputed", "small answered:", "Answer: 1700")
+
+
+async def test_check_tests_the_last_answer_without_showing_it_to_the_other_model(app, provider):
+    provider.script(middle="In 1600.", large="Answer: 1648")
+    async with app() as user:
+        await user.ask("@chat When was the treaty signed?")
+        await user.ask("/check")
+        await user.see("disputed: large says “1648”")
+    assert "treaty" in provider.told() and "1600" not in provider.told()

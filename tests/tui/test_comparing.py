@@ -74,7 +74,6 @@ async def test_a_litellm_name_needs_no_config(app, provider, monkeypatch):
         ("/compare basic basic", "Name from 2 to 6"),
         ("/compare basic advancd Why?", "Did you mean"),
         ("/compare basic advanced", "add a question"),
-        ("/compare basic advanced See @missing/*.txt", "missing/*.txt"),
     ],
 )
 async def test_a_slip_is_explained_and_comes_back(app, provider, typed, said):

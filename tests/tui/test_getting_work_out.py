@@ -201,7 +201,7 @@ async def test_a_diff_without_a_fence_keeps_its_signs(app, provider):
 
 async def test_a_prompt_that_grows_leaves_no_border_behind(app):
     async with app((80, 24)) as user:
-        await user.see("thinks in the open")
+        await user.see("checks its answers")
         Opening(piped="line\n" * 5).begin(user.app.chat)
         await user.see("│ line")
         assert sum(row.startswith("╰") for row in user.screen.splitlines()) == 2

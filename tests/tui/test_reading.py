@@ -129,7 +129,7 @@ async def test_usage_by_model_and_agent_with_the_window_and_the_top_tier(
 ):
     config = (home / "config.toml").read_text().replace("price =", "context_window = 1000\nprice =")
     (home / "config.toml").write_text("input = 50".join(config.rsplit("input = 1", 1)))
-    provider.script(small=considered("a", 2), middle=["Hi", considered("b", 9)])
+    provider.script(small="[sure 2]", middle=["Hi", "[sure 9, code] b"])
     async with app((80, 24)) as user:
         await user.ask("Hello")
         await user.ask("@escalate Hard")

@@ -84,7 +84,7 @@ async def test_keys_are_remapped_and_the_hints_follow(app, provider, configure):
     ("line", "complaint"),
     [
         ('sav = "f12"', 'keys.sav: .*Did you mean "save"'),
-        ('save = "ctrl+n"', "keys.save: ctrl.n is also the key of new"),
+        ('save = "f11"\nnew = "f11"', "f11 is also the key of"),
         ('prune = "up"', "also the key of up"),
         ('save = "s"', "needed for typing"),
         ('save = "crtl+s"', 'Did you mean "ctrl"'),

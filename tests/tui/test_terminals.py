@@ -45,7 +45,7 @@ async def test_the_whole_screen_is_drawn_again_after_a_suspension():
         await until(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
         shows.all.clear()
         process.send_signal(signal.SIGCONT)
-        await until(lambda: shows(b"Reasoning") and shows(b"thinks in the open"))
+        await until(lambda: shows(b"Reasoning") and shows(b"checks its answers"))
 
 
 async def test_the_c_locale_gets_ascii():

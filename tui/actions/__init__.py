@@ -6,6 +6,7 @@ Keys, slash commands, the palette, the help and the docs' key table are all made
 from ponder.agents.runtime.team import Team
 from ponder.tui.actions import (
     answers,
+    checks,
     compare,
     context,
     files,
@@ -28,6 +29,7 @@ def all_actions(team: Team) -> list[Action]:
         *writing.group.actions,
         *material.group.actions,
         *answers.group.actions,
+        *checks.group.actions,
         *compare.group.actions,
         *reading.group.actions,
         *files.group.actions,

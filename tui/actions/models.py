@@ -3,6 +3,7 @@
 import asyncio
 from functools import partial
 
+from ponder.agents.config.roles import CHECKER
 from ponder.agents.errors import Failure
 from ponder.agents.models.settings import Model
 from ponder.tui.chat import Chat
@@ -51,6 +52,8 @@ async def _pick_for(chat: Chat, role: str) -> None:
     models, offers = chat.session.team.models, models_on_offer(chat.workspace.config)
     endpoints = {model.api_base: model for model in models.values()}.values()
     intro = "Choose one, or type any litellm name."
+    if role == CHECKER:
+        intro += " From now on it gets your conversations, to check the other models' answers."
     for found in await asyncio.gather(*map(offered_beside, endpoints), return_exceptions=True):
         if isinstance(found, Failure):
             intro += f"\n{found.problem.cause}"
@@ -60,7 +63,7 @@ async def _pick_for(chat: Chat, role: str) -> None:
             offers |= {m.model: (m, m.api_base or "") for m in found if m.model not in offers}
     choices = {name: origin for name, (_, origin) in offers.items()}
     choices |= {_AS_CONFIGURED: "undo your choice"} if role in chat.workspace.picked else {}
-    picker = Picker(f"The model for {role}", choices, models[role].model, intro, typing="adds")
+    picker = Picker(f"The model for {role}", choices, _model_for(chat, role), intro, typing="adds")
     chat.ask(picker, partial(_use, chat, role, {name: m for name, (m, _) in offers.items()}))
 
 
@@ -69,4 +72,10 @@ def _use(chat: Chat, role: str, offers: dict[str, Model], name: str) -> None:
     chat.workspace.pick_model(role, model)
     config = chat.workspace.config
     chat.session.team, chat.state.roles = config.team, config.lineup
-    chat.app.tell(f"{role} is now {chat.session.team.models[role].model}")
+    chat.app.tell(f"{role} is now {_model_for(chat, role) or 'none'}")
+
+
+def _model_for(chat: Chat, role: str) -> str:
+    team = chat.session.team
+    model = team.models.get((team.checker or "") if role == CHECKER else role)
+    return model.model if model else ""

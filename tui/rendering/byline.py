@@ -1,10 +1,10 @@
-"""The line under an answer: who wrote it, how sure it is, and what it cost."""
+"""The line under an answer: who wrote it, what checked it, and what it cost."""
 
 from rich.text import Text
 
-from ponder.agents.formats.byline import chief_facts_of, facts_of, signature_of
+from ponder.agents.formats.byline import chief_facts_of, facts_of, signature_of, standing_text
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.tui.rendering.styles import BOLD, Line, Styles, line_of, plain
+from ponder.tui.rendering.styles import BOLD, Line, Styles, plain, wrap
 
 
 def render_byline(
@@ -14,21 +14,30 @@ def render_byline(
     parts = [plain(signature_of(turn), styles.accent + BOLD)]
     if verdict := _verdict(turn):
         parts.append(Text(verdict, styles.warning + BOLD))
-    tone = styles.success if turn.reply and turn.reply.outcome == "done" else styles.warning
+    standing = turn.reply and turn.reply.standing
+    tones = {"checked": styles.success, "disputed": styles.error + BOLD}
     for fact in facts_of(turn) if in_full else chief_facts_of(turn):
-        parts.append(plain(fact, tone if "/10" in fact else styles.muted))
+        is_the_standing = fact == standing_text(turn)
+        parts.append(
+            plain(fact, tones.get(standing or "", styles.text) if is_the_standing else styles.muted)
+        )
 
     rows, dot = [parts[0]], Text(" · ", styles.muted)
     for part in parts[1:]:
         longer = Text.assemble(rows[-1], dot, part)
         rows[-1:] = [longer] if longer.cell_len <= width else [rows[-1], part]
-    hinted = Text.assemble(rows[-1], dot, (f"{styles.keys['unfold']} more", styles.muted))
-    if is_last and not in_full and hinted.cell_len <= width:
-        rows[-1] = hinted
-    return [line_of(row, width) for row in rows]
+    has_evidence = turn.reply and turn.reply.checks and not (turn.check and turn.check.text)
+    hints = {"why": "why"} if has_evidence else {} if in_full else {"unfold": "more"}
+    for action, hint in hints.items():
+        hinted = Text.assemble(rows[-1], dot, (f"{styles.keys[action]} {hint}", styles.muted))
+        if is_last and hinted.cell_len <= width:
+            rows[-1] = hinted
+    return [line for row in rows for line in wrap(row, width)]
 
 
 def _verdict(turn: TurnRecord) -> str:
-    if turn.reply is not None and turn.reply.outcome == "unsure":
-        return "unsure" if turn.is_unsure else "unsure, kept" if turn.kept else "corrected"
+    if (reply := turn.reply) is not None and reply.outcome == "unsure":
+        if turn.correction is not None:
+            return "corrected"
+        return ", ".join(["unsure"] * (reply.standing != "disputed") + ["kept"] * turn.kept)
     return {"stopped": "stopped", "failed": "failed", "waiting": "best so far"}.get(turn.status, "")

@@ -11,7 +11,7 @@ from ponder.agents.models.settings import Model
 from ponder.tui.rendering.styles import Line, Styles, indent, plain, wrap
 from ponder.tui.state import FolderOffer
 
-_WHAT_IT_IS = "Ask a team of agents that thinks in the open."
+_WHAT_IT_IS = "The chat that checks its answers."
 SMALL_MODELS = "The built-in model knows few facts. For a better one, set a key, or see /models."
 
 

@@ -3,7 +3,7 @@
 import os
 
 from ponder.agents.config.load import Config
-from ponder.agents.config.roles import PROVIDERS, ROLES
+from ponder.agents.config.roles import CHECKER, PROVIDERS, ROLES
 from ponder.agents.models.local.catalog import SMOLLM3
 from ponder.agents.models.settings import Model
 from ponder.tui.screens.picker import Picker
@@ -27,6 +27,8 @@ def download_picker(config: Config, is_unexpected: bool) -> Picker:
 
 def role_picker(config: Config) -> Picker:
     choices = {role: config.team.models[role].model for role in ROLES}
+    checker = config.team.models.get(config.team.checker or "")
+    choices[CHECKER] = checker.model if checker else "none; another vendor's catches more mistakes"
     return Picker("Change the model of", choices, intro=f"The config is {config.path}")
 
 

@@ -1,12 +1,13 @@
 """The ways in which a tier writes its answer. None of them judges it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from ponder.agents.checks.check import Answer, Kind
 from ponder.agents.checks.probability import tokens_after
-from ponder.agents.checks.program import works_out_a_number
+from ponder.agents.checks.second_opinion import MARK_THE_ANSWER
+from ponder.agents.checks.shape import works_out_a_number
 from ponder.agents.checks.stated import Stated, stated
 from ponder.agents.citations.lines import citations_in
 from ponder.agents.errors import Failure
@@ -29,6 +30,7 @@ from ponder.agents.text.clean import one_line
 
 _MOST_QUESTIONS = 3
 _DECISIONS = ("sure", "open", "ask", "needs access")
+_KINDS_BY_FLAG: Sequence[Kind] = ("code", "calculation", "long")
 _KINDS_BY_TAG: dict[str, Kind] = {
     "": "unknown",
     "greeting": "open",
@@ -72,6 +74,10 @@ class Task:
     holds_the_thread: bool = False
     on_first_line: Callable[[Kind, int | None], object] = lambda kind, confidence: None
     """Is told what the tier has decided, before it writes the rest."""
+    is_an_opinion: bool = False
+    """Whether it answers only to be compared with another tier."""
+    afterwards: Sequence[Message] = ()
+    """Its own answer and what is wrong with it, if it is to mend that."""
 
 
 async def write_answer(step: Turn, rung: Rung, task: Task) -> TierAnswer:
@@ -92,7 +98,7 @@ async def write_answer(step: Turn, rung: Rung, task: Task) -> TierAnswer:
 
 
 def plain_messages(step: Turn, model: str, told: Instructions) -> list[Message]:
-    usual = prompts.TERSE if step.team.profiles[model].terse else prompts.MARK_THE_ANSWER
+    usual = prompts.TERSE if step.team.profiles[model].terse else MARK_THE_ANSWER
     return step.conversation(*(told if any(told) else [usual]))
 
 
@@ -100,7 +106,10 @@ async def _with_a_first_line(step: Turn, model: str, task: Task) -> TierAnswer:
     """A capable model says how sure it is before it writes, and may pass or ask instead."""
     for asked in range(_MOST_QUESTIONS + 1):
         may_ask = asked < _MOST_QUESTIONS and ANSWER_ANYWAY not in step.scope.answers
-        rules = prompts.first_line_rules(task.passes_below, may_ask, task.holds_the_thread)
+        may_ask = may_ask and not task.is_an_opinion
+        rules = prompts.first_line_rules(
+            task.passes_below, may_ask, task.holds_the_thread, task.is_an_opinion
+        )
         said, line = await _call(step, model, task, rules, _DECISIONS.__contains__, _kind_of_line)
         text = said.text.removeprefix(line.written)
         if line.word != "ask":
@@ -111,7 +120,8 @@ async def _with_a_first_line(step: Turn, model: str, task: Task) -> TierAnswer:
 
     lacks = _in_a_few_words(line.note or "your material") if line.word == "needs access" else ""
     text = text if text.strip() or not lacks else prompts.NEEDS_TO_SEE.format(lacks)
-    if not text.strip() and (task.passes_below is None or line.number is None):
+    may_pass = task.passes_below is not None or task.is_an_opinion
+    if not text.strip() and not (may_pass and line.number):
         raise _gave_no_answer(step)
     kind = _kind_of_line(line)
     if kind == "open" and (works_out_a_number(text, step.prompt) or any(citations_in(text))):
@@ -214,6 +224,7 @@ async def _call(
         return line.word != "ask"
 
     messages = with_first_lines(step.conversation(*task.told, rules), is_known)
+    messages += task.afterwards
     show = partial(WithoutFirstLine, is_known, on_read)
     said = await generate(step, model, Request(messages=messages, logprobs=True), show=show)
     return said.completion, FirstLine.of(said.completion.text, is_known)
@@ -222,7 +233,7 @@ async def _call(
 def _kind_of_line(line: FirstLine) -> Kind:
     if line.word == "open":
         return "open"
-    return "calculation" if "calculation" in line.flags else "unknown"
+    return next((kind for kind in _KINDS_BY_FLAG if kind in line.flags), "unknown")
 
 
 def _kind_of_tag(line: FirstLine) -> Kind:

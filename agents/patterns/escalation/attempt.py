@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ponder.agents.checks.check import FAILED_CONFIDENCE, Signal
+from ponder.agents.checks.second_opinion import Compared, Opinion
+from ponder.agents.checks.shape import is_short
 from ponder.agents.checks.stated import Stated
 from ponder.agents.patterns.escalation.answering import TierAnswer
 from ponder.agents.patterns.escalation.calibration import out_of_ten
@@ -21,7 +23,8 @@ class Attempt:
     """That of its tier's step."""
     question: str
     answer: TierAnswer
-    results: tuple[CheckResult, ...]
+    threshold: int
+    results: tuple[CheckResult, ...] = ()
     chance: float | None = None
     """Of being right, where its tier is calibrated."""
     is_doubted: bool = False
@@ -36,6 +39,28 @@ class Attempt:
         """The first failed check that is no signal, and so cannot be outweighed."""
         plain = (each for each in self.results if not isinstance(each, Signal))
         return next((each for each in plain if each.verdict == "failed"), None)
+
+    @property
+    def checks(self) -> list[CheckResult]:
+        """The results that are more than a model's opinion of itself."""
+        return [each.plain() for each in self.results if each.check not in ("", self.RATING)]
+
+    @property
+    def compared(self) -> Compared | None:
+        return next((each for each in self.results if isinstance(each, Compared)), None)
+
+    @property
+    def is_sure_of_itself(self) -> bool:
+        """Whatever its checks found."""
+        own = [each.confidence for each in self.signals if not each.check]
+        return min(own, default=self.threshold) >= self.threshold and not self.answer.cut_off
+
+    @property
+    def opinions(self) -> list[Opinion]:
+        """Its own short answer, and the one that was bought to check that."""
+        own = Opinion(self.answer.label or self.label, self.answer.text, self.is_sure_of_itself)
+        bought = self.compared and self.compared.opinion
+        return [own] * is_short(self.answer) + ([bought] if bought else [])
 
     @property
     def why_unrated(self) -> str:

@@ -1,120 +1,235 @@
-"""Which checks a tier's answer gets."""
+"""Which checks a tier's answer gets. Those that must not see it start while it is written."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Coroutine, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from ponder.agents.checks import probability
-from ponder.agents.checks.check import Answer, Check, Signal, registered_results, try_check
-from ponder.agents.checks.program import ProgramResult, program, works_out_a_number
+from ponder.agents.checks.check import Answer, Check, Kind, Signal, chosen, results_of, try_check
+from ponder.agents.checks.node import open_node, shown
+from ponder.agents.checks.program import ProgramResult, compare_with_program, write_program
 from ponder.agents.checks.quotes import find_sources, quotes_result
+from ponder.agents.checks.reader import READER, reader
 from ponder.agents.checks.same_answer import is_same_answer
-from ponder.agents.checks.samples import samples
-from ponder.agents.checks.stated import self_rating, stated, verifier_rating
-from ponder.agents.errors import Declined, Failure
+from ponder.agents.checks.second_opinion import (
+    SECOND_OPINION,
+    Compared,
+    Opinion,
+    against_lower_tiers,
+    compare_with_opinion,
+)
+from ponder.agents.checks.shape import is_long, is_short, may_be_short
+from ponder.agents.checks.stated import stated
+from ponder.agents.checks.support import SOURCES, support, support_by_probability
+from ponder.agents.checks.thorough import FREE_CHECKS
+from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Source
-from ponder.agents.patterns.escalation.answering import Task, TierAnswer, plain_messages
+from ponder.agents.models.weights import same_weights
+from ponder.agents.patterns.escalation.answering import Task, TierAnswer, write_answer
 from ponder.agents.patterns.escalation.attempt import Attempt
+from ponder.agents.patterns.escalation.named_signals import named_signals
 from ponder.agents.patterns.escalation.rungs import Rung
+from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.runtime.check_result import CheckResult
+from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.turn import Turn
 
-
-async def results_for(
-    step: Turn,
-    rung: Rung,
-    task: Task,
-    answer: TierAnswer,
-    earlier: Sequence[Attempt],
-    registered: Sequence[str] | None,
-) -> list[CheckResult]:
-    """Unless a rating fails, there is a signal among them."""
-    if answer.lacks or answer.is_passed_on or answer.kind == "open":  # Nothing is worth paying for.
-        return [answer.statement or stated(10, None, "It gave no answer that could be wrong.")]
-    sources = await find_sources(step, answer)
-    found: list[CheckResult | None] = [answer.statement, quotes_result(sources)]
-    if rung.way == "tag":
-        found += await _of_a_small_model(step, answer, sources, earlier)
-    else:
-        found.append(probability.of_the_answer(step, answer, or_of_all=rung.way == "plain"))
-    signals = [each.confidence for each in found if isinstance(each, Signal)]
-    is_kept = task.passes_below is not None and min(signals, default=0) >= task.passes_below
-    if rung.way == "first line" and answer.kind == "calculation" and is_kept:
-        found.append(await try_check("program", program, step, answer))
-    results = [each for each in found if each is not None]
-    results += await _named_signals(step, rung, task, answer, results)
-    return [*results, *await registered_results(step, answer, registered)]
+PROGRAM = "program"
+_BY_SUPPORT = {"passed": 9, "unknown": 5, "failed": 3}
 
 
-async def _of_a_small_model(
-    step: Turn, answer: Answer, sources: Sequence[Source], earlier: Sequence[Attempt]
-) -> list[CheckResult | None]:
-    """It cannot judge itself, so the kind of question chooses the check."""
-    result = None
-    programs = [(a, r) for a in earlier for r in a.results if isinstance(r, ProgramResult)]
-    if step.services.material.is_at_hand and answer.kind != "calculation":
-        return [_by_shared_words(sources)]
-    if programs:
-        result = await try_check("agreement", partial(_seconded, *programs[-1]), step, answer)
-    elif answer.kind == "calculation" and not answer.cut_off:
-        result = await try_check("program", program, step, answer)
-    if isinstance(result, Signal):
-        return [result]
-    return [probability.of_the_answer(step, answer) or probability.of_prose(answer)]
+@dataclass
+class Checking:
+    """Use it in an `async with` block, which ends any check that was started and not needed."""
+
+    step: Turn
+    rung: Rung
+    table: LadderTable
+    outer: Scope
+    """The ladder's, without this tier's tools and effort."""
+    earlier: Sequence[Attempt]
+    judge: str
+    partner: Rung | None
+    """Who gives it a second opinion, or reads it."""
+    is_top: bool
+    is_second: bool
+    """Whether it is the partner of the tier before it, which was in doubt."""
+    is_blind: bool
+    """Whether it has seen none of the earlier answers."""
+    _started: dict[str, tuple[Turn, "asyncio.Task[Any]"]] = field(default_factory=dict)
+
+    async def __aenter__(self) -> "Checking":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        tasks = [task for _, task in self._started.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def start(self, kind: Kind, confidence: int | None) -> None:
+        """At the first line, unless tools or material may yet make it another kind of answer."""
+        step, scope = self.step, self.step.scope
+        has_tools = scope.tools or scope.tools_for_reading or step.team.web.search
+        is_plain = not (has_tools or scope.attachments or step.services.material.has_any)
+        if not (is_plain and self.rung.goes_by_checks and (confidence or 0) >= self.rung.threshold):
+            return
+        if kind == "calculation" and self._wants(PROGRAM) and not self._programs:
+            self._begun(PROGRAM)
+        elif kind == "unknown" and self._buys_an_opinion:
+            self._begun(SECOND_OPINION)
+
+    async def results(self, task: Task, attempt: Attempt) -> list[CheckResult]:
+        """Unless a rating fails, there is a signal among them."""
+        step, rung, answer = self.step, self.rung, attempt.answer
+        if answer.lacks or answer.is_passed_on or answer.kind == "open":  # Nothing is worth a call.
+            return [answer.statement or stated(10, None, "It gave no answer that could be wrong.")]
+        sources = await find_sources(step, answer)
+        if (quotes := quotes_result(sources)) and quotes.verdict == "failed":
+            shown(open_node(step, "quotes"), quotes)
+        own = (
+            None
+            if rung.way == "tag"
+            else probability.of_the_answer(step, answer, rung.way == "plain")
+        )
+        results = [each for each in (answer.statement, quotes, own) if each]
+        checks = chosen({**FREE_CHECKS, **step.team.registry.checks}, self.table.checks)
+        results += await results_of(checks, step, answer)
+
+        attempt = replace(attempt, results=tuple(results))
+        if rung.way == "tag":
+            results += await self._of_a_small_model(answer)
+        elif (
+            rung.way == "first line"
+            and not attempt.failure
+            and (paid := self._paid(attempt, sources))
+        ):
+            results += await results_of(dict([paid]), step, answer)
+        return [*results, *await named_signals(step, rung, task, answer, results)]
+
+    def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> tuple[str, Check] | None:
+        """The one check by a model that suits a capable tier's answer."""
+        answer, is_sure, scope = attempt.answer, attempt.is_sure_of_itself, self.step.scope
+        is_a_sum = answer.kind == "calculation" and is_sure and self._wants(PROGRAM)
+        if not self.rung.goes_by_checks:
+            return (PROGRAM, self._program) if is_a_sum and not self.is_top else None
+        if is_a_sum:
+            return PROGRAM, self._program
+        if quoted := [each for each in sources if each.verified]:
+            wanted = is_sure and self._wants(SOURCES)
+            return (SOURCES, partial(support, quoted, self.judge)) if wanted else None
+        if scope.attachments or scope.findings:
+            return None
+        if may_be_short(answer) and self._lower:
+            may_pass = is_sure and self.is_blind
+            return SECOND_OPINION, partial(against_lower_tiers, self._lower, may_pass, self.judge)
+        if is_short(answer) and self.is_second and self._wants(SECOND_OPINION):
+            return SECOND_OPINION, _not_alone
+        if is_short(answer) and self._buys_an_opinion and (is_sure or self._started):
+            return SECOND_OPINION, self._second_opinion
+        if is_long(answer) and is_sure and self.partner and self._wants(READER):
+            return READER, partial(reader, self.partner.tier.name)
+        return None
+
+    async def _of_a_small_model(self, answer: TierAnswer) -> list[CheckResult]:
+        """It cannot judge itself, so a check stands in for its confidence where one can."""
+        step, result = self.step, None
+        if step.services.material.is_at_hand and answer.kind != "calculation":
+            if self._wants(SOURCES):
+                result = await try_check(SOURCES, support_by_probability, step, answer)
+            result = result or CheckResult("unknown", "Compare it with the closest passage.")
+            confidence = _BY_SUPPORT[result.verdict]
+            return [Signal(**vars(result), name="quote", confidence=confidence)]
+        is_a_sum = answer.kind == "calculation" or self._programs
+        if is_a_sum and not answer.cut_off and self._wants(PROGRAM):
+            result = await try_check(PROGRAM, self._program, step, answer)
+        if isinstance(result, ProgramResult):
+            return [await self._seconded(result, answer) if self._programs else result]
+        own = probability.of_the_answer(step, answer) or probability.of_prose(answer)
+        return [each for each in (result, own) if each]
+
+    async def _seconded(self, result: ProgramResult, answer: Answer) -> Signal:
+        """After thinking. If no program could tell, it is enough to repeat the first answer."""
+        before, is_same = self.earlier[-1], result.verdict == "passed"
+        if result.verdict == "unknown":
+            with suppress(Failure):
+                is_same = await is_same_answer(
+                    self.step, answer.text, before.answer.text, answer.model
+                )
+        confidence = 9 if is_same else result.confidence
+        return replace(result, confidence=confidence, values={"seconded": float(is_same)})
+
+    def _wants(self, check: str) -> bool:
+        return self.table.checks is None or check in self.table.checks
+
+    @property
+    def _lower(self) -> list[Opinion]:
+        """The answers of a pair below this tier, which it is to settle."""
+        is_paired = any(each.compared for each in self.earlier)
+        return [opinion for each in self.earlier for opinion in each.opinions] if is_paired else []
+
+    @property
+    def _buys_an_opinion(self) -> bool:
+        return bool(self.partner and self._wants(SECOND_OPINION)) and not (
+            self._lower or self.is_second
+        )
+
+    @property
+    def _programs(self) -> list[ProgramResult]:
+        return [r for each in self.earlier for r in each.results if isinstance(r, ProgramResult)]
+
+    async def _program(self, step: Turn, answer: Answer) -> CheckResult:
+        """A lower tier's serves again, but may be what is wrong. So an abler model writes anew."""
+        models = step.team.models
+        for ran in (each.program for each in self._programs[-1:]):
+            result = await compare_with_program(open_node(step, PROGRAM), ran, answer)
+            if result.verdict == "passed" or same_weights(models[ran.model], models[answer.model]):
+                break
+        else:
+            node, writing = self._begun(PROGRAM)
+            result = await compare_with_program(node, await writing, answer)
+        cannot_tell = result.verdict == "unknown" and self.rung.goes_by_checks
+        # A small model has no confidence of its own to fall back on.
+        return result.plain() if cannot_tell and self.rung.way != "tag" else result
+
+    async def _second_opinion(self, step: Turn, answer: Answer) -> CheckResult:
+        assert self.partner is not None
+        node, answering = self._begun(SECOND_OPINION)
+        other: TierAnswer = await answering
+        by = other.label or node.label
+        confidence = other.statement.confidence if other.statement else None
+        if other.lacks or not may_be_short(other):
+            return shown(node, CheckResult("unknown", f"{by} has no short answer to compare."))
+        step.set(f"{self.partner.label}_agent_confidence", confidence or 0)
+        opinion = Opinion(
+            by, other.text, confidence is None or confidence >= self.partner.threshold
+        )
+        return await compare_with_opinion(node, opinion, answer, self.judge)
+
+    def _begun(self, check: str) -> tuple[Turn, "asyncio.Task[Any]"]:
+        if check not in self._started:
+            work: Coroutine[Any, Any, object]
+            if check == SECOND_OPINION and (partner := self.partner):
+                node = open_node(self.step, f"second opinion by {partner.label}")
+                node.scope = (
+                    partner.scope_in(self.outer, self.table).only_reading().with_own_findings()
+                )
+                task = Task(partner.told_in(node.scope, self.table), is_an_opinion=True)
+                work = _answer_in(node, partner, task)
+            else:
+                node = open_node(self.step, PROGRAM)
+                work = write_program(node, self.rung.tier.name)
+            self._started[check] = node, asyncio.create_task(work)
+        return self._started[check]
 
 
-def _by_shared_words(sources: Sequence[Source]) -> Signal:
-    """A sentence with the answer's words may say its opposite, so it never makes that sure."""
-    if sources:
-        detail = "Compare it with the closest passage, which may say otherwise."
-        return Signal("unknown", detail, name="quote", confidence=5)
-    return Signal("unknown", "No sentence of your material says this.", name="quote", confidence=3)
+async def _answer_in(node: Turn, rung: Rung, task: Task) -> TierAnswer:
+    with node:
+        return await write_answer(node, rung, task)
 
 
-async def _seconded(lower: Attempt, ran: ProgramResult, step: Turn, answer: Answer) -> Signal:
-    """A lower tier's working and its program differed. Whichever this repeats is likely right."""
-    signal = partial(Signal, "unknown", name="agreement")
-    for way, other in (("program", ran.printed), ("working", lower.answer.text)):
-        if other and await is_same_answer(step, answer.text, other, answer.model):
-            detail = f"It agrees with the {way} of {lower.label}."
-            return signal(detail, confidence=9, values={"seconded": 1})
-    detail = f"Neither the working nor the program of {lower.label} gave this answer."
-    return signal(detail, confidence=5, values={"seconded": 0})
-
-
-async def _named_signals(
-    step: Turn, rung: Rung, task: Task, answer: TierAnswer, known: Sequence[CheckResult]
-) -> list[CheckResult]:
-    """Those that the config names. One that cannot be had is named, and so is what stands in."""
-    names = [each.name for each in known if isinstance(each, Signal)]
-    results: list[CheckResult] = []
-    gaps = []
-
-    async def add(name: str, check: Check) -> None:
-        try:
-            if result := await check(step, answer):
-                results.append(result)
-                names.append(name)
-        except Declined:
-            raise
-        except Failure as failure:
-            if name == "stated" and not names:
-                results.append(CheckResult("unknown", failure.problem.cause, Attempt.RATING))
-            gaps.append(
-                f"{rung.tier.name} has no {name} signal ({failure.problem.cause.rstrip('.')})"
-            )
-
-    if "logprobs" in rung.signals and "logprobs" not in names:
-        gaps.append(f"{answer.label or rung.tier.name} gives no token probabilities")
-    if "agreement" in rung.signals:
-        afresh = partial(samples, plain_messages(step, answer.model, task.told))
-        await add("agreement", program if works_out_a_number(answer.text, step.prompt) else afresh)
-    if "verifier" in rung.signals and rung.verifier:
-        await add("verifier", partial(verifier_rating, rung.verifier))
-    elif "verifier" in rung.signals:
-        gaps.append(f"{rung.tier.name} has no other model to verify it")
-    if not names or ("stated" in rung.signals and rung.model and "stated" not in names):
-        await add("stated", self_rating)
-    instead = "it rates its own answer" if names == ["stated"] else f"{'+'.join(names)} is used"
-    for gap in gaps if names else ():
-        step.notice(f"{gap}, so {instead}.")
-    return results
+async def _not_alone(step: Turn, answer: Answer) -> Compared:
+    return Compared("unknown", "It is not kept alone, as the tier below was in doubt.")

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ponder.agents.checks.check import Kind
+from ponder.agents.checks.quotes import find_sources
 from ponder.agents.errors import Declined, Failure
-from ponder.agents.models.messages import Late
+from ponder.agents.models.messages import Late, assistant, user
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.answering import Instructions, Task, write_answer
 from ponder.agents.patterns.escalation.attempt import Attempt
-from ponder.agents.patterns.escalation.checking import results_for
-from ponder.agents.patterns.escalation.past_climbs import Floors
+from ponder.agents.patterns.escalation.checking import Checking
+from ponder.agents.patterns.escalation.contradictions import line_on_contradiction
+from ponder.agents.patterns.escalation.pairs import judge_for
+from ponder.agents.patterns.escalation.past_climbs import Plan
 from ponder.agents.patterns.escalation.policy import Decision, Terms, best_of, decide
-from ponder.agents.patterns.escalation.rungs import Rung, is_same_model
+from ponder.agents.patterns.escalation.rungs import Rung, checker_of, is_same_model
 from ponder.agents.patterns.escalation.tiers import LadderTable
-from ponder.agents.patterns.escalation.views import TIER
+from ponder.agents.patterns.escalation.views import CONTRADICTS, TIER
 from ponder.agents.patterns.escalation.weighing import weighed
 from ponder.agents.runtime.journal import settings_fingerprint
 from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, Reply
@@ -24,21 +27,27 @@ from ponder.agents.runtime.turn import Turn
 
 class Climb:
     def __init__(
-        self, table: LadderTable, turn: Turn, rungs: Sequence[Rung], floors: Floors, start: int = 0
+        self, table: LadderTable, turn: Turn, rungs: Sequence[Rung], plan: Plan, start: int = 0
     ) -> None:
         """`start` is the index of the rung that holds the thread."""
-        self._table, self._turn, self._floors = table, turn, floors
+        self._table, self._turn, self._plan = table, turn, plan
         self._rungs, self._start = list(rungs), start
         self.attempts: list[Attempt] = []
         self.steps: dict[str, Turn] = {}
         """By tier."""
         self._failures: list[Failure] = []
         self._reasons: list[str] = []
+        self._failed: set[str] = set()
+        """The tiers whose calls have failed."""
 
     async def reply(self) -> Reply:
         try:
             for at in range(self._start, len(self._rungs)):
-                if reply := await self._try(self._rungs[at], self._rungs[at + 1 :]):
+                rung = self._rungs[at]
+                if self._has_given_an_opinion(rung):
+                    continue
+                above = self._rungs[at + 1 :]
+                if reply := await self._try(rung, above):
                     return reply
         except Declined as declined:  # Whoever refuses this tier does not want a costlier one.
             self._failures.append(declined)
@@ -51,11 +60,13 @@ class Climb:
         turn = self._turn
         try:
             with self._open_step(rung, above) as step:
-                task = self._task(step, rung, above)
-                attempt = await self._attempt(step, rung, task)
-                decision = self._decide(attempt, rung, above)
+                attempt, decision = await self._decided(step, rung, above)
+                if decision.action != "climb" or attempt.is_doubted:  # The user gets to see it.
+                    await self._note_contradiction(step, rung, attempt)
+                self.attempts.append(attempt)
                 is_kept = decision.action == "ask" and (above or attempt.answer.lacks)
                 if decision.action == "stop" or is_kept:
+                    above = [each for each in above if not self._has_given_an_opinion(each)]
                     return _ending_with(step, attempt, decision, rung, above)
                 step.report(status="escalated" if above else "unsure", note=decision.reason)
                 reason = decision.reason
@@ -63,6 +74,7 @@ class Climb:
             raise
         except Failure as failure:
             self._failures.append(failure)
+            self._failed.add(rung.label)
             reason = failure.problem.cause
         self._reasons.append(f"{rung.label}: {reason}")
         turn.set("escalation_count", len(self._reasons))
@@ -70,18 +82,94 @@ class Climb:
         turn.set("last_escalating_agent", f"{rung.label}_agent")
         return None
 
-    async def _attempt(self, step: Turn, rung: Rung, task: Task) -> Attempt:
-        answer = await write_answer(step, rung, task)
-        results = await results_for(step, rung, task, answer, self.attempts, self._table.checks)
-        is_doubted = step.path in step.services.doubted
-        attempt = Attempt(
-            rung.label, step.path, step.prompt, answer, tuple(results), None, is_doubted
+    async def _decided(
+        self, step: Turn, rung: Rung, above: Sequence[Rung]
+    ) -> tuple[Attempt, Decision]:
+        task = self._task(step, rung, above)
+        attempt = await self._attempt(step, rung, above, task)
+        may_mend = rung.way == "first line" and rung.goes_by_checks and self._table.checks is None
+        # A doubt is about the answer that the user saw, which was the mended one.
+        decision = self._decide(replace(attempt, is_doubted=False), rung, above, may_mend)
+        if decision.action == "mend":
+            said = assistant(attempt.answer.preface + attempt.answer.text)
+            mend = [said, user(prompts.MEND_THE_QUOTES.format(decision.reason))]
+            try:
+                attempt = await self._attempt(step, rung, above, replace(task, afterwards=mend))
+            except Failure as failure:
+                step.notice(f"The quote could not be mended. {failure.problem.cause}")
+                step.report(text=attempt.answer.text)
+                await find_sources(step, attempt.answer)
+        return attempt, self._decide(attempt, rung, above)
+
+    async def _attempt(self, step: Turn, rung: Rung, above: Sequence[Rung], task: Task) -> Attempt:
+        checking = Checking(
+            step,
+            rung,
+            self._table,
+            self._turn.scope,
+            self.attempts,
+            self._judge(rung) or rung.tier.name,
+            self._partner(rung.label),
+            is_top=not above,
+            is_second=bool(above) and self._is_second(rung),
+            is_blind=not self._shares_attempts(rung),
         )
+
+        def on_first_line(kind: Kind, confidence: int | None) -> None:
+            checking.start(kind, confidence)
+            if (is_provisional := self._is_provisional(rung, above, kind, confidence)) is not None:
+                step.report(data={PROVISIONAL: is_provisional})
+
+        async with checking:
+            answer = await write_answer(step, rung, replace(task, on_first_line=on_first_line))
+            is_doubted = step.path in step.services.doubted
+            attempt = Attempt(rung.label, step.path, step.prompt, answer, rung.threshold)
+            results = tuple(await checking.results(task, attempt))
+        attempt = replace(attempt, results=results, is_doubted=is_doubted)
         if attempt.signals:
             attempt = weighed(step, rung, attempt, self.attempts)
             self._turn.set(f"{rung.label}_agent_confidence", attempt.confidence)
-        self.attempts.append(attempt)
         return attempt
+
+    def _judge(self, rung: Rung) -> str | None:
+        return judge_for(rung, [r for r in self._rungs if r is rung or r.label not in self._failed])
+
+    def _partner(self, tier: str) -> Rung | None:
+        label, checker = self._plan.partners.get(tier), checker_of(self._table, self._turn)
+        return next(
+            (each for each in [*self._rungs, checker] if each and each.label == label), None
+        )
+
+    def _is_second(self, rung: Rung) -> bool:
+        """Whether it answers for its doubtful partner below, so that the two are a pair."""
+        return any(
+            self._plan.partners.get(each.label) == rung.label and not each.is_sure_of_itself
+            for each in self.attempts[-1:]
+        )
+
+    def _has_given_an_opinion(self, rung: Rung) -> bool:
+        bought = (each.label for each in self.attempts if each.compared and each.compared.opinion)
+        return any(self._plan.partners.get(label) == rung.label for label in bought)
+
+    def _is_provisional(
+        self, rung: Rung, above: Sequence[Rung], kind: Kind, confidence: int | None
+    ) -> bool | None:
+        """True if its text is likely to be replaced, and False if only a fault can do that."""
+        if not above:
+            is_the_only_text = all(each.answer.is_passed_on for each in self.attempts)
+            may_be_mended = self._turn.services.material.has_any
+            return False if is_the_only_text and not (rung.signals or may_be_mended) else None
+        is_by_threshold = not (rung.is_ranked or rung.fit() or self._plan.audit_floors)
+        is_sure = is_by_threshold and (confidence or 0) >= rung.threshold
+        waits_for_the_top = kind == "unknown" and self._is_second(rung)
+        return True if kind != "open" and (waits_for_the_top or not is_sure) else None
+
+    async def _note_contradiction(self, step: Turn, rung: Rung, attempt: Attempt) -> None:
+        # It is only a remark, so no model as costly as the top tier is paid for it.
+        judge = self._judge(rung) if rung.goes_by_checks and self._table.checks is None else None
+        judge = None if judge == self._rungs[-1].tier.name else judge
+        if line := await line_on_contradiction(step, self.attempts, attempt, judge):
+            step.report(data={CONTRADICTS: line})
 
     def _open_step(self, rung: Rung, above: Sequence[Rung]) -> Turn:
         # A lower tier's work may be thrown away, so of the ladder's tools it gets the harmless.
@@ -100,35 +188,31 @@ class Climb:
 
     def _task(self, step: Turn, rung: Rung, above: Sequence[Rung]) -> Task:
         told = rung.told_in(step.scope, self._table)
-        is_sent_by_human = bool(self.attempts) and self.attempts[-1].is_doubted
-        if self._shares_attempts(rung, is_sent_by_human):
+        if self._shares_attempts(rung):
             told.append(_earlier_attempts(self.attempts))
         is_new = all(each.label != rung.label for each in self.attempts)
-        if rung.tier.ask_first and is_new and not is_sent_by_human:
+        if rung.tier.ask_first and is_new and not self._is_sent_by_human:
             _ask_first(step, rung, told)
-        is_the_only_text = all(each.answer.is_passed_on for each in self.attempts)
-        is_by_threshold = self._floors == Floors() and rung.calibrated_stop is None
+        has_the_thread = self._start > 0 and not self._plan.starts_at_the_top
+        holds_it = has_the_thread and rung is self._rungs[self._start]
+        return Task(told, rung.threshold if above else None, holds_it)
 
-        def on_first_line(kind: Kind, confidence: int | None) -> None:
-            is_sure = is_by_threshold and (confidence or 0) >= rung.threshold
-            if not above and is_the_only_text and not rung.signals:
-                step.report(data={PROVISIONAL: False})
-            elif above and kind != "open" and (kind == "calculation" or not is_sure):
-                step.report(data={PROVISIONAL: True})
+    @property
+    def _is_sent_by_human(self) -> bool:
+        return bool(self.attempts) and self.attempts[-1].is_doubted
 
-        holds_the_thread = self._start > 0 and rung is self._rungs[self._start]
-        return Task(told, rung.threshold if above else None, holds_the_thread, on_first_line)
-
-    def _shares_attempts(self, rung: Rung, is_sent_by_human: bool) -> bool:
+    def _shares_attempts(self, rung: Rung) -> bool:
         if self._table.share_attempts is not None:
             return self._table.share_attempts
         if rung.model and self._turn.team.profiles[rung.tier.name].terse:
             return False
         # They cost more than they help, unless the user has turned one down.
-        return is_sent_by_human or not (rung.is_auto or self._table.spend)
+        return self._is_sent_by_human or not (rung.is_auto or self._table.spend)
 
-    def _decide(self, attempt: Attempt, rung: Rung, above: Sequence[Rung]) -> Decision:
-        shares, has_tools = self._floors.shares, any(each.tier.tools for each in above)
+    def _decide(
+        self, attempt: Attempt, rung: Rung, above: Sequence[Rung], may_mend: bool = False
+    ) -> Decision:
+        shares, has_tools = self._plan.shares, any(each.tier.tools for each in above)
         has_more = has_tools or any(each.model is None for each in above)
         terms = Terms(
             rung.threshold,
@@ -137,10 +221,11 @@ class Climb:
             or not all(is_same_model(rung.model, a.model) for a in above),
             above_has_access=bool(above) and (has_more or self._turn.services.has_kept_tools_back),
             calibrated_stop=rung.calibrated_stop,
-            audit_floor=self._floors.audit.get(rung.label, 0),
+            audit_floor=self._plan.audit_floors.get(rung.label, 0),
             spend_floor=shares.floors.get(rung.label) if shares else None,
             spend=self._table.spend,
             share_passed_on=shares.passed if shares else 0,
+            may_mend=may_mend,
         )
         return decide(attempt, terms)
 
@@ -164,7 +249,11 @@ class Climb:
         if last.has_no_right_answer and not last.is_doubted:
             return _with_no_right_answer(step, last)
         reply = _reply(best_of(written, not any(rung.is_auto for rung in self._rungs)))
-        reply.outcome, reply.reasons = "unsure", self._reasons
+        is_disputed = any(each.verdict == "failed" for each in reply.checks)
+        own = [each for each in self._reasons if each.startswith(f"{reply.by}: ")]
+        reply.outcome = "unsure"
+        # The tiers below a disputed answer have their own lines in the chat.
+        reply.reasons = self._reasons[self._reasons.index(own[-1]) if is_disputed and own else 0 :]
         return reply
 
 
@@ -182,10 +271,8 @@ def _ending_with(
         reply = _reply(attempt, next_tier)
     if decision.action == "ask":
         reply.outcome = "unsure"
-        reply.reasons = reply.reasons or [
-            f"{rung.label}: {decision.reason}",
-            decision.why_not_climb,
-        ]
+        reasons = [f"{rung.label}: {decision.reason}", decision.why_not_climb]
+        reply.reasons = reply.reasons or list(filter(None, reasons))
         step.report(status="unsure", note=decision.reason)
     return reply
 
@@ -203,6 +290,7 @@ def _reply(attempt: Attempt, next_tier: str | None = None, without_confidence: s
         by=attempt.label,
         model=answer.label,
         step=attempt.path,
+        checks=attempt.checks,
         cut_off=answer.cut_off,
         preface=answer.preface,
         reasons=[without_confidence] if without_confidence else [],

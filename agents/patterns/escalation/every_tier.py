@@ -8,7 +8,7 @@ from ponder.agents.patterns.escalation.answering import Task
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.climb import Climb
 from ponder.agents.patterns.escalation.ladder import Escalation
-from ponder.agents.patterns.escalation.past_climbs import Floors
+from ponder.agents.patterns.escalation.past_climbs import Plan
 from ponder.agents.patterns.escalation.policy import Decision
 from ponder.agents.patterns.escalation.rungs import Rung, rungs_of
 from ponder.agents.runtime.replies import Reply
@@ -21,7 +21,8 @@ class EveryTier(Escalation):
 
     async def reply(self, turn: Turn) -> Reply:
         self.reset_variables(turn)
-        climb = _AllTheWay(self, turn, rungs_of(self, turn), Floors())
+        rungs = [replace(rung, is_ranked=True) for rung in rungs_of(self, turn)]
+        climb = _AllTheWay(self, turn, rungs, Plan())
         climb.must_answer = self.must_answer
         return await climb.reply()
 
@@ -41,7 +42,9 @@ class _AllTheWay(Climb):
         task = super()._task(step, rung, above)
         return replace(task, passes_below=None) if rung.label in self.must_answer else task
 
-    def _decide(self, attempt: Attempt, rung: Rung, above: Sequence[Rung]) -> Decision:
+    def _decide(
+        self, attempt: Attempt, rung: Rung, above: Sequence[Rung], may_mend: bool = False
+    ) -> Decision:
         return Decision("climb", attempt.doubt)
 
     def _stand_in(self) -> Rung | None:

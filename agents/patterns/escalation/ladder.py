@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ponder.agents.checks.reader import READER
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.tokens import size_of, without_margin
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
@@ -11,7 +12,7 @@ from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.calibration import NEVER, Calibration
 from ponder.agents.patterns.escalation.calibration_files import read_calibration
 from ponder.agents.patterns.escalation.climb import Climb
-from ponder.agents.patterns.escalation.past_climbs import Floors, floors_for
+from ponder.agents.patterns.escalation.past_climbs import Plan, plan_for
 from ponder.agents.patterns.escalation.rungs import Rung, rungs_of
 from ponder.agents.patterns.escalation.spend import PastClimb, TierBill
 from ponder.agents.patterns.escalation.tiers import LadderTable
@@ -38,8 +39,9 @@ class Escalation(LadderTable):
         identity = fingerprint([(rung.source(), rung.fit()) for rung in all_rungs])[:12]
         holder = self._holder(rungs, turn.variables.get(THREAD_TIER))
         self.reset_variables(turn)
-        floors = await floors_for(turn, self, identity, rungs)
-        climb = Climb(self, turn, rungs, floors, rungs.index(holder) if holder else 0)
+        plan = await plan_for(turn, self, identity, rungs)
+        start = rungs[-1] if plan.starts_at_the_top else holder or rungs[0]
+        climb = Climb(self, turn, rungs, plan, rungs.index(start))
         reply = await climb.reply()
 
         kept = next(each for each in climb.attempts if each.path == reply.step)
@@ -51,7 +53,7 @@ class Escalation(LadderTable):
             turn.set(THREAD_TIER, label)
         if reply.needs_access:  # That is no answer, so it settles nothing and saves nothing.
             return reply
-        return await self._tallied(reply, kept, climb, turn, rungs[-1], floors, identity)
+        return await self._tallied(reply, kept, climb, turn, rungs[-1], plan, identity)
 
     def reset_variables(self, turn: Turn) -> None:
         turn.reset(
@@ -74,7 +76,7 @@ class Escalation(LadderTable):
         climb: Climb,
         turn: Turn,
         top: Rung,
-        floors: Floors,
+        plan: Plan,
         identity: str,
     ) -> Reply:
         """Audit the answer if its lot is drawn, and note the climb for those to come."""
@@ -88,9 +90,16 @@ class Escalation(LadderTable):
             for label, step in climb.steps.items()
         }
         past = PastClimb(ladder=identity, size=input_tokens + _USUAL_REPLY, rungs=bills)
+        past.is_paired = any(
+            a.compared or READER in (r.check for r in a.results) for a in climb.attempts
+        )
+        charges = turn.services.charges_within(turn.path)
+        for charge in charges:
+            seconds = past.seconds_by_model.get(charge.model, 0) + charge.seconds
+            past.seconds_by_model[charge.model] = seconds
         tally = Tally(settled_by=kept.label)
         is_unseen = reply.confidence is not None and top.label not in climb.steps
-        may_audit = floors.audited_usd < self.audit_usd and not top.tier.ask_first
+        may_audit = plan.audited_usd < self.audit_usd and not top.tier.ask_first
         if is_unseen and may_audit and audit.is_drawn(turn, self.audit):
             scope = top.scope_in(turn.scope, self).only_reading()
             step = turn.child(
@@ -98,9 +107,12 @@ class Escalation(LadderTable):
             )
             tally.audit_agreed = await audit.run_audit(step, reply.text, told)
             past.audit_usd = _cost_of(step)["usd"] or 0
-        tally.data = past.model_dump(mode="json")
         if top.model is not None:
             tally.top_tier_usd = await top_tier_cost(turn, top.model, input_tokens, kept)
+            thought = sum(c.usage.thinking_tokens for c in charges if c.model == top.model.label)
+            usd = await turn.services.gateway.estimate(top.model, Usage(output_tokens=thought))
+            past.alone_usd, past.thinking_usd = tally.top_tier_usd, usd or 0
+        tally.data = past.model_dump(mode="json")
         turn.services.tallies.add(turn.path, turn.author, tally)
         top_model = top.tier.name if top.model else None
         return reply.with_keys(top_model=top_model, top_input_tokens=input_tokens)

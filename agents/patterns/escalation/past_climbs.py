@@ -1,51 +1,68 @@
-"""What the ladder's past climbs say of this one, through `spend` and the audits."""
+"""What the ladder's past climbs say of this one, through `spend`, audits and the pair's bills."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from ponder.agents.patterns.escalation import audit
-from ponder.agents.patterns.escalation.rungs import Rung
+from ponder.agents.patterns.escalation import audit, pairs
+from ponder.agents.patterns.escalation.rungs import Rung, checker_of
 from ponder.agents.patterns.escalation.spend import CLIMBS_JUDGED, PastClimb, Shares, shares_for
 from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.turn import Turn
 
 
-class Floors(Record):
-    """The ranks below which each tier's answers are passed on."""
-
+class Plan(Record):
     shares: Shares | None = None
-    audit: dict[str, float] = {}
+    audit_floors: dict[str, float] = {}
+    """By tier, the rank up to which its answers are passed on."""
     audited_usd: float = 0
     """Today's."""
+    partners: dict[str, str] = {}
+    """By tier, who gives it a second opinion, or reads its answer."""
+    starts_at_the_top: bool = False
 
 
-async def floors_for(turn: Turn, table: LadderTable, ladder: str, rungs: Sequence[Rung]) -> Floors:
+async def plan_for(turn: Turn, table: LadderTable, ladder: str, rungs: Sequence[Rung]) -> Plan:
     """Journaled, since other turns add to the climbs that it rests on."""
     tiers, spend = [rung.label for rung in rungs], table.spend
+    checker, can_choose = checker_of(table, turn), len(tiers) > 1
+    wants_pairs = table.checks is None or {"second_opinion", "reader"} & set(table.checks)
+    may_pair = wants_pairs and (checker or len(tiers) > 2) and any(r.goes_by_checks for r in rungs)
 
     async def from_past_climbs() -> Any:
-        tallies = turn.services.tallies.recent(turn.author, audit.CLIMBS_REMEMBERED)
+        count = audit.CLIMBS_REMEMBERED if spend or table.audit else CLIMBS_JUDGED
+        tallies = turn.services.tallies.recent(turn.author, count)
         known = [(each, PastClimb.model_validate(each.data)) for each in tallies if each.data]
         own = [(tally, climb) for tally, climb in known if climb.ladder == ladder]
-        floors = Floors(audited_usd=audit.spent_today(known))
+        latest = [climb for _, climb in own[:CLIMBS_JUDGED]]
+        plan = Plan(audited_usd=audit.spent_today(known))
         if table.audit:
-            floors.audit = {tier: audit.floor_of(tier, own) for tier in tiers[:-1]}
-        if spend is not None:
+            plan.audit_floors = {tier: audit.floor_of(tier, own) for tier in tiers[:-1]}
+        if spend is not None and can_choose:
             forced = {
-                rung.label: max(floors.audit.get(rung.label, 0), (rung.calibrated_stop or 0) * 10)
+                rung.label: max(
+                    plan.audit_floors.get(rung.label, 0), (rung.calibrated_stop or 0) * 10
+                )
                 for rung in rungs[:-1]
             }
-            latest = [climb for _, climb in own[:CLIMBS_JUDGED]]
-            floors.shares = shares_for(spend, table.audit, tiers, forced, latest)
-        return floors.model_dump(mode="json")
+            plan.shares = shares_for(spend, table.audit, tiers, forced, latest)
+        if may_pair:
+            plan.partners = await pairs.partners_of(turn, rungs, checker, latest)
+            may_skip = can_choose and not rungs[-1].tier.ask_first
+            plan.starts_at_the_top = may_skip and pairs.costs_too_much(latest, tiers[-1])
+        return plan.model_dump(mode="json")
 
-    if len(tiers) == 1 or not (spend or table.audit):
-        return Floors()
-    floors = Floors.model_validate(await turn.effects.run(("floors", ladder), from_past_climbs))
-    if floors.shares and (least := floors.shares.least_cost):
+    if not (may_pair or (can_choose and (spend or table.audit))):
+        return Plan()
+    plan = Plan.model_validate(await turn.effects.run(("plan", ladder), from_past_climbs))
+    if plan.shares and (least := plan.shares.least_cost):
         turn.notice(
             f"spend = {spend:g} is out of reach. The lower tiers, and the answers that must be "
             f"passed on, cost about {round(least * 20) / 20:.0%} of the top tier alone."
         )
-    return floors
+    if plan.starts_at_the_top:
+        turn.notice(
+            f"Lately {tiers[0]} and its second opinion have cost more than {tiers[-1]} alone, so "
+            "the ladder starts there. It tries the pair again now and then."
+        )
+    return plan

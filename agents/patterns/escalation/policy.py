@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ponder.agents.checks.quotes import QUOTES
+from ponder.agents.checks.reader import READER
 from ponder.agents.patterns.escalation.attempt import Attempt
 
 
@@ -24,6 +26,7 @@ class Terms:
     """The rank from which `spend` keeps its answers."""
     spend: float | None = None
     share_passed_on: float = 0
+    may_mend: bool = False
 
 
 class Decision(NamedTuple):
@@ -45,6 +48,13 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
     if answer.kind == "open" and not answer.cut_off:
         return Decision("stop")
     is_sure = attempt.confidence >= terms.threshold
+    failed = attempt.failure.check if attempt.failure and attempt.is_sure_of_itself else None
+    if failed == QUOTES and terms.may_mend:  # That costs less than sending all the material on.
+        return Decision("mend", attempt.doubt)
+    if failed == READER:  # Another tier's long answer would have faults of its own.
+        return Decision("ask", attempt.doubt)
+    if terms.can_climb and is_sure and (pair := attempt.compared) and pair.verdict != "passed":
+        return Decision("climb", pair.detail)
 
     def kept(because: str) -> Decision:
         is_fine = is_sure or attempt.has_no_right_answer

@@ -9,7 +9,6 @@ from ponder.agents.models.structured import Shape
 
 # Small models read and write slowly.
 TERSE = "You are a helpful assistant. Be concise."
-MARK_THE_ANSWER = 'If the question has one short answer, end with "Answer:" and that.'
 
 TAGGED = """\
 Start your reply with the tag that fits the message: [trivia], [science], [math], [logic], \
@@ -22,6 +21,10 @@ If you are unsure, a stronger model or a person takes over, so doubt is useful \
 and bluffing is not."""
 
 NO_MORE_QUESTIONS = "Ask the user nothing more. Answer with what you have, and say what you assume."
+
+MEND_THE_QUOTES = """\
+{} Give your whole reply again. Copy each quote exactly as it stands, and drop any claim that you \
+cannot quote for."""
 
 NEEDS_TO_SEE = "To answer that, I need to see {}."
 
@@ -76,26 +79,31 @@ def _if_set(text: str | None) -> str:
     return "" if text.lower() in ("null", "none", "n/a", "no", "false") else text
 
 
-def first_line_rules(passes_below: int | None, may_ask: bool, holds_the_thread: bool) -> str:
+def first_line_rules(
+    passes_below: int | None, may_ask: bool, holds_the_thread: bool, is_an_opinion: bool
+) -> str:
     """Every call pays for these words, so each tier is told only those that apply to it."""
     lines = [
         "Open your final reply with one of these lines, which code reads, and go on below it:",
         "[sure N] rates the reply that you are about to give, from 1 to 10: 1-3 likely wrong, "
         "4-7 needs checking, 8-10 you would stake your name on it. Below 8, name your doubt for "
         "the user, as in [sure 5: the flag may have changed since version 2].",
-        "[open] for small talk or light creative writing, where no reply could be wrong.",
+        "[open] for small talk, a rewording or creative writing, where no reply could be wrong.",
         "[needs access: what] if the answer is in files or pages that you cannot see or fetch.",
+        "[ask] and one short question, if you lack a fact that only the user has."
+        if may_ask
+        else NO_MORE_QUESTIONS,
+        'If the question has one short answer, end with a line "Answer: …". Otherwise write '
+        "[sure N, code] for code or a command, and [sure N, long] for the rest. Write "
+        "[sure N, calculation] if a program can work the answer out, as for a number or a date.",
     ]
-    if may_ask:
-        lines.append("[ask] and one short question, if you lack a fact that only the user has.")
-    else:
-        lines.append(NO_MORE_QUESTIONS)
     if holds_the_thread:
-        lines.append("Write [sure N, easy] if a much smaller model would do as well.")
-    if passes_below is not None:
-        lines += [
-            "Write [sure N, calculation] if the answer is a number that a program can work out.",
+        lines.append("Add easy, as in [sure N, easy], if a much smaller model would do as well.")
+    if is_an_opinion:
+        lines.append("Only a short answer is wanted: for code or long, write that line alone.")
+    elif passes_below is not None:
+        lines.append(
             f"If N is below {passes_below} and your reply would be long, write that line alone: "
-            "a stronger model takes over. Doubt is useful, and bluffing is not.",
-        ]
+            "a stronger model takes over. Doubt is useful, and bluffing is not."
+        )
     return "\n".join(lines)

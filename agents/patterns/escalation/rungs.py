@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ponder.agents.models.settings import Model
+from ponder.agents.models.weights import identity_of, same_weights
 from ponder.agents.patterns.escalation.calibration import Calibration, TierFit
 from ponder.agents.patterns.escalation.tiers import LadderTable, Tier
 from ponder.agents.runtime.journal import fingerprint, settings_fingerprint
@@ -13,7 +14,7 @@ from ponder.agents.runtime.turn import Turn
 Way = Literal["first line", "tag", "json", "plain", "agent"]
 """How a tier writes its answer."""
 
-_ORDER_OF_SIGNALS = ("logprobs", "agreement", "verifier")
+_ORDER_OF_SIGNALS = ("logprobs", "agreement", "verifier", "second_opinion")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Rung:
     settings_hash: str
     """Of what else a calibration depends on. Empty for a model that is asked plainly."""
     calibration: Calibration | None
+    is_ranked: bool
+    """Whether its answers are to be ranked by confidence, as for `spend` or a new calibration."""
 
     @property
     def label(self) -> str:
@@ -37,6 +40,12 @@ class Rung:
     @property
     def is_auto(self) -> bool:
         return self.way in ("first line", "tag")
+
+    @property
+    def goes_by_checks(self) -> bool:
+        """False where named signals, a calibration or `spend` decide instead."""
+        is_weighed = self.signals or self.is_ranked or self.calibrated_stop is not None
+        return self.is_auto and not is_weighed
 
     def scope_in(self, scope: Scope, table: LadderTable) -> Scope:
         scope = scope.with_tools(self.tier.tools, table.max_tool_rounds)
@@ -71,9 +80,15 @@ def rungs_of(table: LadderTable, turn: Turn) -> list[Rung]:
     return [_rung(tier, tiers[:n], table, turn, calibration) for n, tier in enumerate(tiers)]
 
 
+def checker_of(table: LadderTable, turn: Turn) -> Rung | None:
+    """The model outside the ladder that may give second opinions, as a rung."""
+    name = turn.team.checker
+    return _rung(Tier(name=name, confidence=["auto"]), [], table, turn, None) if name else None
+
+
 def is_same_model(one: Model | None, other: Model | None) -> bool:
     """Whatever their settings."""
-    return one is not None and other is not None and one.model == other.model
+    return one is not None and other is not None and same_weights(one, other)
 
 
 def _rung(
@@ -106,6 +121,7 @@ def _rung(
         tier.verifier or table.verifier or _nearest_other_model(tier, table, turn),
         fingerprint(settings)[:8] if any(settings) else "",
         calibration,
+        table.spend is not None,
     )
 
 
@@ -116,10 +132,12 @@ def _model_of(tier: Tier, turn: Turn) -> Model | None:
 
 def _nearest_other_model(tier: Tier, table: LadderTable, turn: Turn) -> str | None:
     """Above, or else below."""
-    models, at = turn.team.models, table.tiers.index(tier)
-    own = models[tier.name].identity if tier.name in models else None
+    models, at = turn.team.models, table.tiers.index(tier) if tier in table.tiers else 0
+    own = identity_of(models[tier.name]) if tier.name in models else None
     names = (each.name for each in [*table.tiers[at + 1 :], *reversed(table.tiers[:at])])
-    return next((name for name in names if name in models and models[name].identity != own), None)
+    return next(
+        (name for name in names if name in models and identity_of(models[name]) != own), None
+    )
 
 
 def _distinct_tiers(table: LadderTable, turn: Turn) -> list[Tier]:
@@ -127,7 +145,7 @@ def _distinct_tiers(table: LadderTable, turn: Turn) -> list[Tier]:
     groups: dict[object, list[Tier]] = {}
     for tier in table.tiers:
         model = _model_of(tier, turn)
-        who = model.identity if model else tier.label
+        who = identity_of(model) if model else tier.label
         shown = model and (model.context_window, model.vision, turn.team.profiles[tier.name])
         groups.setdefault((who, shown, tier.system_message, *tier.tools), []).append(tier)
     for *others, last in groups.values():

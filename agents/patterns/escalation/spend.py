@@ -29,6 +29,13 @@ class PastClimb(Record):
     """In tokens. A long conversation costs more on every tier."""
     rungs: dict[str, TierBill]
     audit_usd: float = 0
+    is_paired: bool = False
+    """Whether two lower models answered it, or one read the other's answer."""
+    alone_usd: float | None = None
+    """What the top tier would have cost, without thinking unless it was asked."""
+    thinking_usd: float = 0
+    """What the top tier's thinking cost, if it was asked."""
+    seconds_by_model: dict[str, float] = {}
 
 
 class Shares(Record):

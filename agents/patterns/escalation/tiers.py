@@ -13,7 +13,7 @@ from ponder.agents.tools.tool import NamedTool
 
 Threshold = Annotated[int, Field(ge=1, le=10)]
 Signals = Annotated[
-    list[Literal["auto", "stated", "logprobs", "agreement", "verifier"]],
+    list[Literal["auto", "stated", "logprobs", "agreement", "verifier", "second_opinion"]],
     BeforeValidator(lambda one: [one] if isinstance(one, str) else one),
     Field(min_length=1),
 ]
@@ -51,6 +51,9 @@ class LadderTable(Pattern):
     def named_models(self) -> dict[str, str]:
         own = {f"tiers[{n}].verifier": tier.verifier for n, tier in enumerate(self.tiers)}
         return {key: name for key, name in (own | {"verifier": self.verifier}).items() if name}
+
+    def asks_first(self) -> Sequence[str]:
+        return [tier.name for tier in self.tiers if tier.ask_first]
 
     def slots(self) -> dict[str, str]:
         return {f"tiers[{index}]": tier.name for index, tier in enumerate(self.tiers)}

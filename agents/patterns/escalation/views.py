@@ -5,10 +5,14 @@ from ponder.agents.runtime.views import TurnView
 
 TIER = "tier"
 """The kind of a tier's step."""
+CONTRADICTS = "contradicts"
+"""A key of a tier's step: a line that says on what it contradicts the tier before it."""
 
 
 def turn_view(turn: TurnRecord) -> TurnView | None:
-    if turn.is_unsure and turn.reply and turn.reply.needs_access:
-        return TurnView(unsure_title="It needs access")
-    is_its_doubt = turn.is_unsure and any(step.kind == TIER for step in turn.steps.values())
-    return TurnView(unsure_title="No tier is sure") if is_its_doubt else None
+    if not (tiers := [step for step in turn.steps.values() if step.kind == TIER]):
+        return None
+    remarks = [step.data[CONTRADICTS] for step in tiers[-1:] if CONTRADICTS in step.data]
+    needs_access = turn.reply and turn.reply.needs_access
+    title = "It needs access" if needs_access else "No tier is sure"
+    return TurnView(remarks=remarks, unsure_title=title if turn.is_unsure else "")

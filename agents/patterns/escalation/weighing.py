@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ponder.agents.checks.probability import token_evidence
+from ponder.agents.checks.quotes import QUOTES
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.calibration import Evidence
 from ponder.agents.patterns.escalation.rungs import Rung
@@ -45,6 +46,6 @@ def _values(rung: Rung, attempt: Attempt, earlier: Sequence[Attempt]) -> dict[st
     values["cut_off"] = answer.cut_off
     if answer.is_passed_on:
         values["passed"] = 1
-    for quotes in (each for each in attempt.results if each.check == "quotes"):
+    for quotes in (each for each in attempt.results if each.check == QUOTES):
         values |= {"cites": 1, "false_quotes": quotes.verdict == "failed"}
     return {name: round(float(value), 4) for name, value in values.items()}

@@ -1,18 +1,20 @@
 """Rounds of review and revision, until approval or the limit."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic import Field
 
-from ponder.agents.checks.check import Answer, CheckNames, registered_results
+from ponder.agents.checks.check import CheckNames
 from ponder.agents.errors import Failure
 from ponder.agents.models.messages import Message, assistant, user
 from ponder.agents.models.settings import Names, Positive
 from ponder.agents.patterns.pattern import Pattern, model_behind
 from ponder.agents.patterns.reflection import prompts
+from ponder.agents.patterns.reflection.checking import results_for
+from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.parallel import side_by_side
 from ponder.agents.runtime.replies import HUMAN, NO, YES, Reply
 from ponder.agents.runtime.turn import Turn
@@ -24,6 +26,7 @@ from ponder.agents.text.format import plural
 class WrittenDraft:
     step: Turn
     reply: Reply
+    results: Sequence[CheckResult]
     earlier_reviews: Mapping[str, str]
     """By critic, what was said of the draft before."""
 
@@ -69,6 +72,7 @@ class Reflection(Pattern):
             by=draft.reply.by,
             model=draft.reply.model,
             step=draft.step.path,
+            checks=[each.plain() for each in draft.results],
         ).with_keys(next_tier=None if is_doubted else HUMAN)
         if reviews:
             turn.set("approved", True)
@@ -104,14 +108,15 @@ class Reflection(Pattern):
         ) as step:
             reply = await turn.team.agent(writer).reply(step)
             step.report(text=reply.text, note=one_line(reply.text))
+            results = await results_for(step, reply, model_behind(turn.team, writer), self.checks)
         turn.set("draft_count", number)
-        return WrittenDraft(step, reply, {})
+        return WrittenDraft(step, reply, results, {})
 
     async def _review(self, turn: Turn, draft: WrittenDraft) -> list[Review]:
         """The human comes last, and so can read what the others said."""
-        answer = Answer(text=draft.reply.text, model=model_behind(turn.team, self.writer))
-        results = await registered_results(draft.step, answer, self.checks)
-        failed = [Review(r.check, r.detail, False) for r in results if r.verdict == "failed"]
+        # The user's own checks are rules. A built-in one may be wrong, so the critics weigh it.
+        rules = (each for each in draft.results if each.check in turn.team.registry.checks)
+        failed = [Review(r.check, r.detail, False) for r in rules if r.verdict == "failed"]
         work = [
             (name, partial(self._by_critic, name, draft)) for name in self.critic if name != HUMAN
         ]
@@ -129,7 +134,7 @@ class Reflection(Pattern):
 
 
 async def _by_agent(critic: str, draft: WrittenDraft, step: Turn) -> Review:
-    task = user(prompts.review(draft.reply.text, draft.earlier_reviews.get(critic)))
+    task = user(prompts.review(draft.reply.text, draft.results, draft.earlier_reviews.get(critic)))
     step.scope = step.scope.only_reading()  # A critic may check a draft, and changes nothing.
     agent = step.team.agent(critic)
     if (model := agent.plain_model()) and not agent.tools:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, create_model
 
 from ponder.agents.models.structured import Shape, short_text
+from ponder.agents.runtime.check_result import CheckResult
 
 _SHORT_CRITIQUE = 240  # In characters.
 _APPROVED = "true only if the draft can go to the user as it is"
@@ -28,14 +29,18 @@ def review_shape(terse: bool) -> Any:
     )
 
 
-def review(draft: str, earlier_review: str | None) -> str:
+def review(draft: str, results: Iterable[CheckResult], earlier_review: str | None) -> str:
     earlier = earlier_review and (
         f"You reviewed the draft before it:\n\n<review>\n{earlier_review}\n</review>\n\n"
         "Check first whether those faults are mended, and do not go back on what you asked for.\n"
     )
+    found = "\n\n".join(
+        f"{r.check}, {r.verdict}: {r.detail}\n{r.evidence}".strip() for r in results
+    )
+    checks = found and f"Checks of it found this:\n\n<checks>\n{found}\n</checks>\n\n"
     return (
         f"This is a draft reply to the request above.\n\n<draft>\n{draft}\n</draft>\n\n"
-        f"{earlier or ''}"
+        f"{checks}{earlier or ''}"
         "Review it: is it correct, and does it do all that was asked? Do not rewrite it. "
         "Approve it unless it has a fault that is worth another draft."
     )

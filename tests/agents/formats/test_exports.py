@@ -60,7 +60,7 @@ async def test_text_stays_text_and_each_message_is_signed(provider, workspace, e
     assert (
         "middle · 0." in text and text.count(f"{session.last.created.astimezone():%Y-%m-%d}") == 4
     )
-    assert format == "md" or ("escalation_count" in page and "Reasoning · 2 steps" in page)
+    assert format == "md" or ("escalation_count" in page and "Reasoning · 3 steps" in page)
 
 
 @pytest.mark.parametrize("format", ["md", "html", "json", "dot"])

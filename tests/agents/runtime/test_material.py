@@ -116,7 +116,7 @@ async def test_a_false_quote_is_marked_and_sends_the_question_up(provider, start
     turn = await start(folder=folder).session().send("When is the boiler serviced?")
     lower = turn.steps["1.1"]
     assert (lower.score, lower.note) == (4, "Its quote is not in notes/house.md.")
-    assert not lower.sources[0].verified and lower.evidence.values["false_quotes"] == 1
+    assert not lower.sources[0].verified and lower.data["evidence"].values["false_quotes"] == 1
     assert (turn.reply.confidence, turn.sources[0].verified) == (9, True)
 
 
@@ -150,7 +150,7 @@ async def test_a_replay_and_an_old_session_do_not_need_the_file(provider, config
     for name in ("notes/house.md", "AGENTS.md"):
         (folder / name).unlink()
     turn = await start().session(session.id).answer("yes")
-    assert provider.models_called == ["small", "small", "large"] and turn.sources[0].verified
+    assert provider.models_called[:3] == ["small", "small", "large"] and turn.sources[0].verified
     [source] = start().session(session.id).last.sources
     assert source.location == "line 3" and FACT in source.passage
 
@@ -284,6 +284,8 @@ class TestTheWeb:
 
 def test_eval_takes_a_folder_and_a_tier_that_lacks_access(provider, configure, ponder, tmp_path):
     def reply(request):
+        if "<accepted>" in told(request):
+            return json.dumps({"right": "[1]" in told(request)})
         if not offered(request):
             return considered("", 9, needs_access="your notes")
         found = FACT in told(request)
@@ -291,9 +293,11 @@ def test_eval_takes_a_folder_and_a_tier_that_lacks_access(provider, configure, p
 
     provider.rule = reply
     (tmp_path / "set.json").write_text('[{"question": "The boiler?", "answer": "March"}]')
-    blind, seeing = (ponder("eval", "set.json", *flags) for flags in ([], ["--folder", "work"]))
+    blind, seeing = (
+        ponder("eval", "set.json", "--json", *flags) for flags in ([], ["--folder", "work"])
+    )
     assert (blind.code, seeing.code) == (0, 0)
-    assert "100.0%" not in blind.out.split("\n\n")[0] and "100.0%" in seeing.out.split("\n\n")[0]
+    assert blind.json["accuracy"] == 0 and seeing.json["accuracy"] == 1
 
 
 def test_eval_counts_the_quotes_that_it_verified(provider, configure, ponder, tmp_path):

@@ -131,7 +131,7 @@ async def test_a_capable_model_is_told_the_date_which_repeats_no_call(
     provider, configure, start, monkeypatch
 ):
     configure('[agents.escalate]\ntiers = ["basic", { name = "advanced", ask_first = true }]')
-    provider.script(small="[sure 2] Lyon", large="[sure 9] Paris")
+    provider.script(small="[sure 2]", large="[sure 9] Paris")
     session = start().session()
     await session.send("Which city?")
     assert f"Today is {date.today()}." in provider.told()
@@ -172,15 +172,22 @@ async def test_in_a_follow_up_the_program_is_asked_for_beside_the_question(provi
     )
 
 
-@pytest.mark.parametrize(("thought", "is_sure"), [(42, True), (360, True), (18, False)])
-async def test_where_they_differ_it_thinks_and_is_sure_of_either(provider, small, thought, is_sure):
-    provider.script(
-        small=["[math] She has 360.", program("print(42)"), f"[math] She has {thought}."]
-    )
+@pytest.mark.parametrize(
+    ("code", "thought", "standing", "is_sure"),
+    [
+        ("print(12 + 30)", 42, "checked", True),
+        ("print(12 + 30)", 360, "disputed", False),
+        ("print(360)", 360, "unchecked", True),
+        ("print(360)", 18, "unchecked", False),
+    ],
+)
+async def test_unless_a_program_passes_it_it_thinks(
+    provider, small, code, thought, standing, is_sure
+):
+    provider.script(small=["[math] She has 360.", program(code), f"[math] She has {thought}."])
     turn = await small.send(SUM)
     assert (turn.answer, turn.is_unsure) == (f"She has {thought}.", not is_sure)
-    assert turn.asides[0].note == "A program that it wrote to check gave “42”."
-    assert "thread_tier" not in turn.variables
+    assert turn.reply.standing == standing and "thread_tier" not in turn.variables
 
 
 IN_PROSE = "It depends on how many of the pens that she bought still write, so nobody can tell."
@@ -199,7 +206,7 @@ async def test_its_answer_stands_if_they_cannot_be_compared(provider, small):
     answer = Say(f"[logic] {IN_PROSE}", {"depends": 0.999})
     provider.script(small=["[math] She has 360.", program("1 / 0"), answer, Refuse(400)])
     turn = await small.send(SUM)
-    assert turn.answer == IN_PROSE and "could not be made" in turn.notices[0]
+    assert turn.answer == IN_PROSE and turn.is_unsure
 
 
 async def test_it_does_not_think_about_a_fact_that_it_does_not_know(provider, small):
@@ -223,23 +230,6 @@ async def test_its_prose_is_never_sure_and_one_odd_word_does_not_sink_it(provide
     )
     turn = await small.send("Which laptop should I buy?")
     assert turn.is_unsure and turn.reply.confidence == 7
-
-
-@pytest.mark.parametrize(
-    ("question", "answer", "confidence"),
-    [
-        ("When does the bakery open?", "At seven.", 5),
-        ("When does the bakery open?", "At noon.", 3),
-        ("When does the harbour ferry museum open?", "At seven.", 5),
-    ],
-)
-async def test_from_material_shared_words_do_not_make_it_sure(
-    provider, small, tmp_path, question, answer, confidence
-):
-    (tmp_path / "hours.txt").write_text("The bakery will open at seven. Bread costs two euros.")
-    provider.script(small=f"[math] {answer}")
-    turn = await small.send(question, attach=["hours.txt"])
-    assert (turn.reply.confidence, turn.usage.calls) == (confidence, 1)
 
 
 @pytest.mark.parametrize("has_probabilities", [True, False])

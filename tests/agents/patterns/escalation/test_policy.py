@@ -2,6 +2,7 @@
 
 import pytest
 
+from ponder.agents.checks.second_opinion import Compared
 from ponder.agents.checks.stated import stated
 from ponder.agents.patterns.escalation.answering import TierAnswer
 from ponder.agents.patterns.escalation.attempt import Attempt
@@ -9,13 +10,14 @@ from ponder.agents.patterns.escalation.policy import Terms, decide
 from ponder.agents.runtime.check_result import CheckResult
 
 FAILED = CheckResult("failed", "It is wrong.")
+MISQUOTE = CheckResult("failed", "Its quote is not there.", "quotes")
 TOP = {"can_climb": False}
 
 
 def attempt(confidence, *results, chance=None, is_doubted=False, **answer):
     answer = TierAnswer(**{"text": "Lima", "model": "basic"} | answer)
     signals = [stated(confidence, "A guess.")] if confidence else []
-    return Attempt("basic", "1.1", "Peru?", answer, (*signals, *results), chance, is_doubted)
+    return Attempt("basic", "1.1", "Peru?", answer, 8, (*signals, *results), chance, is_doubted)
 
 
 @pytest.mark.parametrize(
@@ -34,6 +36,15 @@ def attempt(confidence, *results, chance=None, is_doubted=False, **answer):
         (attempt(4, text="", preface="[sure 4]"), {}, "climb"),
         (attempt(1, kind="open"), {}, "stop"),
         (attempt(10, kind="open", cut_off=True), {}, "climb"),
+        # Two lower answers are kept only if they agree, and neither is in doubt.
+        (attempt(9, Compared("passed", "2 models agree.")), {}, "stop"),
+        (attempt(7, Compared("passed", "2 models agree.")), {}, "climb"),
+        (attempt(9, Compared("unknown", "The other is not sure.")), {}, "climb"),
+        (attempt(9, Compared("unknown", "The other is not sure.")), TOP, "stop"),
+        (attempt(9, CheckResult("failed", "It disputes 1 claim.", "reader")), {}, "ask"),
+        (attempt(9, MISQUOTE), {"may_mend": True}, "mend"),
+        (attempt(9, MISQUOTE), {}, "climb"),
+        (attempt(5, MISQUOTE), {"may_mend": True}, "climb"),
         # No larger model would see more, unless it has tools.
         (attempt(10, lacks="your notes"), {}, "ask"),
         (attempt(10, lacks="your notes"), {"above_has_access": True}, "climb"),

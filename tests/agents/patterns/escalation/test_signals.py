@@ -23,7 +23,9 @@ def program(code):
     [("print(12 + 30)", "basic"), ("print(12 * 30)", "advanced"), ("print(1 / 0)", "advanced")],
 )
 async def test_prose_and_a_program_must_agree(provider, ladder, code, by):
-    provider.script(small=["She has 42 pens.", program(code)], large=["42", program("print(42)")])
+    provider.script(
+        small=["She has 42 pens.", program(code)], large=["42", program("print(30 + 12)")]
+    )
     reply = (await ladder("agreement").send(SUM)).reply
     assert (reply.by, reply.confidence, reply.confidence_method) == (by, 9, "agreement")
 

@@ -1,0 +1,62 @@
+"""Runs an answer's Python in the sandbox. That can fail it, but code that runs may be wrong."""
+
+import builtins
+import datetime
+import math
+import re
+import textwrap
+from functools import partial
+
+from ponder.agents.checks.check import Answer
+from ponder.agents.checks.node import open_node, shown
+from ponder.agents.checks.shape import code_of
+from ponder.agents.runtime.check_result import CheckResult
+from ponder.agents.runtime.turn import Turn
+from ponder.agents.text.clean import one_line
+from ponder.agents.tools.sandbox import SandboxLimits, run_program
+
+_ERROR = re.compile(r"^Error: ([\w.]+)(?::? ?(.*))", re.MULTILINE)
+_CRASHES = {
+    *("SyntaxError", "IndentationError", "ZeroDivisionError", "IndexError", "KeyError"),
+    *("ValueError", "AssertionError", "UnboundLocalError", "json.JSONDecodeError"),
+}
+"""Any other error may come from what the sandbox lacks, or from what the user is to supply."""
+_TYPE_ERRORS = re.compile(
+    r"unsupported operand|can only concatenate|not supported between|is not (?:callable|subscr)"
+    r"|indices must be|missing \d+ required|takes \d+ positional arguments? but"
+)
+_NO_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
+_OWNERS = vars(builtins) | {"math": math, "datetime": datetime, "NoneType": None}
+_FROM_OUTSIDE = re.compile(r"\b(?:argv|environ|getenv)\b|\.\.\.|<\w[\w -]*>|^(?:>>>|[!%]\w)", re.M)
+"""What the user is to supply, a gap or a placeholder, or the prompt of a notebook or a shell."""
+
+
+async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
+    blocks = [textwrap.dedent(each) for each in code_of(answer.text, ("python", "python3", "py"))]
+    # The user's own code is quoted to be talked about.
+    if not (code := "\n".join(each for each in blocks if each.strip() not in step.prompt)):
+        return None
+    with open_node(step, "sandbox") as node:
+        run = partial(run_program, code, SandboxLimits(timeout=2))
+        output = str((await node.effects.run(("sandbox", code), run))["output"])
+        result = partial(
+            CheckResult, check="sandbox", evidence=f"It printed:\n\n```\n{output}\n```"
+        )
+        if (error := _ERROR.search(output)) is None:
+            return shown(node, result("unknown", "Its code runs."))
+        kind, message = error[1], error[2]
+        # An answer may show an error on purpose, and then names it.
+        is_meant = kind.rpartition(".")[2] in answer.text + step.prompt
+        if is_meant or _FROM_OUTSIDE.search(code) or not _python_fails_too(kind, message):
+            return shown(node, result("unknown", "Its code cannot be tried in the sandbox."))
+        return shown(
+            node, result("failed", f"Its code fails: {one_line(f'{kind}: {message}', 100)}.")
+        )
+
+
+def _python_fails_too(kind: str, message: str) -> bool:
+    if kind == "AttributeError" and (lacking := _NO_ATTRIBUTE.search(message)):
+        return lacking[1] in _OWNERS and not hasattr(_OWNERS[lacking[1]], lacking[2])
+    if kind == "TypeError":
+        return bool(_TYPE_ERRORS.search(message))
+    return kind in _CRASHES and "support" not in message

@@ -1,0 +1,58 @@
+"""What an answer consists of, which says what can check it."""
+
+import re
+from collections.abc import Collection
+
+from ponder.agents.checks.check import Answer
+from ponder.agents.text.answers.final_answer import sentences_of
+from ponder.agents.text.clean import one_line
+
+_ANSWER_LINE = re.compile(
+    r"(?:\A|\n)[ *_#>]*Answer[ *_]*:[ *_]*([^\n]+?)[ *_]*\s*\Z", re.IGNORECASE
+)
+_DIGITS = re.compile(r"\d+")
+_MOST_CHARACTERS, _MOST_SENTENCES = 600, 3  # Of a short answer that is not marked as one.
+
+
+def is_short(answer: Answer) -> bool:
+    """Whether another model's answer could be compared with it."""
+    text = answer.text
+    is_brief = len(text) <= _MOST_CHARACTERS and len(sentences_of(text)) <= _MOST_SENTENCES
+    return may_be_short(answer) and (
+        bool(_ANSWER_LINE.search(text)) or (is_brief and "```" not in text)
+    )
+
+
+def may_be_short(answer: Answer) -> bool:
+    """Enough for a reply to a question that is known to have a short answer."""
+    return answer.kind not in ("open", "long", "code") and bool(answer.text.strip())
+
+
+def is_long(answer: Answer) -> bool:
+    """Whether it gives facts at length."""
+    is_prose = answer.kind in ("unknown", "fact") and "```" not in answer.text
+    return answer.kind == "long" or (is_prose and not is_short(answer))
+
+
+def gist(text: str, limit: int = 80) -> str:
+    """What its last line `Answer: …` says, or else its start."""
+    marked = _ANSWER_LINE.search(text)
+    return one_line(marked[1] if marked else text, limit).rstrip(".")
+
+
+def works_out_a_number(answer: str, question: str) -> bool:
+    """Whether it ends on a figure, and makes new ones from the question's or by an equation."""
+    asked = _DIGITS.findall(question)
+    ends_on_one = _DIGITS.search(answer.strip().rpartition("\n")[2])
+    is_new = set(_DIGITS.findall(answer)) - set(asked)
+    return bool(ends_on_one and is_new and (len(asked) > 1 or "=" in answer))
+
+
+def code_of(text: str, languages: Collection[str]) -> list[str]:
+    """Its fenced blocks in these languages."""
+    if "```" not in text and "~~~" not in text:
+        return []
+    from ponder.agents.text.markdown.dialect import blocks_of  # Few answers need the parser.
+
+    fences = (token for token in blocks_of(text) if token.type == "fence")
+    return [each.content for each in fences if each.info.lower().partition(" ")[0] in languages]

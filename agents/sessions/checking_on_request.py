@@ -1,0 +1,80 @@
+"""`/check`, `ask --check`, `ponder check` and MCP's `check`: every check that applies to a text."""
+
+from dataclasses import replace
+from itertools import takewhile
+
+from ponder.agents.checks.check import Answer
+from ponder.agents.checks.claims import Claim
+from ponder.agents.checks.thorough import CLAIMS, Findings, check_thoroughly
+from ponder.agents.config.roles import ROLES
+from ponder.agents.formats.evidence import evidence_of
+from ponder.agents.models.history import number_of
+from ponder.agents.models.weights import same_weights
+from ponder.agents.patterns.pattern import model_behind, models_of, pattern_of
+from ponder.agents.runtime.check_result import standing_of
+from ponder.agents.runtime.replies import CheckRequest, Reply
+from ponder.agents.runtime.scope import Scope
+from ponder.agents.runtime.turn import Turn
+
+
+async def report_on(request: CheckRequest, root: Turn) -> Reply:
+    """The reply of a turn that only checks. Its `data` lists the claims with their verdicts."""
+    root.scope = _before_the_answer(root.scope, request)
+    results, claims = await _findings(request, root)
+    others = (each for each in results if each.verdict == "failed" and each.check != CLAIMS)
+    claims += [Claim(f"Its {r.check} check", "contradicted", r.check, r.detail) for r in others]
+    text, checks = evidence_of(results), [each.plain() for each in results]
+    root.report(text=text)
+    return Reply(
+        text=text,
+        by="check",
+        step=root.path,
+        checks=checks,
+        standing=standing_of(checks, may_pass=True),
+        data=[each._asdict() for each in claims],
+    )
+
+
+async def with_every_check(reply: Reply, root: Turn) -> Reply:
+    request = CheckRequest(text=reply.text, question=root.prompt, model=reply.model)
+    found = [each.plain() for each in (await _findings(request, root)).results]
+    return reply.model_copy(update={"checks": list(dict.fromkeys([*reply.checks, *found]))})
+
+
+def name_of(label: str | None, root: Turn) -> str | None:
+    """In the config, of the model with this label."""
+    return next((name for name, model in root.team.models.items() if model.label == label), None)
+
+
+async def _findings(request: CheckRequest, root: Turn) -> Findings:
+    writer = name_of(request.model, root)
+    other = _ablest_other_model(root, writer)
+    answer = Answer(
+        text=request.text, model=writer or other or model_behind(root.team, root.author)
+    )
+    return await check_thoroughly(root, answer, request.question, other)
+
+
+def _ablest_other_model(root: Turn, writer: str | None) -> str | None:
+    """The checker, or else one of the agent's own or of the roles, that need not be asked for."""
+    team = root.team
+    guarded = {name for each in team.agent_names for name in pattern_of(team, each).asks_first()}
+    names = [team.checker, *reversed(models_of(team, root.author)), *reversed(ROLES)]
+    shunned = [model for name, model in team.models.items() if name in {*guarded, writer}]
+    for name in filter(None, names):
+        if not any(same_weights(team.models[name], each) for each in shunned):
+            return name
+    return None
+
+
+def _before_the_answer(scope: Scope, request: CheckRequest) -> Scope:
+    """What the writer saw, so that another model can answer blind."""
+    if request.turn is None:
+        return scope.asking_only(request.question)
+    turns = scope.history.turns
+    asked = (each for turn in turns if number_of(turn) == request.turn for each in turn)
+    lead = list(takewhile(lambda message: message.role == "user", asked))
+    history = replace(scope.history, turns=[t for t in turns if number_of(t) < request.turn])
+    return replace(
+        scope, history=history, prompt=request.question, lead=lead, is_restated=bool(lead)
+    )
