@@ -192,6 +192,7 @@ async def test_what_does_not_fit_is_searched_in_each_turn(provider, configure, s
         "read_file",
         "grep_files",
         "read_whole",
+        "run_python",
     ]
 
 
