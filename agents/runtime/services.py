@@ -12,11 +12,11 @@ from ponder.agents.runtime.budget import Budget
 from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
+from ponder.agents.runtime.ledger_notes import LedgerNotes
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import YES, Exchange, Question, Steer, Suspended
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import parent_of
-from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 
 
@@ -56,7 +56,7 @@ class TurnServices:
     """For graders alone. It must reach no other model, variable or reply."""
     allow_downloads: bool
     material: Material
-    tallies: Tallies
+    ledger_notes: LedgerNotes
     charges_within: Callable[[str], list[Charge]]
     overflows: OverflowsLike
     notes: NotesLike

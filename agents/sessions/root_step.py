@@ -12,6 +12,7 @@ from ponder.agents.runtime import events
 from ponder.agents.runtime.budget import Budget, Spending
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
+from ponder.agents.runtime.ledger_notes import LedgerNotes
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.reservation import Tab
@@ -20,7 +21,6 @@ from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.services import TurnServices
 from ponder.agents.runtime.step import AGENT
 from ponder.agents.runtime.step_paths import ROOT
-from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -50,7 +50,7 @@ def services_for(
     earlier: Spending,
     allow_downloads: bool,
     ledger: Ledger,
-    tallies: Tallies,
+    ledger_notes: LedgerNotes,
 ) -> TurnServices:
     calls, usd = turn.spending
     return TurnServices(
@@ -76,7 +76,7 @@ def services_for(
         ground_truth=turn.ground_truth,
         allow_downloads=allow_downloads,
         material=Material([]),
-        tallies=tallies,
+        ledger_notes=ledger_notes,
         charges_within=turn.charges_within,
         overflows=Overflows(ledger.store),
         notes=Summaries(ledger.store, session),

@@ -12,9 +12,9 @@ from ponder.agents.runtime.apply_event import apply_event
 from ponder.agents.runtime.budget import Spending
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
+from ponder.agents.runtime.ledger_notes import LedgerNotes
 from ponder.agents.runtime.replies import Exchange, Steer, Suspended
 from ponder.agents.runtime.step_paths import ROOT, parent_of
-from ponder.agents.runtime.tallies import Tallies
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord, TurnStatus
@@ -22,7 +22,7 @@ from ponder.agents.runtime.variables import Edit
 from ponder.agents.sessions import root_step
 from ponder.agents.sessions.subscriptions import Subscriptions
 from ponder.agents.store.database import Store
-from ponder.agents.store.ledger import recent_tallies
+from ponder.agents.store.ledger import recent_ledger_notes
 from ponder.agents.store.turn_saver import TurnSaver
 from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import one_line
@@ -47,12 +47,12 @@ class Runner:
     ) -> TurnRecord:
         ended = events.TurnEnded(status="stopped", seconds=0)
         started, self.is_running = time.monotonic(), True
-        tallies = Tallies(partial(recent_tallies, self._store))
+        notes = LedgerNotes(partial(recent_ledger_notes, self._store))
         try:
-            with self._begin(turn, team, earlier, allow_downloads, tallies) as root:
+            with self._begin(turn, team, earlier, allow_downloads, notes) as root:
                 reply = await root_step.answer(turn, root, self._store)
             ended.status, ended.reply = "finished", reply
-            ended.top_tier_usd = tallies.new[ROOT][1].top_tier_usd if ROOT in tallies.new else None
+            ended.top_tier_usd = notes.new[ROOT][1].top_tier_usd if ROOT in notes.new else None
         except Suspended as suspended:
             ended.status, ended.question = "waiting", suspended.question
         except Failure as failure:
@@ -67,7 +67,7 @@ class Runner:
             self.publish(turn, ended)
             self.save(turn)
         if ended.status == "finished":
-            self.saver.tally(turn, tallies.new)
+            self.saver.add_to_ledger(turn, notes.new)
         await self.saver.stored()
         return turn
 
@@ -130,7 +130,7 @@ class Runner:
         team: Team,
         earlier: Spending,
         allow_downloads: bool,
-        tallies: Tallies,
+        notes: LedgerNotes,
     ) -> Turn:
         initial = turn.initial
         started = events.TurnStarted(
@@ -155,7 +155,7 @@ class Runner:
             earlier=earlier,
             allow_downloads=allow_downloads,
             ledger=self._store.ledger,
-            tallies=tallies,
+            ledger_notes=notes,
         )
         return root_step.open_root(turn, services, self._store)
 

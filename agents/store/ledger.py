@@ -1,4 +1,4 @@
-"""The ledger: every call and tally, kept apart from the sessions that they came from."""
+"""The ledger: every call and note, kept apart from the sessions that they came from."""
 
 import asyncio
 import json
@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 
 from ponder.agents.errors import StoreError
 from ponder.agents.models.calls import Usage
+from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.reservation import ExtraCost, Reservation, Standing, Tab
 from ponder.agents.runtime.step_paths import ROOT
-from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.reader import Reader
 
@@ -142,24 +142,24 @@ def _renew(db: sqlite3.Connection, reservation: Reservation) -> None:
     db.execute("INSERT OR REPLACE INTO reservations VALUES (?, ?, ?)", row)
 
 
-def write_tallies(
-    db: sqlite3.Connection, turn: TurnRecord, tallies: Mapping[str, tuple[str, Tally]]
+def write_ledger_notes(
+    db: sqlite3.Connection, turn: TurnRecord, notes: Mapping[str, tuple[str, LedgerNote]]
 ) -> None:
     """A turn that goes on, as when its answer is doubted, replaces those that it had."""
-    for step, (agent, tally) in tallies.items():
+    for step, (agent, note) in notes.items():
         costs = (turn.usage.cost_usd, turn.top_tier_usd) if step == ROOT else (None, None)
-        row = (turn.id, step, stamp(tally.at), agent, tally.settled_by, tally.audit_agreed)
+        row = (turn.id, step, stamp(note.at), agent, note.settled_by, note.audit_agreed)
         db.execute(
             "INSERT OR REPLACE INTO tallies VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (*row, *costs, json.dumps(tally.data)),
+            (*row, *costs, json.dumps(note.data)),
         )
 
 
-def recent_tallies(store: Reader, agent: str, limit: int) -> list[Tally]:
+def recent_ledger_notes(store: Reader, agent: str, limit: int) -> list[LedgerNote]:
     query = """SELECT settled_by, audit_agreed, data, at FROM tallies WHERE agent = ?
         ORDER BY at DESC LIMIT ?"""
     return [
-        Tally(settled_by=by, audit_agreed=agreed, data=json.loads(data), at=at)
+        LedgerNote(settled_by=by, audit_agreed=agreed, data=json.loads(data), at=at)
         for by, agreed, data, at in store.read(query, agent, limit)
     ]
 

@@ -9,10 +9,10 @@ from typing import Any
 from ponder.agents.errors import Overtaken, StoreError
 from ponder.agents.runtime import events
 from ponder.agents.runtime.journal import JournalEntry
-from ponder.agents.runtime.tallies import Tally
+from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.database import Store
-from ponder.agents.store.ledger import write_tallies
+from ponder.agents.store.ledger import write_ledger_notes
 from ponder.agents.store.turn_writes import TurnWrite, write_entry
 
 
@@ -66,9 +66,9 @@ class TurnSaver:
     def record(self, turn: int, entry: JournalEntry) -> None:
         self._keep(self._store.writer.write(lambda db: write_entry(db, turn, entry)))
 
-    def tally(self, turn: TurnRecord, tallies: Mapping[str, tuple[str, Tally]]) -> None:
-        if tallies:
-            self._keep(self._store.writer.write(lambda db: write_tallies(db, turn, tallies)))
+    def add_to_ledger(self, turn: TurnRecord, notes: Mapping[str, tuple[str, LedgerNote]]) -> None:
+        if notes:
+            self._keep(self._store.writer.write(lambda db: write_ledger_notes(db, turn, notes)))
 
     def retry(self) -> None:
         """Save again a turn whose last save failed, as on a full disk."""

@@ -12,7 +12,7 @@ from ponder.agents.patterns.escalation.answering import Instructions, plain_mess
 from ponder.agents.patterns.escalation.spend import PastClimb
 from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.journal import fingerprint
-from ponder.agents.runtime.tallies import Tally
+from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.statistics import wilson
 
@@ -27,20 +27,20 @@ def is_drawn(turn: Turn, share: float) -> bool:
     return int(fingerprint(AUDIT, turn.prompt, len(turn.scope.talk))[:8], 16) / 16**8 < share
 
 
-def spent_today(climbs: Iterable[tuple[Tally, PastClimb]]) -> float:
+def spent_today(climbs: Iterable[tuple[LedgerNote, PastClimb]]) -> float:
     today = datetime.now().astimezone().date()
-    return sum(climb.audit_usd for tally, climb in climbs if tally.at.astimezone().date() == today)
+    return sum(climb.audit_usd for note, climb in climbs if note.at.astimezone().date() == today)
 
 
-def floor_of(tier: str, climbs: Sequence[tuple[Tally, PastClimb]]) -> float:
+def floor_of(tier: str, climbs: Sequence[tuple[LedgerNote, PastClimb]]) -> float:
     """The sureness up to which the tier's answers have been shown to agree too seldom.
 
     The least sure are given up, one by one, until the rest may agree often enough.
     """
     audits = sorted(
-        (climb.rungs[tier].sureness, tally.audit_agreed)
-        for tally, climb in climbs
-        if tally.audit_agreed is not None and tally.settled_by == tier
+        (climb.rungs[tier].sureness, note.audit_agreed)
+        for note, climb in climbs
+        if note.audit_agreed is not None and note.settled_by == tier
     )
     floor = 0.0
     while _agree_too_seldom([agreed for _, agreed in audits]):

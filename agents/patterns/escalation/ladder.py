@@ -18,8 +18,8 @@ from ponder.agents.patterns.escalation.spend import PastClimb, TierBill
 from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.patterns.escalation.top_tier_cost import top_tier_cost
 from ponder.agents.runtime.journal import fingerprint
+from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.replies import HUMAN, Reply
-from ponder.agents.runtime.tallies import Tally
 from ponder.agents.runtime.turn import Turn
 
 THREAD_TIER = "thread_tier"
@@ -53,7 +53,7 @@ class Escalation(LadderTable):
             turn.set(THREAD_TIER, label)
         if reply.needs_access:  # That is no answer, so it settles nothing and saves nothing.
             return reply
-        return await self._tallied(reply, kept, climb, turn, rungs[-1], plan, identity)
+        return await self._noted(reply, kept, climb, turn, rungs[-1], plan, identity)
 
     def reset_variables(self, turn: Turn) -> None:
         turn.reset(
@@ -69,7 +69,7 @@ class Escalation(LadderTable):
         can_hold = rung and rung.way == "first line" and not (rung.tier.ask_first or self.spend)
         return rung if can_hold else None
 
-    async def _tallied(
+    async def _noted(
         self,
         reply: Reply,
         kept: Attempt,
@@ -97,7 +97,7 @@ class Escalation(LadderTable):
         for charge in charges:
             seconds = past.seconds_by_model.get(charge.model, 0) + charge.seconds
             past.seconds_by_model[charge.model] = seconds
-        tally = Tally(settled_by=kept.label)
+        note = LedgerNote(settled_by=kept.label)
         is_unseen = reply.confidence is not None and top.label not in climb.steps
         may_audit = plan.audited_usd < self.audit_usd and not top.tier.ask_first
         if is_unseen and may_audit and audit.is_drawn(turn, self.audit):
@@ -105,15 +105,15 @@ class Escalation(LadderTable):
             step = turn.child(
                 scope, f"audit by {top.label}", audit.AUDIT, top.tier.name, aside=True
             )
-            tally.audit_agreed = await audit.run_audit(step, reply.text, told)
+            note.audit_agreed = await audit.run_audit(step, reply.text, told)
             past.audit_usd = _cost_of(step)["usd"] or 0
         if top.model is not None:
-            tally.top_tier_usd = await top_tier_cost(turn, top.model, input_tokens, kept)
+            note.top_tier_usd = await top_tier_cost(turn, top.model, input_tokens, kept)
             thought = sum(c.usage.thinking_tokens for c in charges if c.model == top.model.label)
             usd = await turn.services.gateway.estimate(top.model, Usage(output_tokens=thought))
-            past.alone_usd, past.thinking_usd = tally.top_tier_usd, usd or 0
-        tally.data = past.model_dump(mode="json")
-        turn.services.tallies.add(turn.path, turn.author, tally)
+            past.alone_usd, past.thinking_usd = note.top_tier_usd, usd or 0
+        note.data = past.model_dump(mode="json")
+        turn.services.ledger_notes.add(turn.path, turn.author, note)
         top_model = top.tier.name if top.model else None
         return reply.with_keys(top_model=top_model, top_input_tokens=input_tokens)
 

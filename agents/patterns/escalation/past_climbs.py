@@ -31,9 +31,9 @@ async def plan_for(turn: Turn, table: LadderTable, ladder: str, rungs: Sequence[
 
     async def from_past_climbs() -> Any:
         count = audit.CLIMBS_REMEMBERED if spend or table.audit else CLIMBS_JUDGED
-        tallies = turn.services.tallies.recent(turn.author, count)
-        known = [(each, PastClimb.model_validate(each.data)) for each in tallies if each.data]
-        own = [(tally, climb) for tally, climb in known if climb.ladder == ladder]
+        notes = turn.services.ledger_notes.recent(turn.author, count)
+        known = [(each, PastClimb.model_validate(each.data)) for each in notes if each.data]
+        own = [(note, climb) for note, climb in known if climb.ladder == ladder]
         latest = [climb for _, climb in own[:CLIMBS_JUDGED]]
         plan = Plan(audited_usd=audit.spent_today(known))
         if table.audit:

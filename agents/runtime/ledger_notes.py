@@ -9,7 +9,7 @@ from pydantic import Field, JsonValue
 from ponder.agents.runtime.replies import Record
 
 
-class Tally(Record):
+class LedgerNote(Record):
     """It outlives its session, so it must hold no words of the conversation."""
 
     settled_by: str
@@ -24,11 +24,11 @@ class Tally(Record):
 
 
 @dataclass
-class Tallies:
-    recent: Callable[[str, int], list[Tally]]
+class LedgerNotes:
+    recent: Callable[[str, int], list[LedgerNote]]
     """Up to so many of an agent's, from all sessions, newest first."""
-    new: dict[str, tuple[str, Tally]] = field(default_factory=dict)
+    new: dict[str, tuple[str, LedgerNote]] = field(default_factory=dict)
     """By step, each with its agent. They are stored once the turn has finished."""
 
-    def add(self, step: str, agent: str, tally: Tally) -> None:
-        self.new[step] = agent, tally
+    def add(self, step: str, agent: str, note: LedgerNote) -> None:
+        self.new[step] = agent, note
