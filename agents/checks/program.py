@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ponder.agents.checks.check import Answer, Signal
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.same_answer import is_same_answer, this_and_not
-from ponder.agents.models.messages import Late
+from ponder.agents.models.messages import Volatile
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.tools.sandbox import ABILITIES, SandboxLimits, code_in, run_program
 
@@ -16,7 +16,7 @@ _PROGRAM = "Answer with a short Python program that computes the answer and prin
 _SHORT_PROGRAM = """\
 Write a short Python program that works out the answer to the user's last question. \
 Name each quantity in a variable, and print only the answer. No comments, and no explanation."""
-_IN_CODE_THIS_TIME = Late("Answer this in Python code:")
+_IN_CODE_THIS_TIME = Volatile("Answer this in Python code:")
 """After earlier answers in prose, a model follows those and not its system message."""
 _TOKENS_OF_A_PROGRAM = 320  # For a terse model.
 _ONLY_FORMAT = {"print", "str", "int", "float", "round", "format", "repr"}

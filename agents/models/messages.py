@@ -13,12 +13,12 @@ class Text(BaseModel, frozen=True, defer_build=True):
     type: Literal["text"] = "text"
     text: str
     is_late: bool = Field(default=False, exclude=True)
-    """See `Late`."""
+    """See `Volatile`."""
     documents: tuple[Any, ...] = Field(default=(), exclude=True, repr=False)
     """The `Document`s that it shows, which are searched if it does not fit a model's window."""
 
 
-class Late(str):
+class Volatile(str):
     """An instruction that differs from request to request.
 
     It is sent just before the user's last words, so that all before it can stay in a prompt cache.
@@ -118,7 +118,7 @@ class Message(BaseModel, frozen=True, defer_build=True):
 
 def system(*texts: str | None) -> list[Message]:
     """A system message made of the texts that are set, or nothing when none is."""
-    parts = [Text(text=str(text), is_late=isinstance(text, Late)) for text in texts if text]
+    parts = [Text(text=str(text), is_late=isinstance(text, Volatile)) for text in texts if text]
     return [Message(role="system", parts=tuple(parts))] if parts else []
 
 

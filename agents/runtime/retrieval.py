@@ -15,7 +15,7 @@ from ponder.agents.material.projects import INSTRUCTIONS_FILE, is_project
 from ponder.agents.material.tables.reading import is_table, tables_in
 from ponder.agents.material.tables.table import is_large
 from ponder.agents.material.wrapper import safe_name
-from ponder.agents.models.messages import Late, Message, Text, user
+from ponder.agents.models.messages import Message, Text, Volatile, user
 from ponder.agents.models.passages import passages_text
 from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.read_whole import READ_WHOLE, measure_room, read_unasked
@@ -152,7 +152,7 @@ def material_remarks(step: OpenStep, model: str, has_tools: bool, cites: bool) -
         return [*remarks, f"{_ONLY_READ} {_SAY_IF_MISSING}"]
     # In the system message it stays put, so each request starts with the one before it.
     cite = f"{_ONLY_READ}\n{HOW_TO_CITE}"
-    return [*remarks, Late(cite) if step.scope.shares_its_start else cite]
+    return [*remarks, Volatile(cite) if step.scope.shares_its_start else cite]
 
 
 async def search_for(step: OpenStep, model: str) -> list[Message]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pydantic import JsonValue
 
 from ponder.agents.models.history import History
-from ponder.agents.models.messages import Late, Message, ToolOutput
+from ponder.agents.models.messages import Message, ToolOutput, Volatile
 from ponder.agents.models.settings import Effort
 from ponder.agents.models.tokens import size_of
 from ponder.agents.runtime.attachments import Attachment, with_attachments
@@ -109,7 +109,7 @@ class Scope:
     def fill(self, template: str | None) -> str | None:
         """The text with each `${name}` of a variable or belief replaced by its value."""
         text = template and filled(template, ChainMap(self.variables, self.beliefs))
-        return Late(text) if text != template and self.is_long else text
+        return Volatile(text) if text != template and self.is_long else text
 
     def hear(self, exchange: Sequence[Message]) -> None:
         """What the human tells an inner agent is known to the agents around it too."""

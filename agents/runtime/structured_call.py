@@ -3,7 +3,7 @@
 from ponder.agents.errors import Failure
 from ponder.agents.models import structured
 from ponder.agents.models.calls import Request
-from ponder.agents.models.messages import Late, Message, assistant, system, user
+from ponder.agents.models.messages import Message, Volatile, assistant, system, user
 from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime.generation import generate
 from ponder.agents.runtime.model_call import Show
@@ -24,7 +24,7 @@ async def call_for_shape(
     talk = messages[len(instructions) :]
     # A provider puts the schema before all else, so calls that share a cached start can have none.
     asked = structured.instructions(shape)
-    messages = [*instructions, *system(Late(asked) if shares_its_start else asked), *talk]
+    messages = [*instructions, *system(Volatile(asked) if shares_its_start else asked), *talk]
     places = []
     for is_first in (True, False):
         schema = None if shares_its_start and is_first else structured.schema_of(shape)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
-from ponder.agents.models.messages import Late
+from ponder.agents.models.messages import Volatile
 from ponder.agents.models.settings import EFFORTS, Effort
 from ponder.agents.runtime.replies import Record
 
@@ -68,7 +68,7 @@ def keys_under(text: str, held: Iterable[str]) -> list[str]:
 
 def facts_text(beliefs: Mapping[str, JsonValue]) -> str | None:
     lines = [f"- {key}: {value}" for key, value in beliefs.items()]
-    return Late("\n".join(["Facts that the user has given:", *lines])) if lines else None
+    return Volatile("\n".join(["Facts that the user has given:", *lines])) if lines else None
 
 
 def changes(

@@ -13,7 +13,7 @@ import pytest
 
 from ponder.agents.models.calls import Request, ToolSpec
 from ponder.agents.models.history import Summary
-from ponder.agents.models.messages import Late, system
+from ponder.agents.models.messages import Volatile, system
 from ponder.agents.runtime.attachments import Attachment, Pages, with_attachments
 from ponder.agents.store.receipts import read_receipt
 from ponder.server.hand_over import channel
@@ -128,7 +128,7 @@ def test_another_config_key_or_an_open_folder_is_not_served(configure, home, mon
 def test_a_request_crosses_the_socket_whole():
     file = Attachment(name="a.pdf", text="one two", pages=Pages(unit="page", starts=(0, 4)))
     messages = [
-        *system(Late("Late")),
+        *system(Volatile("Late")),
         Summary("So far", 3).as_message(),
         with_attachments("Hi", [file]),
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ponder.agents.checks.check import Kind
 from ponder.agents.checks.quotes import find_sources
 from ponder.agents.errors import Declined, Failure
-from ponder.agents.models.messages import Late, assistant, user
+from ponder.agents.models.messages import Volatile, assistant, user
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.answering import Instructions, Task, write_answer
 from ponder.agents.patterns.escalation.attempt import Attempt
@@ -313,7 +313,7 @@ def _earlier_attempts(attempts: Sequence[Attempt]) -> str | None:
         for each in attempts
         if not each.answer.is_passed_on
     ]
-    return Late("\n\n".join([prompts.EARLIER_ATTEMPTS, *shown])) if shown else None
+    return Volatile("\n\n".join([prompts.EARLIER_ATTEMPTS, *shown])) if shown else None
 
 
 def _ask_first(step: Turn, rung: Rung, told: Instructions) -> None:

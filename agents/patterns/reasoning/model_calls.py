@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
-from ponder.agents.models.messages import Late, Message, system, user
+from ponder.agents.models.messages import Message, Volatile, system, user
 from ponder.agents.patterns.reasoning import prompts
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.patterns.reasoning.thought import Thought
@@ -32,7 +32,7 @@ def briefing(tree: Tree, nodes: Sequence[Node], task: str, *role: str | None) ->
 
 def _told(tree: Tree, *texts: str | None) -> list[Message]:
     if shares_its_start(tree):
-        texts = tuple(Late(text) for text in texts if text)
+        texts = tuple(Volatile(text) for text in texts if text)
     return system(*texts, facts_text(tree.turn.beliefs))
 
 

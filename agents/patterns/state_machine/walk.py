@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ponder.agents.models.messages import Late, Message, system, user
+from ponder.agents.models.messages import Message, Volatile, system, user
 from ponder.agents.models.profile import Profile
 from ponder.agents.models.window import with_tools_as_text
 from ponder.agents.patterns.state_machine import prompts
@@ -101,4 +101,4 @@ class Walk:
         read = {key: value for key, value in self.turn.beliefs.items() if key not in unread}
         folder = HAS_A_FOLDER if self.turn.services.material.folder else None
         known = (folder, facts_text(read), prompts.stored_keys(unread), *self.findings)
-        return [Late(text) for text in known if text]
+        return [Volatile(text) for text in known if text]
