@@ -1,21 +1,40 @@
 """A program that computes the answer, written without sight of it."""
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from ponder.agents.checks.check import Answer, Signal
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.same_answer import is_same_answer, this_and_not
-from ponder.agents.models.messages import Volatile
+from ponder.agents.models.messages import Volatile, assistant, user
+from ponder.agents.runtime.tool_calls import call_unasked
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.tools.sandbox import ABILITIES, SandboxLimits, code_in, run_program
+from ponder.agents.tools.sandbox import (
+    ABILITIES,
+    ABILITIES_WITH_FILES,
+    RUN_PYTHON,
+    SandboxLimits,
+    code_in,
+    printed_and_notes,
+    run_program,
+)
 
 _PROGRAM = "Answer with a short Python program that computes the answer and prints it alone."
 _SHORT_PROGRAM = """\
 Write a short Python program that works out the answer to the user's last question. \
 Name each quantity in a variable, and print only the answer. No comments, and no explanation."""
+_COPY_THE_NUMBERS = (
+    "Copy the numbers that it needs from the table, and open no file.",
+    "# Numbers copied from the table\n",
+)
+_READ_THE_ROWS = (
+    "Loop over the table's rows, without pandas. Turn numbers from text with float().",
+    "import csv, json\n",
+)
+"""Each with the line by which a built-in model's program is started for it."""
 _IN_CODE_THIS_TIME = Volatile("Answer this in Python code:")
 """After earlier answers in prose, a model follows those and not its system message."""
 _TOKENS_OF_A_PROGRAM = 320  # For a terse model.
@@ -40,20 +59,44 @@ async def program(step: Turn, answer: Answer) -> ProgramResult:
     return await compare_with_program(node, await write_program(node, answer.model), answer)
 
 
-async def write_program(node: Turn, model: str) -> Program:
+async def write_program(
+    node: Turn,
+    model: str,
+    notes: Sequence[str] = (),
+    sample: int | None = None,
+    may_think: bool = False,
+) -> Program:
+    """It sees no other program of this turn, but `notes` may say how the tables are laid out."""
+    others = [each for each in node.scope.findings if each.output.call.name != RUN_PYTHON]
+    node.scope = replace(node.scope, own_findings=[], outer_findings=[others])
     with node:
-        is_terse = node.team.profiles[model].terse
-        told = [_SHORT_PROGRAM] if is_terse else [_PROGRAM, ABILITIES]
+        material, is_terse = node.services.material, node.team.profiles[model].terse
+        abilities = ABILITIES_WITH_FILES if material.is_at_hand else ABILITIES
+        told = [_SHORT_PROGRAM] if is_terse else [_PROGRAM, abilities]
+        ending = [user("\n".join(notes))] if notes else []
+        opening = "```python\n"
+        if is_terse and material.has_tables:
+            how, first_line = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
+            told.append(how)
+            if node.team.models[model].is_local and not may_think:  # Or it may write no program.
+                ending.append(assistant(opening := opening + first_line))
         reminder = _IN_CODE_THIS_TIME if node.scope.history.messages else None
-        limit = _TOKENS_OF_A_PROGRAM if is_terse else None
-        messages = node.conversation(*told, reminder)
-        said = await node.call(model, messages, max_tokens=limit, use_tools=False)
-        code = code_in(said.text) or said.text
-        run = partial(run_program, code, SandboxLimits(timeout=3))
-        ran = await node.effects.run(("program", code), run)
-    return Program(
-        code, str(ran["output"]), "" if prints_a_literal(code) else str(ran["result"]), model
-    )
+        limit = _TOKENS_OF_A_PROGRAM if is_terse and not may_think else None
+        messages = [*node.conversation(*told, reminder), *ending]
+        said = await node.call(model, messages, max_tokens=limit, sample=sample, use_tools=False)
+        code = code_in(said.text) or code_in(opening + said.text) or said.text
+        if material.is_at_hand:
+            output = (await call_unasked(node, material.sandbox, {"code": code})).output.text
+            result = printed_and_notes(output)[0].rpartition("\n")[2]
+        else:
+            run = partial(run_program, code, SandboxLimits(timeout=3))
+            ran = await node.effects.run(("program", code), run)
+            output, result = str(ran["output"]), str(ran["result"])
+    return Program(code, output, "" if prints_a_literal(code) else result, model)
+
+
+def evidence_of(code: str, output: str) -> str:
+    return f"```python\n{code}\n```\n\nIt printed:\n\n```\n{output}\n```"
 
 
 async def compare_with_program(node: Turn, ran: Program, answer: Answer) -> ProgramResult:
@@ -64,7 +107,7 @@ async def compare_with_program(node: Turn, ran: Program, answer: Answer) -> Prog
         result = partial(
             ProgramResult,
             check="program",
-            evidence=f"```python\n{ran.code}\n```\n\nIt printed:\n\n```\n{ran.output}\n```",
+            evidence=evidence_of(ran.code, ran.output),
             name="agreement",
             program=ran,
             values={"program": float(is_same), "program_differs": float(not is_same)},

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ponder.agents.checks.by_claim import checked_claims
 from ponder.agents.checks.check import Answer, Check, results_of
 from ponder.agents.checks.claims import Claim, result_of
+from ponder.agents.checks.computed import COMPUTED, recomputed
 from ponder.agents.checks.manual import manual
 from ponder.agents.checks.program import program
 from ponder.agents.checks.sandbox import sandbox
@@ -37,6 +38,8 @@ async def check_thoroughly(
         checks["program"] = program
     if is_comparable and other and step.team.profiles[other].judges_well:
         checks[SECOND_OPINION] = partial(second_opinion, other)
+    if question and step.services.material.has_tables:
+        checks[COMPUTED] = recomputed
     results = await results_of(checks, step, answer)
 
     # A model may hold its own claims against the material, but not against its own memory.

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
@@ -43,6 +43,8 @@ class Material:
     """The tokens that a prompt may take on each of them, if the attachments made that matter."""
     unshown: list[Document] = field(default_factory=list)
     """The attachments of which a model may be sent only passages."""
+    outlined: list[str] = field(default_factory=list)
+    """The folder's large tables, whose outlines the models are given."""
     shortfalls: dict[tuple[str, ...], str] = field(default_factory=dict)
     """By the paths that had to be read whole and were not: a sentence on what was read."""
 
@@ -101,17 +103,19 @@ class Material:
     def file_tools(self) -> list[Tool]:
         return self.files.tools
 
-    def sandbox_files(self) -> SandboxFiles:
-        attached = {each.name: (each.document, each.tables) for each in self.attachments}
-        return SandboxFiles(attached, self.folder)
-
     @cached_property
     def sandbox(self) -> Tool:
-        return sandbox_with(self.sandbox_files) if self.is_at_hand else SANDBOX
+        attached = {each.name: (each.document, each.tables) for each in self.attachments}
+        open_files = partial(SandboxFiles, attached, self.folder)
+        return sandbox_with(open_files) if self.is_at_hand else SANDBOX
+
+    @property
+    def has_tables(self) -> bool:
+        return self.has_large_tables or any(each.tables for each in self.attachments)
 
     @property
     def has_large_tables(self) -> bool:
-        return any(is_large(each.tables) for each in self.attachments)
+        return bool(self.outlined) or any(is_large(each.tables) for each in self.attachments)
 
     @cached_property
     def attached_tokens(self) -> int:

@@ -24,6 +24,7 @@ from ponder.agents.runtime.tool_calls import call_unasked
 from ponder.agents.text.clean import one_line
 from ponder.agents.tools.files import READ, SEARCH
 from ponder.agents.tools.pages import page_tools
+from ponder.agents.tools.sandbox import RUN_PYTHON
 from ponder.agents.tools.tool import Tool, Values
 from ponder.agents.tools.web import FETCH_PAGE, search_tool
 
@@ -91,7 +92,8 @@ async def _outline_tables(root: OpenStep) -> None:
     if material.folder is None:
         return
     with suppress(BadInput):  # A model that reads the file is told the cause.
-        for path in await asyncio.to_thread(likely, material.folder):
+        material.outlined = await asyncio.to_thread(likely, material.folder)
+        for path in material.outlined:
             read = next(tool for tool in material.file_tools if tool.spec.name == READ)
             await call_unasked(root, read, {"path": path})
 
@@ -156,9 +158,10 @@ def material_remarks(step: OpenStep, model: str, has_tools: bool, cites: bool) -
 
 
 async def search_for(step: OpenStep, model: str) -> list[Message]:
-    """Search the folder on behalf of a model that cannot, unless this turn has searched already."""
+    """Search the folder on behalf of a model that cannot, unless this turn has looked already."""
     material, scope = step.services.material, step.scope
-    if material.folder is None or any(each.output.call.name == SEARCH for each in scope.findings):
+    called = {each.output.call.name for each in scope.findings}
+    if material.folder is None or called & {SEARCH, RUN_PYTHON}:
         return []
     query = " ".join([material.prompt, *scope.answers])[:_LONGEST_QUERY]
     profile = step.team.profiles[model]

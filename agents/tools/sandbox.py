@@ -28,9 +28,7 @@ ABILITIES_WITH_FILES = (
     "the header first, plain numbers such as -1200.5, and no rows of totals."
 )
 RUN_PYTHON = "run_python"
-ERROR = "Error: "
-NOTE = "Note on "
-"""Opens each line that the tool adds to what a program printed."""
+_ERROR, _NOTE, _NOTHING = "Error: ", "Note on ", "The code printed nothing."
 
 # The sandbox's own refuses most encodings, which mean nothing here: it is given decoded text.
 _OPEN_WITH_ANY_OPTIONS = """
@@ -47,7 +45,7 @@ class SandboxLimits(Settings):
     output_chars: Positive = 2000
 
 
-LIMITS_WITH_FILES = SandboxLimits(timeout=30, memory_mb=1000, output_chars=8000)
+_WITH_FILES = SandboxLimits(timeout=30, memory_mb=1000, output_chars=8000)
 
 
 def code_in(text: str) -> str | None:
@@ -91,12 +89,20 @@ async def run_program(
         ending = "" if value is None else repr(value)
     except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
-        ending, has_failed = f"{ERROR}{kind}{error}", True
+        ending, has_failed = f"{_ERROR}{kind}{error}", True
     parts = both_ends(printed, limit, lost).rstrip(), both_ends(ending, limit).rstrip()
     output = well_formed("\n".join(filter(None, parts)))
     result = "" if has_failed else output.rpartition("\n")[2]
     is_cut = max(len(printed), len(ending)) > limit
-    return {"output": output or "The code printed nothing.", "result": result, "is_cut": is_cut}
+    return {"output": output or _NOTHING, "result": result, "is_cut": is_cut}
+
+
+def printed_and_notes(result: str) -> tuple[str, list[str]]:
+    """The two parts of the tool's result. The first is empty if the program failed."""
+    lines = result.split("\n")
+    notes = [line for line in lines if line.startswith(_NOTE)]
+    has_failed = any(line.startswith((_ERROR, _NOTHING)) for line in lines)
+    return "" if has_failed else "\n".join(line for line in lines if line not in notes), notes
 
 
 @cache
@@ -111,16 +117,14 @@ async def _run_as_tool(
     if not isinstance(code := arguments.get("code"), str):
         raise Failure('The argument "code" is missing.')
     files = open_files() if open_files else None
-    ran = await run_program(
-        code_in(code) or code, LIMITS_WITH_FILES if files else SandboxLimits(), files
-    )
+    ran = await run_program(code_in(code) or code, _WITH_FILES if files else SandboxLimits(), files)
     if ran["is_cut"]:
         context.notice("The middle of what a program printed is left out, as it is too long.")
     lines = [str(ran["output"])]
     for path, table in files.tables_read.items() if files else ():
         for note in table.notes:
             context.notice(f"{path}: {note}")
-        lines += [f"{NOTE}{path}: {each}" for each in (table.layout, *table.notes)]
+        lines += [f"{_NOTE}{path}: {each}" for each in (table.layout, *table.notes)]
     return ToolResult("\n".join(lines))
 
 
@@ -142,7 +146,8 @@ SANDBOX = Tool(
 def sandbox_with(open_files: Callable[[], SandboxFiles]) -> Tool:
     description = (
         "Runs Python. Use it for any sum or count over a table, and print every figure that you "
-        f"will give, which then needs no citation. Nothing is kept between runs. {ABILITIES_WITH_FILES}"
+        "will give, which then needs no citation. Nothing is kept between runs. "
+        + ABILITIES_WITH_FILES
     )
     spec = SANDBOX.spec.model_copy(update={"description": description})
     return replace(SANDBOX, spec=spec, run=partial(_run_as_tool, open_files))

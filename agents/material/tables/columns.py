@@ -134,8 +134,7 @@ class Column:
                 ways = " or ".join(f"{float(each):g}" for each in number.readings.values())
                 notes.append(f"{UNSURE} {read}, but the file does not tell if it is {ways}.")
             elif two_ways:
-                mark = "point" if self.mark == "." else "comma"
-                notes.append(f"{read}, as the file's other numbers have a decimal {mark}.")
+                notes.append(f"{read}, going by how the file's other numbers are written.")
             else:
                 notes.append(f"{read}.")
         if others := [shape for shape in self.shapes if shape and shape not in numbers]:

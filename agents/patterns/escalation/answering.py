@@ -1,10 +1,11 @@
 """The ways in which a tier writes its answer. None of them judges it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from ponder.agents.checks.check import Answer, Kind
+from ponder.agents.checks.computed import compute_first
 from ponder.agents.checks.probability import tokens_after
 from ponder.agents.checks.second_opinion import MARK_THE_ANSWER
 from ponder.agents.checks.shape import works_out_a_number
@@ -12,7 +13,7 @@ from ponder.agents.checks.stated import Stated, stated
 from ponder.agents.citations.lines import citations_in
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Completion, Request
-from ponder.agents.models.messages import Message
+from ponder.agents.models.messages import Message, user
 from ponder.agents.patterns.escalation import prompts
 from ponder.agents.patterns.escalation.first_line import (
     FirstLine,
@@ -27,6 +28,7 @@ from ponder.agents.runtime.generation import generate
 from ponder.agents.runtime.replies import ANSWER_ANYWAY
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
+from ponder.agents.tools.sandbox import RUN_PYTHON
 
 _MOST_QUESTIONS = 3
 _DECISIONS = ("sure", "open", "ask", "needs access")
@@ -77,11 +79,19 @@ class Task:
     is_an_opinion: bool = False
     """Whether it answers only to be compared with another tier."""
     afterwards: Sequence[Message] = ()
-    """Its own answer and what is wrong with it, if it is to mend that."""
+    """Its own answer and what is wrong with it, if it is to mend that. Or a word on a program."""
 
 
 async def write_answer(step: Turn, rung: Rung, task: Task) -> TierAnswer:
     name = rung.tier.name
+    if (
+        rung.way in ("first line", "tag")
+        and step.services.material.has_tables
+        and not task.afterwards
+    ):
+        profile = step.team.profiles[name]
+        if (profile.terse or not profile.calls_tools) and await compute_first(step, name):
+            task = replace(task, afterwards=[user(prompts.FROM_THE_PROGRAM.format(step.prompt))])
     match rung.way:
         case "first line":
             answer = await _with_a_first_line(step, name, task)
@@ -148,7 +158,10 @@ async def _with_a_tag(step: Turn, model: str, task: Task) -> TierAnswer:
     # It often tags a word problem as something else.
     kind, has_material = _kind_of_tag(line), step.services.material.is_at_hand
     is_a_sum = works_out_a_number(text, step.prompt) and ("=" in text or not has_material)
-    if is_a_sum and line.word not in ("programming", "creative"):
+    is_computed = any(each.output.call.name == RUN_PYTHON for each in step.scope.findings)
+    if (is_a_sum and line.word not in ("programming", "creative")) or (
+        is_computed and kind != "open"
+    ):
         kind = "calculation"
     elif has_material and kind != "open":
         kind = "fact"

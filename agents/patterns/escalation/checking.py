@@ -9,6 +9,7 @@ from typing import Any
 
 from ponder.agents.checks import probability
 from ponder.agents.checks.check import Answer, Check, Kind, Signal, chosen, results_of, try_check
+from ponder.agents.checks.computed import COMPUTED, computed
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.program import ProgramResult, compare_with_program, write_program
 from ponder.agents.checks.quotes import find_sources, quotes_result
@@ -100,7 +101,9 @@ class Checking:
         results += await results_of(checks, step, answer)
 
         attempt = replace(attempt, results=tuple(results))
-        if rung.way == "tag":
+        if rung.way != "agent" and (result := await self._computed(attempt)):
+            results.append(result)
+        elif rung.way == "tag":
             results += await self._of_a_small_model(answer)
         elif (
             rung.way == "first line"
@@ -109,6 +112,17 @@ class Checking:
         ):
             results += await results_of(dict([paid]), step, answer)
         return [*results, *await named_signals(step, rung, task, answer, results)]
+
+    async def _computed(self, attempt: Attempt) -> CheckResult | None:
+        if not self._wants(PROGRAM):
+            return None
+        is_small = self.rung.way == "tag"
+        is_seconded = is_small or (self.rung.goes_by_checks and attempt.is_sure_of_itself)
+        check = partial(computed, is_seconded and not attempt.failure)
+        result = await try_check(COMPUTED, check, self.step, attempt.answer)
+        if result and is_small:
+            return Signal(**vars(result), name="agreement", confidence=_BY_SUPPORT[result.verdict])
+        return result
 
     def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> tuple[str, Check] | None:
         """The one check by a model that suits a capable tier's answer."""

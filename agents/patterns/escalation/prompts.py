@@ -26,6 +26,8 @@ MEND_THE_QUOTES = """\
 {} Give your whole reply again. Copy each quote exactly as it stands, and drop any claim that you \
 cannot quote for."""
 
+FROM_THE_PROGRAM = "Answer briefly, with the figures that the program printed. I asked: {}"
+
 NEEDS_TO_SEE = "To answer that, I need to see {}."
 
 EARLIER_ATTEMPTS = (

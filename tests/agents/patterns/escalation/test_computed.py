@@ -1,0 +1,98 @@
+import pytest
+
+from tests.support.provider import calling, shape_of, told
+
+TABLE = "region,amount\n" + "North,1000.255\nSouth,20\n" * 600
+SUMS = """import csv
+sums = {}
+for row in csv.DictReader(open("sales.csv")):
+    sums[row["region"]] = sums.get(row["region"], 0) + float(row["amount"])
+for region, total in sums.items():
+    print(region, total)"""
+SECOND = SUMS.replace("sums", "totals")
+RIGHT = "North sold 600,153.00 and South 12,000."
+
+
+@pytest.fixture
+def ask(provider, team, tmp_path):
+    async def ask(answer, second=SECOND, table=TABLE):
+        (tmp_path / "sales.csv").write_text(table)
+        replies = [
+            calling("run_python", code=SUMS),
+            f"[sure 9]\n{answer}",
+            f"```python\n{second}\n```",
+        ]
+        provider.script(small=replies)
+        provider.otherwise = lambda request: f"[sure 9]\n{answer}"
+        session = team("escalation", 'tiers = ["basic"]')
+        return (await session.send("Sums by region for 2024?", attach=["sales.csv"])).reply
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        RIGHT,
+        "600.153,00 € for North, 12 000 € for South",
+        "In 2024, over 1,200 rows, the 2 regions:\n1. North: $0.6 million\n2. South: $12k",
+        "| North | South |\n| --- | --- |\n| 600153 | 12000 |",
+    ],
+)
+async def test_an_answer_is_checked_if_a_blind_program_agrees(ask, provider, answer):
+    reply = await ask(answer)
+    [check] = reply.checks
+    assert (reply.standing, check.check) == ("checked", "computed") and "computed" in check.detail
+    assert SUMS in check.evidence and SECOND in check.evidence
+    assert "sums" not in provider.told(2) and "12000" not in provider.told(2)
+
+
+@pytest.mark.parametrize(
+    ("answer", "second", "fault"),
+    [
+        ("North 600,153 and South 12,100", SECOND, "did not print 12,100"),
+        (f"{RIGHT} That is 612,153 in all.", SECOND, "did not print 612,153"),
+        ("North 600,153 and South -12,000", SECOND, "did not print -12,000"),
+        ("North: 12,000\nSouth: 600,153", SECOND, "for other names"),
+        (RIGHT, SECOND.replace("total)", "total + (region == 'South'))"), "South 12001"),
+    ],
+)
+async def test_a_figure_that_the_programs_do_not_bear_out_is_disputed(ask, answer, second, fault):
+    reply = await ask(answer, second)
+    assert reply.standing == "disputed" and fault in reply.checks[-1].detail
+
+
+@pytest.mark.parametrize("second", ["import pandas", "print('North 600153 South 12000')"])
+async def test_a_second_program_that_computes_nothing_checks_nothing(ask, second):
+    assert (await ask(RIGHT, second)).standing == "unchecked"
+
+
+async def test_a_sum_of_numbers_that_can_be_read_in_two_ways_is_not_checked(ask):
+    reply = await ask("North sold 1.2", table="region,amount\nNorth,1.200\n")
+    assert reply.standing == "unchecked" and "1.2 or 1200" in reply.checks[-1].detail
+
+
+async def test_a_small_model_is_asked_for_a_program_before_its_answer(provider, team, tmp_path):
+    (tmp_path / "sales.csv").write_text(TABLE)
+    provider.script(
+        small=[f"```python\n{SUMS}\n```", f"[math] {RIGHT}", f"```python\n{SECOND}\n```"]
+    )
+    session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
+    turn = await session.send("Sums by region?", attach=["sales.csv"])
+    assert (turn.answer, turn.reply.standing) == (RIGHT, "checked")
+    first, answer, second = provider.requests
+    assert "South 12000" in told(answer) and "South 12000" not in told(second)
+    assert second["temperature"] > first.get("temperature", 0)
+
+
+@pytest.mark.parametrize(("south", "verdict"), [("12,000", "passed"), ("13,000", "failed")])
+async def test_a_check_on_request_computes_a_tables_figures_again(
+    provider, session, tmp_path, south, verdict
+):
+    (tmp_path / "sales.csv").write_text(TABLE)
+    provider.script(middle=f"North 600,153 and South {south}")
+    await session.send("Sums by region?", "chat", attach=["sales.csv"])
+    provider.rule = lambda request: '{"claims": []}' if shape_of(request) else f"```py\n{SUMS}\n```"
+    turn = await session.check()
+    assert [each.verdict for each in turn.reply.checks if each.check == "computed"] == [verdict]
+    assert "1,200 rows" in provider.told(1) and "600,153" not in provider.told(1)
