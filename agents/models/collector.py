@@ -1,11 +1,12 @@
-"""Keeps the garbage collector out of large imports, but only in a process that is ponder's own."""
+"""Tunes the garbage collector, but only in a process that is ponder's own."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # At Python's own 700, they slow streams and launches.
-_is_ours = False
+_BYTES_BETWEEN_COLLECTIONS = 4_000_000
+_is_ours, _bytes_sent = False, 0
 
 
 def take_over() -> None:
@@ -26,3 +27,15 @@ def paused() -> Iterator[None]:
         if _is_ours:
             gc.freeze()
             gc.enable()
+
+
+def note_request(size: int) -> None:
+    """litellm leaves copies of a request in reference cycles, and Python counts objects, not bytes.
+
+    As ponder's commands collect seldom, a chat about a photo would hold on to hundreds of MB.
+    """
+    global _bytes_sent
+    _bytes_sent += size
+    if _is_ours and _bytes_sent > _BYTES_BETWEEN_COLLECTIONS:
+        _bytes_sent = 0
+        gc.collect()

@@ -3,12 +3,12 @@
 from contextlib import nullcontext
 
 from ponder.agents.errors import Failure
+from ponder.agents.models import collector
 from ponder.agents.models.calls import Completion, Request, Usage, Watcher
 from ponder.agents.models.fitting import Fitting
 from ponder.agents.models.gateway import cost, litellm_loader
 from ponder.agents.models.gateway.caching import with_late_texts_placed
 from ponder.agents.models.gateway.endpoint import Endpoint, local_endpoint, remote_endpoint
-from ponder.agents.models.gateway.free_memory import RequestGarbage
 from ponder.agents.models.gateway.ollama import OllamaModels, overflow_notices
 from ponder.agents.models.gateway.retry import Retrier
 from ponder.agents.models.gateway.tool_images import with_tool_images_placed
@@ -26,7 +26,6 @@ class Router:
         self._servers = Servers(downloads)
         self._ollama = OllamaModels()
         self._retrier = Retrier(self._serve)
-        self._garbage = RequestGarbage()
 
     def preload(self) -> None:
         litellm_loader.start_loading(rehearse=True)
@@ -42,7 +41,7 @@ class Router:
             try:
                 completion = await self._retrier.complete(litellm, endpoint, fitting, watcher)
             finally:
-                self._garbage.note(fitting.request)
+                collector.note_request(sum(map(_bytes_of, fitting.request.messages)))
         for notice in [*fitting.notices(model.label), *overflow_notices(endpoint, fitting.request)]:
             watcher.notice(notice)
         if completion.cut_off and request.max_tokens is None:
@@ -71,6 +70,10 @@ class Router:
     async def _serve(self, model: Model, watcher: Watcher) -> Endpoint:
         server = await self._servers.serve(model, watcher.waits)
         return local_endpoint(model, server.address, server.key, server.window, server.thinks)
+
+
+def _bytes_of(message: Message) -> int:
+    return len(message.content) + sum(len(image.url) for image in message.all(Image))
 
 
 def _briefed(messages: list[Message], briefing: str) -> list[Message]:
