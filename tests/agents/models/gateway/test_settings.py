@@ -1,8 +1,12 @@
 """A model's effort, params and headers reach it, or a notice says that they do not."""
 
+from unittest.mock import MagicMock
+
 import pytest
 
 from ponder.agents import BadInput, register_tool
+from ponder.agents.models.calls import Request
+from ponder.agents.models.messages import user
 from tests.support.config import STATED
 from tests.support.protocols.anthropic import Anthropic
 from tests.support.protocols.each import chat, only
@@ -121,3 +125,14 @@ async def test_a_tool_keeps_its_optional_arguments_on_the_responses_route(provid
     [tool] = provider.requests[0]["tools"]
     assert (tool["strict"], tool["parameters"]["required"]) == (False, ["city"])
     assert turn.answer == "Warm" and "20 C in Lima" in provider.told()
+
+
+@only(Ollama)
+@pytest.mark.parametrize("is_optional", [False, True])
+async def test_only_the_users_own_effort_is_missed(provider, connect, start, is_optional):
+    provider.pages["/api/show"] = {"capabilities": ["completion"]}
+    provider.script(m="Hi")
+    model = connect(reasoning_effort="low").team.models["basic"]
+    request, watcher = Request(messages=[user("Hi")], is_effort_optional=is_optional), MagicMock()
+    await start().gateway.complete(model, request, watcher)
+    assert watcher.notice.called is not is_optional
