@@ -93,8 +93,7 @@ class Escalation(LadderTable):
         past.is_paired = any(
             a.compared or READER in (r.check for r in a.results) for a in climb.attempts
         )
-        charges = turn.services.charges_within(turn.path)
-        for charge in charges:
+        for charge in turn.services.charges_within(turn.path):
             seconds = past.seconds_by_model.get(charge.model, 0) + charge.seconds
             past.seconds_by_model[charge.model] = seconds
         note = LedgerNote(settled_by=kept.label)
@@ -107,11 +106,8 @@ class Escalation(LadderTable):
             )
             note.audit_agreed = await audit.run_audit(step, reply.text, told)
             past.audit_usd = _cost_of(step)["usd"] or 0
-        if top.model is not None:
-            note.top_tier_usd = await top_tier_cost(turn, top.model, input_tokens, kept)
-            thought = sum(c.usage.thinking_tokens for c in charges if c.model == top.model.label)
-            usd = await turn.services.gateway.estimate(top.model, Usage(output_tokens=thought))
-            past.alone_usd, past.thinking_usd = note.top_tier_usd, usd or 0
+        if top.model and (cost := await top_tier_cost(turn, top.model, input_tokens, kept)):
+            note.top_tier_usd, past.alone_usd, past.thinking_usd = cost
         note.data = past.model_dump(mode="json")
         turn.services.ledger_notes.add(turn.path, turn.author, note)
         top_model = top.tier.name if top.model else None

@@ -49,13 +49,14 @@ def costs_too_much(past: Past, top: str) -> bool:
     is_due = not any(climb.is_paired for climb in past[: _TRIED_AGAIN_EVERY - 1])
     if len(paired) < _FEWEST_PAIRS or is_due:
         return False
-    by_the_top = [climb for climb in past if top in climb.rungs]
     bills = [bill for climb in paired for bill in climb.rungs.values()]
     if all(climb.alone_usd for climb in paired) and None not in (bill.usd for bill in bills):
         # How long it would have thought is known only where it was asked.
-        thinking = median([climb.thinking_usd for climb in by_the_top] or [0])
-        alone = sum((c.alone_usd or 0) + thinking * (top not in c.rungs) for c in paired)
+        usual = median([c.thinking_usd for c in past if c.thinking_usd is not None] or [0])
+        thinking = (usual if c.thinking_usd is None else c.thinking_usd for c in paired)
+        alone = sum(climb.alone_usd or 0 for climb in paired) + sum(thinking)
         return sum(bill.usd or 0 for bill in bills) > _MOST_OF_THE_TOP_TIER * alone
+    by_the_top = [climb for climb in past if top in climb.rungs]
     if len(by_the_top) < _FEWEST_TIMES:
         return False
     alone = len(paired) * median(each.rungs[top].seconds for each in by_the_top)

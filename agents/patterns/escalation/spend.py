@@ -32,9 +32,9 @@ class PastClimb(Record):
     is_paired: bool = False
     """Whether two lower models answered it, or one read the other's answer."""
     alone_usd: float | None = None
-    """What the top tier would have cost, without thinking unless it was asked."""
-    thinking_usd: float = 0
-    """What the top tier's thinking cost, if it was asked."""
+    """What it would have cost to start at the top tier, but for that tier's thinking."""
+    thinking_usd: float | None = None
+    """What the top tier's thinking cost, if it gave the answer."""
     seconds_by_model: dict[str, float] = {}
 
 

@@ -180,6 +180,15 @@ async def test_a_pair_that_costs_more_than_the_top_tier_is_dropped_and_tried_aga
     assert "cost more than advanced alone" in turns[25].notices[0] and not turns[24].notices
 
 
+async def test_the_ladders_own_instructions_do_not_count_against_the_pair(provider, ladder, start):
+    provider.rule = lambda request: Say(
+        sure(1648), usage={"prompt_tokens": 900, "completion_tokens": 5}
+    )
+    ladder()
+    workspace = start()
+    assert {(await workspace.session().send(WHEN)).reply.by for _ in range(27)} == {"basic"}
+
+
 async def test_two_short_answers_with_no_word_in_common_are_set_side_by_side(provider, ladder):
     provider.script(small=sure("Lyon", 4), large=sure("Paris"))
     turn = await ladder('[agents.escalate]\ntiers = ["basic", "advanced"]').send("Which city?")
