@@ -11,12 +11,12 @@ from ponder.agents.config.preferences import Preferences
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
-from ponder.agents.runtime.budget import Budget, BudgetLimits
-from ponder.agents.runtime.reservation import Tab
+from ponder.agents.runtime.budget import Budget
 from ponder.agents.sessions.first_request import first_request
 from ponder.agents.setup.doctor import (
     QUESTION,
     Finding,
+    budget_for_trials,
     check_graphviz,
     check_model,
     check_server,
@@ -41,9 +41,7 @@ def run(options: Namespace) -> int:
 async def _until_stopped(config: Config) -> int:
     gateway = Gateway()
     store, of_store = _open_store()
-    # No turn's or session's limit bears on these calls, but the day's and the month's do.
-    periods = config.team.limits.model_dump(include={"daily_usd", "monthly_usd"})
-    budget = Budget(BudgetLimits(**periods), store.ledger, "doctor", Tab(), Tab())
+    budget = budget_for_trials(config.team.limits, store.ledger)
     work = asyncio.create_task(_examine(config, gateway, budget, of_store))
     on_termination(work.cancel)
     try:

@@ -136,6 +136,11 @@ def parser() -> argparse.ArgumentParser:
     sessions.add_argument("--json", action="store_true", help="print a JSON list")
     sessions.add_argument("--delete", metavar="ID", help="delete this session for good")
 
+    keys = command("keys", "list the API keys, save one that is typed or piped, or remove one")
+    keys.add_argument("action", nargs="?", choices=["list", "add", "remove"], default="list")
+    keys.add_argument("name", nargs="?", metavar="NAME", help="such as OPENAI_API_KEY")
+    keys.add_argument("--untried", action="store_true", help="save it without trying it")
+
     usage = command("usage", "show what has been spent, and what the ladder has saved")
     usage.add_argument(
         "--since",

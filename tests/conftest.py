@@ -9,17 +9,18 @@ from unittest.mock import patch
 
 import pytest
 
-from ponder.agents.config.roles import PROVIDERS
 from ponder.agents.models import collector
 from ponder.agents.models.gateway import litellm_loader
+from ponder.agents.models.providers import PROVIDERS
 from ponder.agents.runtime.registry import PROGRAM, Table
 from ponder.agents.sessions.workspace import Workspace
+from ponder.agents.text import api_keys
 from ponder.cli.main import run
 from tests.support.config import model_tables
 from tests.support.provider import Provider
 
 pytest_plugins = [
-    f"tests.support.{name}" for name in ("app", "checks", "quiz", "searches", "serving")
+    f"tests.support.{name}" for name in ("app", "checks", "keys", "quiz", "searches", "serving")
 ]
 
 
@@ -35,6 +36,8 @@ def home(tmp_path, monkeypatch):
     """Keeps every test away from the user's own config, sessions, models and keys."""
     for variable in (*PROVIDERS, "OLLAMA_HOST", "NO_COLOR"):
         monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr(api_keys, "_REGISTERED", {})
+    api_keys.KEY_VARIABLES.clear()
     folders = os.environ["PATH"].split(os.pathsep)
     without_ollama = [each for each in folders if not os.access(f"{each}/ollama", os.X_OK)]
     monkeypatch.setenv("PATH", os.pathsep.join(without_ollama))

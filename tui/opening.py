@@ -26,8 +26,4 @@ class Opening(NamedTuple):
             return
         if piped:
             chat.composer.add(CommandOutput("piped input", piped))
-        message = chat.composer.with_files(self.question)
-        if chat.workspace.needs_model_choice:
-            chat.composer.give_back(message)
-        else:
-            chat.turns.say(message)
+        chat.turns.say(chat.composer.with_files(self.question))

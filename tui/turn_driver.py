@@ -1,7 +1,7 @@
 """Runs the session's turns for the app, one at a time, with the messages that queue behind them."""
 
 import asyncio
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,8 @@ class TurnDriver:
         self._state = state
         self._composer = composer
         self._task: asyncio.Task[object] | None = None
-        self._preparations: list[asyncio.Task[None]] = []
+        self._preparations: list[asyncio.Task[bool | None]] = []
+        self.before_a_message: Callable[[], None] = lambda: None
         self._unsent: tuple[Unsent, ...] = ()
         """The message of a turn that has yet to start. It comes back if the turn never does."""
 
@@ -36,6 +37,7 @@ class TurnDriver:
             files = list(map(attachable, message.files))
             read = TypedMessage(message.text) if as_is else self._composer.read(message.text)
             named = [] if as_is else self._composer.mentions_in(read.text)
+            self.before_a_message()
             if state.is_busy or state.preparing:
                 state.queue = (*state.queue, message)
             elif isinstance(state.mode, Editing):
@@ -71,22 +73,27 @@ class TurnDriver:
             self._composer.give_back(*queue)
         return task
 
-    def prepare(self, work: Coroutine[Any, Any, None], doing: str) -> None:
-        """Get something ready for the next message, which waits for it if it is sent meanwhile."""
+    def prepare(self, work: Coroutine[Any, Any, bool | None], doing: str) -> None:
+        """Get something ready for the next message, which waits for it if it is sent meanwhile.
+
+        That message goes out if the work attaches something or returns true.
+        """
         state, earlier = self._state, self._preparations[-1:]
 
-        async def run() -> None:
-            with closing(work):
+        async def run() -> bool | None:
+            with closing(work), self._app.guarded():
                 await asyncio.gather(*earlier, return_exceptions=True)
                 state.preparing = doing
-                await work
+                return await work
+            return False
 
-        def after(task: asyncio.Task[None]) -> None:
+        def after(task: asyncio.Task[bool | None]) -> None:
             self._preparations.remove(task)
             if not self._preparations:
                 state.preparing = ""
                 if state.queue and not state.is_busy:
-                    self._send_the_queue(went_well=not task.cancelled() and state.files != before)
+                    went_well = not task.cancelled() and (task.result() or state.files != before)
+                    self._send_the_queue(went_well)
 
         before, state.preparing = state.files, state.preparing or doing
         self._preparations.append(task := asyncio.create_task(run()))

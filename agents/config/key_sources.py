@@ -10,6 +10,7 @@ from typing import Any
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.files.paths import config_file
+from ponder.agents.files.saved_keys import read_keys
 from ponder.agents.files.toml_text import read_toml
 from ponder.agents.text.api_keys import KEY_VARIABLES, could_be_secret, held_keys, register_key
 from ponder.agents.text.env_references import REFERENCE
@@ -32,6 +33,7 @@ def note_keys_in(table: Mapping[str, Any], name: str = "") -> None:
 
 def note_keys_of(config: Path | None) -> None:
     """For a command that needs nothing else of the config, and works even if that is broken."""
+    read_keys()
     path = config or config_file()
     if config is None and not path.is_file():
         return

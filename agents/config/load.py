@@ -11,10 +11,11 @@ from ponder.agents.config.kinds import kinds_in
 from ponder.agents.config.lazy import LazyMapping
 from ponder.agents.config.plugins import load_plugin
 from ponder.agents.config.preferences import Preferences
-from ponder.agents.config.roles import CHECKER, ROLES, Roles, discover
+from ponder.agents.config.roles import BUILT_IN, CHECKER, ROLES, Roles, discover, second_provider
 from ponder.agents.config.validate import check_cycles, check_names, check_tools, unknown
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.paths import CONFIGS_READ, config_file
+from ponder.agents.files.saved_keys import read_keys
 from ponder.agents.files.validation import validate, wrong
 from ponder.agents.models.local.catalog import is_path, with_local_defaults
 from ponder.agents.models.profile import profile_of
@@ -52,6 +53,7 @@ def load_config(
     registry: Registry | None = None,
 ) -> Config:
     """`model` takes all three roles, but for those `picked` in the app."""
+    read_keys()
     file = read_config(path or config_file()) if path or config_file().exists() else ConfigFile()
     CONFIGS_READ.add((path := path or config_file()).absolute())
     models = {name: _anchored(each, path.parent) for name, each in file.models.items()}
@@ -76,6 +78,8 @@ def load_config(
     )
     if picked and CHECKER in picked:
         models[checker := CHECKER] = picked[CHECKER]
+    if lineup.origin == "provider" and not checker and (second := second_provider(lineup)):
+        lineup = lineup._replace(note=f"{lineup.note} /models can make {second} the checker.")
     models = {
         name: with_local_defaults(each) for name, each in (models | lineup.all_roles()).items()
     }
@@ -150,6 +154,9 @@ def _lineup(models: dict[str, Model], flag: str | None) -> Roles:
 def _with_picks(lineup: Roles, picked: Mapping[str, Model]) -> Roles:
     if not (roles := [role for role in ROLES if role in picked]):
         return lineup
+    if len(roles) == len(ROLES):
+        whole = Roles({role: picked[role] for role in ROLES}, "picked", "Chosen with /models.")
+        return BUILT_IN if whole.models == BUILT_IN.all_roles() else whole
     models = (lineup.models if lineup.origin == "built-in" else lineup.all_roles()).items()
     chosen = dict(models) | dict(picked)
     note = f"{lineup.note} You chose {' and '.join(roles)} with /models.".strip()

@@ -21,6 +21,11 @@ def data_folder() -> Path:
     return _home() or platformdirs.user_data_path("ponder", appauthor=False)
 
 
+def keys_file() -> Path:
+    """Not beside the config, which is often kept in a repository."""
+    return data_folder() / "keys.json"
+
+
 def models_folder() -> Path:
     return platformdirs.user_cache_path("ponder", appauthor=False) / "models"
 
@@ -41,7 +46,8 @@ def index_prefix() -> str:
 
 def own_files() -> set[str]:
     """The real paths of ponder's config, keys, store and indexes."""
-    files = [config_file(), *CONFIGS_READ, *(data_folder() / name for name in _DATA_FILES)]
+    files = [config_file(), keys_file(), *CONFIGS_READ]
+    files += [data_folder() / name for name in _DATA_FILES]
     # Beside them lie backups and SQLite's logs.
     paths = [path for file in files for path in file.parent.glob(f"{escape(file.name)}*")]
     return {os.path.realpath(path) for path in (*paths, indexes_folder())}

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ponder.agents.config.kept_facts import KeptFacts
 from ponder.agents.config.load import Config, load_config
 from ponder.agents.config.preferences import Preferences
+from ponder.agents.config.roles import ROLES, Roles
 from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.models.gateway import Gateway
@@ -136,8 +137,9 @@ class Workspace:
 
     @property
     def needs_model_choice(self) -> bool:
-        """Whether the user has yet to agree to fetching it."""
-        return self.built_in_to_fetch is not None and self.preferences.built_in != "standard"
+        """Whether nothing could answer, and the user has yet to choose what should."""
+        has_chosen = self.preferences.built_in == "standard" or self.picked.keys() & ROLES
+        return self.built_in_to_fetch is not None and not has_chosen
 
     def take_news(self) -> str | None:
         """What someone who had chosen SmolLM2 is told, once."""
@@ -147,12 +149,23 @@ class Workspace:
 
     def pick_model(self, role: str, model: Model | None) -> None:
         """Give a role this model, now and from now on. None gives it back to the config."""
-        model = model and model.model_copy(update={"fallbacks": []})
-        self.picked.pop(role, None)
-        self.picked.update({role: model} if model else {})
-        self.preferences.pick(self._config_file, role, model)
-        config = self._load(self._model, picked=self.picked)
-        self.config = self._sharing_servers(config)
+        self._pick({role: model and model.model_copy(update={"fallbacks": []})})
+
+    def pick_ladder(self, ladder: Roles) -> None:
+        """Nothing is pinned if ponder would choose these anyway, so that newer defaults apply."""
+        self._pick(dict.fromkeys(ROLES))
+        if self.config.lineup.all_roles() != ladder.all_roles():
+            self._pick(ladder.all_roles())
+
+    def reload(self) -> None:
+        self.config = self._sharing_servers(self._load(self._model, picked=self.picked))
+
+    def _pick(self, picks: Mapping[str, Model | None]) -> None:
+        for role, model in picks.items():
+            self.picked.pop(role, None)
+            self.picked.update({role: model} if model else {})
+            self.preferences.pick(self._config_file, role, model)
+        self.reload()
         self.preferences.write()
 
     def _sharing_servers(self, config: Config) -> Config:

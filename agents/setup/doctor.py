@@ -1,4 +1,4 @@
-"""Tries what a config names, and says what is wrong and how to mend it."""
+"""Tries what a config names, or a new key, and says what is wrong and how to mend it."""
 
 import asyncio
 import shutil
@@ -12,17 +12,20 @@ from typing import Literal
 from pydantic import Field
 
 from ponder.agents.errors import Failure
+from ponder.agents.files.saved_keys import PASTED
 from ponder.agents.models.calls import Quote, Request, Spent
 from ponder.agents.models.discovery.offered import offered_beside
 from ponder.agents.models.gateway import Gateway
-from ponder.agents.models.gateway.faults import Fault, NotFound, Remedy, Stall
+from ponder.agents.models.gateway.faults import Fault, NotFound, OutOfTokens, Remedy, Stall
 from ponder.agents.models.local.catalog import download_of, file_of
 from ponder.agents.models.messages import system, user
 from ponder.agents.models.profile import profile_of
+from ponder.agents.models.providers import PROVIDERS
 from ponder.agents.models.settings import Model
 from ponder.agents.models.structured import Shape, Unusable, instructions, parse, schema_of
-from ponder.agents.runtime.budget import Budget, cause_of
+from ponder.agents.runtime.budget import Budget, BudgetLimits, cause_of
 from ponder.agents.runtime.replies import Suspended
+from ponder.agents.runtime.reservation import LedgerLike, Tab
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.text.format import plural
 from ponder.agents.tools.mcp.server import McpServer
@@ -56,6 +59,35 @@ def distinct(models: Mapping[str, Model]) -> dict[str, Model]:
         same = (each.identity, each.api_key_env, each.api_version, each.price)
         names.setdefault(same, []).append(name)
     return {", ".join(group): models[group[0]] for group in names.values()}
+
+
+def budget_for_trials(limits: BudgetLimits, ledger: LedgerLike) -> Budget:
+    """No turn's or session's limit bears on these calls, but the day's and the month's do."""
+    periods = limits.model_dump(include={"daily_usd", "monthly_usd"})
+    return Budget(BudgetLimits(**periods), ledger, "doctor", Tab(), Tab())
+
+
+async def try_key(
+    gateway: Gateway, limits: BudgetLimits, ledger: LedgerLike, variable: str
+) -> None:
+    """Ask a provider's cheapest model for a few tokens with the pasted key, or raise `Failure`.
+
+    A listing would cost nothing, but would not show that the account is out of credit.
+    """
+    provider = PROVIDERS[variable]
+    model = Model(model=provider.models[0], api_key_env=PASTED, max_retries=0, timeout=_PATIENCE)
+    request = Request(messages=[user(QUESTION)], max_tokens=16)
+    try:
+        await gateway.complete(model, request, _Meter(budget_for_trials(limits, ledger)))
+    except OutOfTokens:
+        pass  # It spent them on thinking.
+    except Suspended as suspended:
+        raise Failure(f"The key was not tried. {cause_of(suspended.question)}") from None
+    except Failure as failure:
+        if PASTED not in failure.problem.cure:
+            raise
+        cure = f"Copy the whole key afresh from {provider.name}, or make a new one there."
+        raise Failure(failure.problem.cause, cure) from None
 
 
 async def check_model(

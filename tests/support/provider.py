@@ -132,6 +132,9 @@ class Provider(ThreadingHTTPServer):
         """A function from a request to a reply, or to None for the next scripted one."""
         self.otherwise = lambda request: Refuse(418, "nothing was scripted")
         self.pages = {}
+        self.listings = []
+        self.listing_key = None
+        """If it is set, a page is served only to its bearer."""
         self.hung_up = threading.Event()
         self.closing = False
         self._scripts = defaultdict(deque)

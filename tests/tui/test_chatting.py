@@ -259,7 +259,8 @@ async def test_a_failed_download_is_reported_and_the_choice_is_kept(
     monkeypatch.setenv("HF_ENDPOINT", provider.url)
     (home / "config.toml").unlink()
     async with app() as user:
-        await user.press("enter")
+        await user.see("Use the built-in")
+        await user.press("up", "enter")
         await user.see("SmolLM3-3B could not be fetched")
     async with app() as user:  # It is tried again, and nothing is asked.
         await user.see("SmolLM3-3B could not be fetched")
@@ -272,10 +273,9 @@ async def test_whoever_chose_smollm2_is_told_and_a_stray_enter_fetches_nothing(
     (home / "config.toml").unlink()
     (home / "preferences.json").write_text('{"built_in": "small"}')
     async with app() as user:
-        await user.see("has replaced SmolLM2", "Fetch the built-in model?")
+        await user.see("has replaced SmolLM2", "Use the built-in")
         await user.press("enter")
-        await user.say("Hi")
-        await user.see("Download SmolLM3-3B")
+        await user.see("API key")
     assert json.loads((home / "preferences.json").read_text()) == {}
 
 

@@ -25,7 +25,7 @@ async def test_empty(app, size, snapshot):
 async def test_empty_on_the_built_in_models(app, home, size, snapshot):
     (home / "config.toml").unlink()
     async with app(size) as user:
-        await user.see("Fetch the built-in model?", "1.9 GB")
+        await user.see("Which models should answer?", "1.9 GB")
         await user.press("escape")
         await user.see("The agents")
         assert user.screen == snapshot

@@ -102,16 +102,16 @@ async def test_a_roles_model_is_picked_from_what_its_endpoint_offers(app, provid
     provider.pages["/v1/models"] = {"data": [{"id": "middle"}, {"id": "brand-new"}]}
     async with app((80, 24)) as user:
         await user.say("/models")
-        await user.press("down", "enter")
+        await user.press("down", "down", "enter")
         await user.see("openai/brand-new")
         await user.press(*"brand", "enter")
     async with app((80, 24)) as user:
         assert user.screen == snapshot
         await user.ask("Hi")
         await user.say("/models")
-        await user.press("down", "enter")
+        await user.press("down", "down", "enter")
         await user.see("The model for intermediate")
-        await user.press(*"undo", "enter")
+        await user.press(*"undo", "enter", "enter")
         await user.ask("Hi")
     assert provider.models_called == ["brand-new", "middle"]
 

@@ -38,9 +38,9 @@ def theme(chat: Chat, name: str = "") -> None:
         chat.show(picker.add_class("aside"), leave_picker)
 
 
-@group.action("Change a role's model", "", "/models", also="model")
+@group.action("Add a key or a server, or change a role's model", "", "/models", also="model")
 def models(chat: Chat) -> None:
-    choose_models(chat)
+    chat.app.run_worker(choose_models(chat), group="models", exclusive=True)
 
 
 @group.action("Set how hard the models think in this session", "", "/effort [LEVEL]")

@@ -12,7 +12,7 @@ from ponder.tui.rendering.styles import Line, Styles, indent, plain, wrap
 from ponder.tui.state import FolderOffer
 
 _WHAT_IT_IS = "The chat that checks its answers."
-SMALL_MODELS = "The built-in model knows few facts. For a better one, set a key, or see /models."
+SMALL_MODELS = "The built-in model knows few facts. /models takes a key for a better one."
 
 
 def render_welcome(

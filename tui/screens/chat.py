@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.events import ScreenResume
 from textual.widgets import Input
 
-from ponder.tui.actions.models import offer_built_in_model
+from ponder.tui.actions.models import fetch_built_in_model, offer_models
 from ponder.tui.actions.reading import put_on_clipboard
 from ponder.tui.chat import Chat
 from ponder.tui.completion import Suggestion, suggestions
@@ -33,9 +33,11 @@ class ChatScreen(HeldScreen, Backdrop, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self._chat.start()
-        if news := self._chat.workspace.take_news():
+        self._chat.turns.before_a_message = lambda: offer_models(self._chat)
+        offer_models(self._chat)
+        if not self._chat.state.preparing and (news := self._chat.workspace.take_news()):
             self.notify(news, timeout=20, markup=False)
-        offer_built_in_model(self._chat, is_unexpected=bool(news))
+        fetch_built_in_model(self._chat)
 
     def on_screen_resume(self, resume: ScreenResume) -> None:
         """At launch, its widgets have just been styled."""

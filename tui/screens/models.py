@@ -1,45 +1,57 @@
-"""The dialogs about models: whether to fetch the built-in one, and how to bring others."""
+"""The dialogs about models: the first screen, the ladder, and a wait for a server."""
 
-import os
+import asyncio
+from collections.abc import Mapping
+from typing import Any
 
-from ponder.agents.config.load import Config
-from ponder.agents.config.roles import CHECKER, PROVIDERS, ROLES
+from textual.app import ComposeResult
+from textual.events import Paste
+from textual.widgets import Static
+
 from ponder.agents.models.local.catalog import SMOLLM3
-from ponder.agents.models.settings import Model
+from ponder.tui.rendering.styles import plain
+from ponder.tui.screens.dialog import Dialog
 from ponder.tui.screens.picker import Picker
 
-DOWNLOAD, _NOT_NOW = "Download", "Not now"
+KEY, SERVER, OLLAMA, BUILT_IN = "Paste a key", "Use a server", "Use Ollama", "Use the built-in"
+SOURCES = {
+    KEY: "OpenAI, Anthropic, Gemini or OpenRouter",
+    SERVER: "LM Studio, llama.cpp, vLLM or any address",
+    OLLAMA: "the models that it has pulled",
+    BUILT_IN: f"{SMOLLM3.model.label}, which is slow and needs 4 GB of memory. "
+    f"From huggingface.co: {SMOLLM3.download_text}",
+}
+USUAL_SERVERS = {
+    "http://localhost:1234/v1": "LM Studio",
+    "http://localhost:8080/v1": "llama.cpp",
+    "http://localhost:8000/v1": "vLLM",
+}
 
 
-def download_picker(config: Config, is_unexpected: bool) -> Picker:
-    """Where the user does not expect it, a stray Enter must not start the download."""
-    intro = (
-        f"{config.lineup.note} With no API key, ponder runs {SMOLLM3.model.label} on this machine, "
-        "fetched once from huggingface.co. It needs 4 GB of memory, is slow without a GPU, and "
-        "knows few facts.\n\n"
-        f"For better models, start ponder with one of {', '.join(PROVIDERS)} set, run Ollama, or "
-        f"name models in {config.path}."
-    )
-    choices = {DOWNLOAD: SMOLLM3.download_text, _NOT_NOW: "your first question will ask again"}
-    current = _NOT_NOW if is_unexpected else DOWNLOAD
-    return Picker("Fetch the built-in model?", choices, current, intro.strip())
+class ModelsMenu(Picker):
+    """Its rows end in the sources. A paste chooses `KEY`, and is kept for the next dialog."""
+
+    pasted = ""
+
+    def __init__(self, title: str, rows: Mapping[str, str], intro: str) -> None:
+        super().__init__(title, {**rows, **SOURCES}, intro=intro.strip())
+        self.add_class("broad")
+
+    def on_paste(self, paste: Paste) -> None:
+        self.pasted = paste.text.strip()
+        self.dismiss(KEY)
 
 
-def role_picker(config: Config) -> Picker:
-    choices = {role: config.team.models[role].model for role in ROLES}
-    checker = config.team.models.get(config.team.checker or "")
-    choices[CHECKER] = checker.model if checker else "none; another vendor's catches more mistakes"
-    return Picker("Change the model of", choices, intro=f"The config is {config.path}")
+class Wait(Dialog[None]):
+    """It keeps keys from the prompt until the work has ended."""
 
+    def __init__(self, doing: str, work: asyncio.Future[Any]) -> None:
+        super().__init__()
+        self._doing, self._work = doing, work
 
-def models_on_offer(config: Config) -> dict[str, tuple[Model, str]]:
-    """What can be picked without asking any server, each with where it comes from."""
-    offers = [(SMOLLM3.model, "built in")]
-    for variable, names in PROVIDERS.items():
-        if os.environ.get(variable):
-            offers[:0] = [(Model(model=name, api_key_env=variable), variable) for name in names]
-    offers[:0] = [(model, f"now {name}") for name, model in config.team.models.items()]
-    unique: dict[str, tuple[Model, str]] = {}
-    for model, origin in offers:
-        unique.setdefault(model.model, (model, origin))
-    return unique
+    def compose(self) -> ComposeResult:
+        yield (text := Static(plain(f"{self._doing}…"), classes="dialog"))
+        text.border_subtitle = "esc cancel"
+
+    def on_mount(self) -> None:
+        self._work.add_done_callback(lambda _: self.dismiss())

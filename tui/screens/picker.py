@@ -55,7 +55,8 @@ class Picker(Dialog[str]):
                 yield Static(plain(self._intro))
             if self._typing:
                 self._options.can_focus = False
-                yield Input(placeholder="Type to search", compact=True)
+                hint = "Type to search" + ", or to give another" * (self._typing == "adds")
+                yield Input(placeholder=hint, compact=True)
             yield self._options
 
     def on_mount(self) -> None:

@@ -11,17 +11,18 @@ from ponder.tui.screens.dialog import Dialog
 
 
 class TextDialog(Dialog[str]):
-    def __init__(self, title: str, intro: str, value: str = "") -> None:
+    def __init__(self, title: str, intro: str, value: str = "", is_secret: bool = False) -> None:
         super().__init__()
         self._heading = title
         self._intro = intro
         self._value = printable(value)
+        self._is_secret = is_secret
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as dialog:
             dialog.border_title, dialog.border_subtitle = plain(self._heading), "enter · esc cancel"
             yield Static(plain(self._intro))
-            yield Input(self._value, compact=True)
+            yield Input(self._value, password=self._is_secret, compact=True)
 
     def on_input_submitted(self, submitted: Input.Submitted) -> None:
         self.dismiss(submitted.value.strip())

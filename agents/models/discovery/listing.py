@@ -10,14 +10,24 @@ from ponder.agents.errors import Failure
 _MAX_LISTING_BYTES = 20_000_000
 
 
-def read_listing(url: str, field: str, key: str | None, patience: float) -> list[dict[str, Any]]:
+class KeyRefused(Failure):
+    """The server wants a key, or another one."""
+
+
+def bearer(key: str | None) -> dict[str, str]:
+    return {"Authorization": f"Bearer {key}"} if key else {}
+
+
+def read_listing(
+    url: str, field: str, headers: dict[str, str], patience: float
+) -> list[dict[str, Any]]:
     """Return the entries under `field` of the JSON at `url`. Blocks, and may raise `Failure`."""
     try:
-        entries = json.loads(_get(url, key, patience))[field]
+        entries = json.loads(_get(url, headers, patience))[field]
     except (ValueError, LookupError, TypeError, RecursionError):
         entries = None
     if not isinstance(entries, list):
-        raise Failure(f"{url} did not send a list of models.", "Check the model's api_base.")
+        raise Failure(f"{url} did not send a list of models.", "Check the address.")
     return [entry for entry in entries if isinstance(entry, dict)]
 
 
@@ -25,12 +35,10 @@ def too_slow(url: str, patience: float) -> Failure:
     return Failure(f"{url} did not answer within {patience:g} s.", "Check the server, then retry.")
 
 
-def _get(url: str, key: str | None, patience: float) -> bytes:
+def _get(url: str, headers: dict[str, str], patience: float) -> bytes:
     import httpx2  # Slow to import, and most launches do not need it.
 
-    headers = {"User-Agent": "ponder", "Accept-Encoding": "identity"}
-    if key:
-        headers["Authorization"] = f"Bearer {key}"
+    headers = headers | {"User-Agent": "ponder", "Accept-Encoding": "identity"}
     # httpx2's timeout is for each read, so it would let a server trickle for ever.
     deadline = time.monotonic() + patience
     body = bytearray()
@@ -79,7 +87,7 @@ def proxy_for(url: str) -> str | None:
 
 def _refusal(url: str, status: int) -> Failure:
     if status in (401, 403):
-        return Failure(f"{url} did not accept the API key.", "Check the model's api_key_env.")
+        return KeyRefused(f"{url} did not accept the API key.", "Check the key.")
     if 300 <= status < 400:
-        return Failure(f"{url} redirects elsewhere.", "Set api_base to the final address.")
-    return Failure(f"{url} lists no models (HTTP {status}).", "Check the model's api_base.")
+        return Failure(f"{url} redirects elsewhere.", "Give the final address.")
+    return Failure(f"{url} lists no models (HTTP {status}).", "Check the address.")

@@ -5,16 +5,18 @@ import os
 import re
 from functools import partial
 
+from ponder.agents.files.saved_keys import key_named
 from ponder.agents.models.address import base_of, protocol_of
 from ponder.agents.models.credentials import NO_KEY, key_of
 from ponder.agents.models.discovery import ollama
-from ponder.agents.models.discovery.listing import read_listing, too_slow
+from ponder.agents.models.discovery.listing import bearer, read_listing, too_slow
+from ponder.agents.models.providers import PROVIDERS
 from ponder.agents.models.settings import Model
 from ponder.agents.text.clean import printable
 
-_PATIENCE = 4.0
-# These providers do not list models as OpenAI does, or list names that cannot be called.
-_NOT_OPENAI = ("anthropic", "azure", "bedrock", "cohere", "cohere_chat", "gemini", "vertex_ai")
+_PATIENCE = 8.0
+# These providers do not list their models, or list names that cannot be called.
+_UNLISTED = ("azure", "bedrock", "cohere", "cohere_chat", "local", "vertex_ai")
 # OpenAI's list does not say what a model is for, so that is judged by its name.
 _NOT_FOR_CHAT = re.compile(
     r"embed|rerank|whisper|transcribe|moderation|dall-e|gpt-image|realtime|\b(tts|bge|sora)\b",
@@ -28,11 +30,11 @@ async def offered_beside(model: Model) -> list[Model]:
     Each has `model`'s address, key and concurrency. Raises `Failure` if the listing fails.
     """
     provider = protocol_of(model)
-    address = base_of(model)
+    address = base_of(model) or _providers_address(model)
     if model.is_ollama:
         address = ollama.address_of(model)
         list_names = ollama.chat_models
-    elif address and not model.is_local and provider not in _NOT_OPENAI:
+    elif address and provider not in _UNLISTED:
         list_names = partial(_chat_models, provider)
     else:
         return []
@@ -46,8 +48,30 @@ async def offered_beside(model: Model) -> list[Model]:
     return [Model(model=name, **shared) for name in names if name == printable(name)]
 
 
+def _providers_address(model: Model) -> str | None:
+    """None without a key, as the provider would then refuse."""
+    variable = f"{model.model.partition('/')[0].upper()}_API_KEY"
+    if variable not in PROVIDERS or not key_named(model.api_key_env or variable):
+        return None
+    provider = PROVIDERS[variable]
+    address = next(filter(None, map(os.environ.get, provider.address_variables)), provider.address)
+    return base_of(model.model_copy(update={"api_base": address.rstrip("/")}))
+
+
 def _chat_models(provider: str, address: str, key: str | None, patience: float) -> list[str]:
-    ids = (entry.get("id") for entry in read_listing(f"{address}/models", "data", key, patience))
+    if provider == "gemini":
+        url, headers = f"{address}/models?pageSize=1000", {"x-goog-api-key": key or ""}
+        ids: list[object] = [
+            str(entry.get("name", "")).removeprefix("models/")
+            for entry in read_listing(url, "models", headers, patience)
+            if "generateContent" in str(entry.get("supportedGenerationMethods"))
+        ]
+    else:
+        url, headers = f"{address}/models", bearer(key)
+        if provider == "anthropic":
+            url = f"{address}/v1/models?limit=1000"
+            headers = {"x-api-key": key or "", "anthropic-version": "2023-06-01"}
+        ids = [entry.get("id") for entry in read_listing(url, "data", headers, patience)]
     chats = {id for id in ids if id and isinstance(id, str) and not _NOT_FOR_CHAT.search(id)}
     return [f"{provider}/{id}" for id in sorted(chats)]
 
@@ -56,4 +80,4 @@ def _key(model: Model, provider: str) -> str | None:
     """Return the key that calls to this model use, so that the server is shown no other."""
     if (key := key_of(model)) or model.is_ollama:
         return None if key == NO_KEY else key
-    return os.environ.get(f"{provider.upper()}_API_KEY", "").strip() or None
+    return key_named(f"{provider.upper()}_API_KEY")

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from ponder.agents.errors import Failure
 from ponder.agents.models.address import base_of
 from ponder.agents.models.credentials import headers_of, key_of
-from ponder.agents.models.discovery.listing import proxy_for, read_listing
+from ponder.agents.models.discovery.listing import bearer, proxy_for, read_listing
 from ponder.agents.models.settings import Model
 
 _PORT = 11434
@@ -74,7 +74,7 @@ async def ask(model: Model, path: str, body: object = None, patience: float = 5)
     import httpx2
 
     url, key = address_of(model) + path, key_of(model)
-    headers = ({"Authorization": f"Bearer {key}"} if key else {}) | headers_of(model)
+    headers = bearer(key) | headers_of(model)
     with suppress(httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError, ImportError):
         transport = httpx2.AsyncHTTPTransport(verify=url.startswith("https"), proxy=proxy_for(url))
         async with httpx2.AsyncClient(transport=transport, timeout=patience) as client:
@@ -87,7 +87,7 @@ async def ask(model: Model, path: str, body: object = None, patience: float = 5)
 
 def chat_models(address: str, key: str | None, patience: float) -> list[str]:
     """Return the chat models' litellm names, smallest first. Blocks, and may raise `Failure`."""
-    listed = filter(_can_chat, read_listing(f"{address}/api/tags", "models", key, patience))
+    listed = filter(_can_chat, read_listing(f"{address}/api/tags", "models", bearer(key), patience))
     return [f"ollama_chat/{entry['name']}" for entry in sorted(listed, key=_size)]
 
 

@@ -117,7 +117,7 @@ def remote_endpoint(litellm: Any, model: Model) -> Endpoint:
         model,
         _route(model, info),
         base_of(model),
-        key_of(model),
+        key_of(model, info.get("litellm_provider", "")),
         model.context_window or info.get("max_input_tokens"),
         info,
         vision,

@@ -12,6 +12,7 @@ from typing import IO, Any, TypeVar
 
 from ponder.agents import limits
 from ponder.agents.files.contents import read_text
+from ponder.agents.files.saved_keys import key_named
 from ponder.agents.text.api_keys import is_key, without_keys
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.env_references import REFERENCE, expanded, variable
@@ -84,7 +85,7 @@ class Connection:
         if not url.startswith(("http://", "https://")):
             raise ValueError("its url must start with http:// or https://")
         headers = {name: expanded(value).strip() for name, value in settings.headers.items()}
-        if key := settings.api_key_env and variable(settings.api_key_env).strip():
+        if key := (name := settings.api_key_env) and (key_named(name) or variable(name).strip()):
             headers["Authorization"] = f"Bearer {key}"
         hooks = {"response": [self._note_response]}
         http = httpx2.AsyncClient(headers=headers, timeout=None, event_hooks=hooks)

@@ -4,9 +4,10 @@ import pytest
 
 from ponder.agents.config.load import load_config
 from ponder.agents.config.preferences import Preferences
-from ponder.agents.config.roles import PROVIDERS, ROLES
+from ponder.agents.config.roles import ROLES
 from ponder.agents.errors import BadInput
 from ponder.agents.models.gateway import litellm_loader
+from ponder.agents.models.providers import PROVIDERS
 
 
 @pytest.fixture

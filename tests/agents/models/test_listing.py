@@ -8,7 +8,7 @@ import pytest
 
 from ponder.agents.errors import Failure
 from ponder.agents.models.discovery import listing
-from ponder.agents.models.discovery.listing import read_listing
+from ponder.agents.models.discovery.listing import bearer, read_listing
 from tests.support.provider import Provider
 
 ENTRIES = [{"id": "a"}]
@@ -42,28 +42,28 @@ def test_an_endless_list_ends_at_the_size_limit(provider, url, monkeypatch):
     monkeypatch.setattr(listing, "_MAX_LISTING_BYTES", 1000)
     provider.RequestHandlerClass = Endless
     with pytest.raises(Failure, match="did not send a list"):
-        read_listing(url, "data", None, 60)
+        read_listing(url, "data", {}, 60)
 
 
 def test_an_endless_list_ends_at_the_deadline(provider, url, monkeypatch):
     monkeypatch.setattr(listing, "_MAX_LISTING_BYTES", float("inf"))
     provider.RequestHandlerClass = Endless
     with pytest.raises(Failure, match="did not answer within"):
-        read_listing(url, "data", None, 0.1)
+        read_listing(url, "data", {}, 0.1)
 
 
 @pytest.mark.parametrize("stray", ["\n", "é"])
 def test_a_key_that_fits_no_header_is_not_quoted(url, stray):
     key = f"hidden{stray}half"
     with pytest.raises(Failure, match="could not be reached") as raised:
-        read_listing(url, "data", key, 60)
+        read_listing(url, "data", bearer(key), 60)
     assert "hidden" not in "".join(traceback.format_exception(raised.value))
 
 
 @pytest.mark.parametrize("address", ["http://[", "http://127.0.0.1:port", "http://"])
 def test_a_malformed_address_is_a_plain_failure(address):
     with pytest.raises(Failure, match="could not be reached"):
-        read_listing(address, "data", None, 60)
+        read_listing(address, "data", {}, 60)
 
 
 def test_a_proxy_is_used_unless_the_host_is_exempt(url, monkeypatch):
@@ -71,13 +71,13 @@ def test_a_proxy_is_used_unless_the_host_is_exempt(url, monkeypatch):
     try:
         proxy.pages[url] = {"data": [{"id": "by proxy"}]}
         monkeypatch.setenv("http_proxy", proxy.url)
-        assert read_listing(url, "data", None, 60) == [{"id": "by proxy"}]
+        assert read_listing(url, "data", {}, 60) == [{"id": "by proxy"}]
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        assert read_listing(url, "data", None, 60) == ENTRIES
+        assert read_listing(url, "data", {}, 60) == ENTRIES
     finally:
         proxy.close()
 
 
 def test_a_socks_proxy_for_other_programs_does_no_harm(provider, url, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", provider.url.replace("http", "socks5"))
-    assert read_listing(url, "data", None, 60) == ENTRIES
+    assert read_listing(url, "data", {}, 60) == ENTRIES

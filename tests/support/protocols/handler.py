@@ -21,7 +21,11 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        path = self.path.partition("?")[0]
+        path, key = self.path.partition("?")[0], self.server.listing_key
+        self.server.listings.append({"headers": self.headers})
+        if key and self.headers["Authorization"] != f"Bearer {key}":
+            self._whole(401, "{}")
+            return
         self._whole(
             200 if path in self.server.pages else 404, json.dumps(self.server.pages.get(path))
         )
