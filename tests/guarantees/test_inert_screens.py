@@ -54,7 +54,8 @@ async def test_outside_text_is_text_on_every_screen(user):
             check(user)
             await user.type(TEXT)
             check(user)
-            await user.press("escape")
+            while len(user.app.screen_stack) > 1:
+                await user.press("escape")
             chat.layout.prompt.clear()
         for start in ("@", "/agent ", "/theme ", "/attach "):
             await user.type(start)

@@ -95,7 +95,8 @@ class Monkey:
         return await self.send(*f"draft{self.steps}")
 
     async def leave_dialog(self):
-        return await self.send(*["escape"] * (len(self.user.app.screen_stack) - 1))
+        for _ in range(2):  # Esc may lead back to a menu.
+            await self.send(*["escape"] * (len(self.user.app.screen_stack) - 1))
 
     async def interrupt(self):
         """With nothing to stop or clear it would quit, so there is always something typed."""

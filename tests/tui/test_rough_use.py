@@ -141,6 +141,10 @@ async def test_a_monkey_breaks_nothing_and_loses_no_draft(
 ):
     """For a long run: MONKEY_STEPS=20000 MONKEY_SEED=7 make test ARGS="-k monkey"."""
     monkeypatch.setenv("VISUAL", "true")
+    # At random, a source of models would lead to an address that is not this test's.
+    monkeypatch.setattr("ponder.tui.screens.models.SOURCES", {})
+    monkeypatch.delattr("ponder.tui.screens.models.ModelsMenu.on_paste")
+    monkeypatch.setenv("HF_ENDPOINT", provider.url)
     monkey = Monkey(int(os.environ.get("MONKEY_SEED", "0")), provider, configure, start().store)
     await monkey.run(app, int(os.environ.get("MONKEY_STEPS", "400")))
     assert monkey.steps_during_turns > monkey.steps // 4
