@@ -100,10 +100,6 @@ class Material:
         return FileTools(self.index, self.attached)
 
     @cached_property
-    def file_tools(self) -> list[Tool]:
-        return self.files.tools
-
-    @cached_property
     def sandbox(self) -> Tool:
         attached = {each.name: (each.document, each.tables) for each in self.attachments}
         open_files = partial(SandboxFiles, attached, self.folder)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from threading import Event
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput, Declined, Failure
@@ -27,10 +27,10 @@ from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.tool_calls import StepTool, ToolUse, call_unasked
 from ponder.agents.text.clean import both_ends
 from ponder.agents.text.format import listed
-from ponder.agents.tools.arguments import checked, spec_of
 from ponder.agents.tools.excerpts import next_first
 from ponder.agents.tools.files import READ, remark_on_unread
-from ponder.agents.tools.tool import MATERIAL, ToolResult, Values
+from ponder.agents.tools.material_tool import Arguments, material_tool
+from ponder.agents.tools.tool import ToolResult, Values
 
 _ALL_WAS_READ = "All of it was read."
 _HOW_TO_USE = (
@@ -51,7 +51,7 @@ _NEED = re.compile(r"\b(?:overview|throughout|lookup)\b", re.IGNORECASE)
 _LONGEST_REQUEST = 2000  # In characters.
 
 
-class _ReadWhole(BaseModel):
+class _ReadWhole(Arguments):
     """Has long files or a folder read to the end by a cheaper model, and gives its notes.
 
     It costs many calls. Use it for a request about the whole, which search cannot answer.
@@ -60,9 +60,12 @@ class _ReadWhole(BaseModel):
     paths: list[str] = Field([], description="files or folders; by default all")
     focus: str = Field("", description="what to look for throughout; leave out for an overview")
 
+    def label(self) -> str:
+        return f"read all of {listed(self.paths) or 'the material'}"
 
-async def _read_whole(values: Values, step: OpenStep) -> ToolResult:
-    given, material, problems = checked(_ReadWhole, values), step.services.material, list[str]()
+
+async def _read_whole(given: _ReadWhole, step: OpenStep) -> ToolResult:
+    material, problems = step.services.material, list[str]()
 
     def load(cancel: Event) -> list[Document]:
         documents, size = {}, 0
@@ -74,10 +77,7 @@ async def _read_whole(values: Values, step: OpenStep) -> ToolResult:
                     raise BadInput(f"That is more than {limit}. Name fewer files.")
         return list(documents.values())
 
-    try:
-        documents = await in_a_thread(load)
-    except BadInput as error:
-        raise Failure(str(error)) from None
+    documents = await in_a_thread(load)
     for each in documents:
         text, name = each.text, each.source
         for notice in (*masking_notices(text, name), *not_read_notices(text, name)):
@@ -98,17 +98,7 @@ async def _read_whole(values: Values, step: OpenStep) -> ToolResult:
     return ToolResult(f"{lead}\n{reading.notes}{unread}\n\n{_HOW_TO_USE}")
 
 
-def _label(values: Values) -> str:
-    return f"read all of {listed(checked(_ReadWhole, values).paths) or 'the material'}"
-
-
-READ_WHOLE = StepTool(
-    spec_of("read_whole", _ReadWhole),
-    run=_read_whole,
-    reads_only=True,
-    source=MATERIAL,
-    label=_label,
-)
+READ_WHOLE = material_tool("read_whole", _ReadWhole, _read_whole, kind=StepTool)
 
 
 async def measure_room(step: OpenStep) -> None:

@@ -22,7 +22,7 @@ from ponder.agents.runtime.read_whole import READ_WHOLE, measure_room, read_unas
 from ponder.agents.runtime.scope import findings_message
 from ponder.agents.runtime.tool_calls import call_unasked
 from ponder.agents.text.clean import one_line
-from ponder.agents.tools.files import READ, SEARCH
+from ponder.agents.tools.files import SEARCH
 from ponder.agents.tools.pages import page_tools
 from ponder.agents.tools.sandbox import RUN_PYTHON
 from ponder.agents.tools.tool import Tool, Values
@@ -94,8 +94,7 @@ async def _outline_tables(root: OpenStep) -> None:
     with suppress(BadInput):  # A model that reads the file is told the cause.
         material.outlined = await asyncio.to_thread(likely, material.folder)
         for path in material.outlined:
-            read = next(tool for tool in material.file_tools if tool.spec.name == READ)
-            await call_unasked(root, read, {"path": path})
+            await call_unasked(root, material.files.read_tool, {"path": path})
 
 
 async def open_attachments(root: OpenStep) -> None:
@@ -126,7 +125,7 @@ def material_tools(step: OpenStep, model: str) -> list[Tool]:
     # A terse model reads slowly and searches badly, so ponder searches for it.
     if material.is_at_hand and not step.team.profiles[model].terse:
         if material.folder or material.unshown or material.has_large_tables or may_not_fit:
-            tools += [*material.file_tools, READ_WHOLE]
+            tools += [*material.files.tools, READ_WHOLE]
         tools.append(material.sandbox)
     if step.team.models[model].vision is not False and not step.team.profiles[model].terse:
         tools += page_tools(material.folder, material.attached)

@@ -2,19 +2,20 @@
 
 import re
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
 from ponder.agents.material.wrapper import wrap
 from ponder.agents.text.format import plural
+from ponder.agents.tools.material_tool import Arguments
 
 _MOST_CHARACTERS = 24_000
 _MOST_LINES = 2_000
 _WAY_ON = re.compile(r"Go on with first = (\d+)[^\n]*\)\Z")
 
 
-class Range(BaseModel):
+class Range(Arguments):
     first: int = Field(1, description="the first line, or for a document the first page or sheet")
     last: int = Field(0, description="the last line, page or sheet")
     line: int = Field(1, description="the line to start from within that first page or sheet")

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatch
-from functools import partial
+from functools import cached_property, partial
 from threading import Event
 from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
 from ponder.agents.child_process import Cancelled
-from ponder.agents.errors import BadInput, Failure
+from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import NotText
 from ponder.agents.material.access import Access, Entry
 from ponder.agents.material.converter import Converter, in_a_thread
@@ -23,9 +23,9 @@ from ponder.agents.material.tables.table import is_large, outline_of
 from ponder.agents.material.wrapper import safe_name, wrap, wrap_whole
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import listed, plural
-from ponder.agents.tools.arguments import checked, spec_of
 from ponder.agents.tools.excerpts import Range, excerpt_of
-from ponder.agents.tools.tool import MATERIAL, Tool, ToolContext, ToolResult, Values
+from ponder.agents.tools.material_tool import Arguments, material_tool
+from ponder.agents.tools.tool import Tool, ToolContext, ToolResult
 
 SEARCH, READ = "search_files", "read_file"
 _MOST_NAMES = 300
@@ -34,22 +34,28 @@ _MOST_MATCHED_CHARACTERS = 45_000
 _SECONDS_BETWEEN_RECHECKS = 5
 
 
-class _List(BaseModel):
+class _List(Arguments):
     """Lists what is in one of the user's folders."""
 
     path: str = Field("", description="relative to the top folder, which is the default")
     depth: int = Field(1, ge=1, description="more than 1 gives a tree of so many levels")
 
+    def label(self) -> str:
+        return f"list {self.path or 'the folder'}"
 
-class _Search(BaseModel):
+
+class _Search(Arguments):
     """Searches the user's files by keywords, and gives the best passages with their places."""
 
     query: str = Field(min_length=1, description="words that the passage would hold")
     path: str = Field("", description="a folder to search within")
     passages: int = Field(6, ge=1, le=20)
 
+    def label(self) -> str:
+        return f"search “{self.query}”" + (self.path and f" in {self.path}")
 
-class _Grep(BaseModel):
+
+class _Grep(Arguments):
     """Gives every line of the user's files that matches a pattern, with its file and number."""
 
     pattern: str = Field(
@@ -59,6 +65,9 @@ class _Grep(BaseModel):
     glob: str = Field("*", description="which files, such as *.py")
     skip: int = Field(0, ge=0, description="how many matches to skip")
 
+    def label(self) -> str:
+        return f"grep “{self.pattern}”" + (self.path and f" in {self.path}")
+
 
 class _Read(Range):
     """Reads one of the user's files: text, code or a document such as a PDF.
@@ -67,6 +76,10 @@ class _Read(Range):
     """
 
     path: str
+
+    def label(self) -> str:
+        is_a_part = self.last or self.first > 1
+        return f"read {self.path}" + (f" {self.first}-{self.last or ''}" if is_a_part else "")
 
 
 class FileTools:
@@ -80,18 +93,16 @@ class FileTools:
 
     def search_tool(self, earlier: str = "") -> Tool:
         """For a query that is the user's own words, give what was said `earlier`."""
-        label = partial(_search_label, "search", "query")
-        return self._tool(SEARCH, _Search, partial(self._search, earlier), label)
+        return _tool(SEARCH, _Search, partial(self._search, earlier))
 
-    @property
+    @cached_property
+    def read_tool(self) -> Tool:
+        return _tool(READ, _Read, self._read)
+
+    @cached_property
     def tools(self) -> list[Tool]:
-        tools = [
-            self.search_tool(),
-            self._tool(READ, _Read, self._read, _read_label),
-            self._tool("grep_files", _Grep, self._grep, partial(_search_label, "grep", "pattern")),
-            self._tool("list_files", _List, self._list, _list_label),
-        ]
-        return tools if self._folder else tools[:-1]
+        tools = [self.search_tool(), self.read_tool, _tool("grep_files", _Grep, self._grep)]
+        return [*tools, _tool("list_files", _List, self._list)] if self._folder else tools
 
     def documents(
         self, path: str, unread: list[str], cancel: Event, glob: str = "*"
@@ -123,23 +134,6 @@ class FileTools:
                     continue
                 except BadInput as error:
                     unread.append(str(error))
-
-    def _tool(
-        self,
-        name: str,
-        arguments: type[BaseModel],
-        work: Callable[[Any, ToolContext, Event], str],
-        label: Callable[[Values], str],
-    ) -> Tool:
-        async def run(values: Values, context: ToolContext) -> ToolResult:
-            given = checked(arguments, values)
-            try:
-                return ToolResult(await in_a_thread(partial(work, given, context)))
-            except BadInput as error:
-                raise Failure(str(error)) from None
-
-        spec = spec_of(name, arguments)
-        return Tool(spec, run, True, masks_for_itself=True, source=MATERIAL, label=label)
 
     def _list(self, given: _List, context: ToolContext, cancel: Event) -> str:
         assert self._folder is not None
@@ -223,6 +217,15 @@ class FileTools:
         return self._folder.read(path)
 
 
+def _tool(
+    name: str, arguments: type[Arguments], work: Callable[[Any, ToolContext, Event], str]
+) -> Tool:
+    async def run(given: Arguments, context: ToolContext) -> ToolResult:
+        return ToolResult(await in_a_thread(partial(work, given, context)))
+
+    return material_tool(name, arguments, run, masks_for_itself=True)
+
+
 def _fits(name: str, glob: str) -> bool:
     """As `*` crosses folders, `**/` adds nothing."""
     glob = glob.replace("**/", "*")
@@ -243,17 +246,3 @@ def remark_on_unread(lead: str, problems: Sequence[str], notice: Callable[[str],
     causes = [one_line(problem).partition(". ")[0].rstrip(".") for problem in problems]
     notice(remark := f"{lead}: {listed(causes, separator='; ')}.")
     return f"\n\n({safe_name(remark)})"
-
-
-def _search_label(verb: str, key: str, values: Values) -> str:
-    within = f" in {values['path']}" if values.get("path") else ""
-    return f"{verb} “{values.get(key, '')}”{within}"
-
-
-def _read_label(values: Values) -> str:
-    first, last = values.get("first") or 1, values.get("last") or ""
-    return f"read {values.get('path', '')}" + (f" {first}-{last}" if last or first != 1 else "")
-
-
-def _list_label(values: Values) -> str:
-    return f"list {values.get('path') or 'the folder'}"

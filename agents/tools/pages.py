@@ -6,9 +6,9 @@ from hashlib import sha256
 from pathlib import Path
 from threading import Event
 
-from pydantic import BaseModel, Field
+from pydantic import Field
 
-from ponder.agents.errors import BadInput, Failure
+from ponder.agents.errors import BadInput
 from ponder.agents.material.access import Access
 from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.document import Document
@@ -16,31 +16,29 @@ from ponder.agents.material.folder import Folder
 from ponder.agents.material.loading import read_regular_file
 from ponder.agents.material.masking import masks_in
 from ponder.agents.material.wrapper import safe_name
-from ponder.agents.tools.arguments import checked, spec_of
-from ponder.agents.tools.tool import MATERIAL, ResultWithImages, Tool, ToolContext, Values
+from ponder.agents.tools.material_tool import Arguments, material_tool
+from ponder.agents.tools.tool import ResultWithImages, Tool, ToolContext
 
 
-class _View(BaseModel):
+class _View(Arguments):
     """Shows a page of a PDF as an image. Use it for scans, charts and pictures."""
 
     path: str
     page: int = Field(ge=1)
+
+    def label(self) -> str:
+        return f"view {self.path} page {self.page}"
 
 
 def page_tools(folder: Folder | None, attached: Sequence[Document]) -> list[Tool]:
     """None, unless there may be a PDF to show."""
     pdfs = {each.source: each for each in attached if each.digest}
 
-    async def run(values: Values, context: ToolContext) -> ResultWithImages:
-        given = checked(_View, values)
-        try:
-            image = await in_a_thread(partial(_image, given, pdfs.get(given.path), folder))
-        except BadInput as error:
-            raise Failure(str(error)) from None
+    async def view(given: _View, context: ToolContext) -> ResultWithImages:
+        image = await in_a_thread(partial(_image, given, pdfs.get(given.path), folder))
         return ResultWithImages(f"Page {given.page} of {safe_name(given.path)}.", images=(image,))
 
-    tool = Tool(spec_of("view_page", _View), run, True, source=MATERIAL, label=_label)
-    return [tool] if folder or pdfs else []
+    return [material_tool("view_page", _View, view)] if folder or pdfs else []
 
 
 def _image(given: _View, document: Document | None, folder: Folder | None, cancel: Event) -> str:
@@ -58,7 +56,3 @@ def _image(given: _View, document: Document | None, folder: Folder | None, cance
         if sha256(data).hexdigest() != document.digest:
             raise BadInput(f"{name}: has changed since it was read. Attach it again.")
         return converter.page_image(data, given.page, name)
-
-
-def _label(values: Values) -> str:
-    return f"view {values.get('path', '')} page {values.get('page', '')}"
