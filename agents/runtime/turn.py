@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ponder.agents.models.calls import Completion, Request, ToolSpec
-from ponder.agents.models.messages import Message, assistant, user
+from ponder.agents.errors import Failure
+from ponder.agents.models import structured
+from ponder.agents.models.calls import Completion, Request
+from ponder.agents.models.messages import Message, Volatile, assistant, system, user
 from ponder.agents.models.settings import Effort
-from ponder.agents.models.structured import ShapeT
+from ponder.agents.models.structured import ShapeT, Unusable
 from ponder.agents.runtime import events
 from ponder.agents.runtime.generation import generate
 from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.replies import Reply
+from ponder.agents.runtime.scope import findings_message
 from ponder.agents.runtime.step import AGENT, QUESTION
-from ponder.agents.runtime.structured_call import call_for_shape
 
 
 class Turn(OpenStep):
@@ -25,24 +27,16 @@ class Turn(OpenStep):
         *,
         logprobs: bool = False,
         max_tokens: int | None = None,
-        tools: Sequence[ToolSpec] = (),
         sample: int | None = None,
         use_tools: bool = True,
     ) -> Completion:
-        """Get a reply in plain text, which becomes this step's text as it streams.
-
-        The model may first use the agent's tools. Calls of the given `tools` are only returned.
-        """
+        """Get a reply in plain text, which becomes this step's text as it streams."""
         if max_tokens is not None:
             self.think_less(model, "off")  # Thinking would use the tokens up.
         request = Request(
-            messages=messages,
-            logprobs=logprobs,
-            max_tokens=max_tokens,
-            tools=tuple(tools),
-            sample=sample,
+            messages=messages, logprobs=logprobs, max_tokens=max_tokens, sample=sample
         )
-        return (await generate(self, model, request, use_tools=use_tools and not tools)).completion
+        return (await generate(self, model, request, use_tools=use_tools)).completion
 
     async def call_for(
         self,
@@ -59,9 +53,28 @@ class Turn(OpenStep):
         With `shares_its_start`, the shape is asked for in words at the end, so that calls for
         other shapes can read the same messages from a prompt cache.
         """
-        return await call_for_shape(
-            self, shape, model, messages, show or False, use_tools, shares_its_start
-        )
+        told = [message for message in messages if message.role == "system"]
+        talk, form = messages[len(told) :], structured.instructions(shape)
+        messages = [*told, *system(Volatile(form) if shares_its_start else form), *talk]
+        # A provider puts the schema before all else, so calls that share a start can have none.
+        schema = None if shares_its_start else structured.schema_of(shape)
+        places = []
+        for _ in range(2):
+            request = Request(messages=messages, json_schema=schema)
+            said = await generate(self, model, request, show=show or False, use_tools=use_tools)
+            completion = said.completion
+            places.append(self.effects.last_place)
+            try:
+                return structured.parse(completion, shape)
+            except Unusable as unusable:
+                fault = unusable
+            self.report(text="", details={"Unusable reply": f"{fault}\n\n{completion.text}"})
+            found = findings_message([use.finding for use in said.uses])
+            messages = [*messages, *found, assistant(completion.text)]
+            messages.append(user(structured.correction(fault)))
+            schema, use_tools = structured.schema_of(shape), False
+        cause = f"{completion.model} gave an unusable reply twice ({fault})."
+        raise Failure(cause, "Retry, or use a model that can write JSON.", places)
 
     async def delegate(
         self,
