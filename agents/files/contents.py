@@ -1,6 +1,8 @@
 """Reading a file as bytes or as text, and writing one so that it is never half there."""
 
+import base64
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +11,12 @@ from ponder.agents.errors import BadInput
 from ponder.agents.text.clean import decode, with_plain_newlines
 
 _ARCHIVES = ("zip", "tar", "gz", "bz2", "xz", "zst", "7z", "rar")
+_IMAGE_STARTS = {
+    "png": rb"\x89PNG",
+    "jpeg": rb"\xff\xd8\xff",
+    "gif": rb"GIF8[79]a",
+    "webp": rb"(?s)RIFF.{4}WEBP",
+}
 
 
 class NotText(BadInput):
@@ -21,9 +29,21 @@ def read_bytes(path: Path, limit: int) -> bytes:
             data = file.read(limit + 1)
     except (OSError, ValueError) as error:
         raise BadInput(f"{path}: cannot be read ({getattr(error, 'strerror', error)}).") from None
-    if len(data) > limit:
-        raise BadInput(f"{path}: is larger than {limit // limits.MB} MB, which is the limit.")
+    check_size(len(data), str(path), limit)
     return data
+
+
+def check_size(size: int, source: str, limit: int) -> None:
+    if size > limit:
+        raise BadInput(f"{source}: is larger than {limit // limits.MB} MB, which is the limit.")
+
+
+def image_address(data: bytes) -> str | None:
+    """The `data:` address, if the bytes are an image of a type that models take."""
+    for kind, start in _IMAGE_STARTS.items():
+        if re.match(start, data):
+            return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    return None
 
 
 def read_text(path: Path, limit: int = limits.DATA_BYTES) -> str:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.files.contents import text_of
+from ponder.agents.files.contents import check_size, text_of
 from ponder.agents.material.converter import Converter
 from ponder.agents.material.document import Document
 from ponder.agents.material.readers import ENCRYPTED, FORMATS, HTML, NOTEBOOK, PDF, RTF, Format
@@ -25,12 +25,6 @@ _OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 _ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16-le")
 
 
-def load_file(path: Path, source: str | None = None) -> Document:
-    """Read any file that the user names. `source` is the name under which it is cited."""
-    source = well_formed(source or path.name)
-    return load_bytes(read_regular_file(path, source), source)
-
-
 def load_bytes(
     data: bytes, source: str, *, html: bool | None = None, converter: Converter | None = None
 ) -> Document:
@@ -38,7 +32,7 @@ def load_bytes(
 
     Pass one `converter` for many documents, to save starting a process for each.
     """
-    _check_size(len(data), source, limits.most_bytes(source))
+    check_size(len(data), source, limits.most_bytes(source))
     if (format := _format_of(data, source, html)) is None:
         text = with_plain_newlines(_text(data, source))
         if len(text) > (most := limits.most_characters(source)):
@@ -77,12 +71,12 @@ def read_regular_file(
         checked = checked or path.stat()
         if not stat.S_ISREG(checked.st_mode):
             raise BadInput(f"{source}: is not a regular file.")
-        _check_size(checked.st_size, source, limit)
+        check_size(checked.st_size, source, limit)
         with open(path, "rb", opener=_open_without_waiting) as file:
             opened = os.fstat(file.fileno())
             if not (os.path.samestat(opened, checked) and stat.S_ISREG(opened.st_mode)):
                 raise BadInput(f"{source}: was replaced while it was being read. Try again.")
-            _check_size(opened.st_size, source, limit)
+            check_size(opened.st_size, source, limit)
             return file.read(opened.st_size or limit)
     except (OSError, ValueError) as error:
         raise BadInput(f"{source}: cannot be read ({getattr(error, 'strerror', error)}).") from None
@@ -90,11 +84,6 @@ def read_regular_file(
 
 def _open_without_waiting(path: str, flags: int) -> int:
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
-
-
-def _check_size(size: int, source: str, limit: int) -> None:
-    if size > limit:
-        raise BadInput(f"{source}: is larger than {limit // limits.MB} MB, which is the limit.")
 
 
 def _text(data: bytes, source: str) -> str:

@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import filetype
-
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
+from ponder.agents.files.contents import image_address
 from ponder.agents.material.access import IGNORED, SECRET, Access, Entry, LeftOut
 from ponder.agents.material.folder import Folder
 from ponder.agents.material.ignore_rules import IgnoreRules
@@ -25,7 +24,6 @@ from ponder.agents.text.format import listed
 
 _WILDCARD = re.compile(r"[*?\[{]")
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-_IMAGE_TYPES = ("png", "jpg", "gif", "webp")
 _ALL_LEFT_OUT = "covers no file that can be attached"
 
 
@@ -180,11 +178,9 @@ def _unfit(folder: Folder, entry: Entry, takes_images: bool) -> str | None:
     if has_document_suffix(entry.name):
         return None
     try:
-        if takes_images:
-            data = read_regular_file(folder.root / entry.real_name, entry.name)
-            if filetype.guess_extension(data) in _IMAGE_TYPES:
-                return None
-        folder.load(entry)
+        path = folder.root / entry.real_name
+        if not (takes_images and image_address(read_regular_file(path, entry.name))):
+            folder.load(entry)
     except BadInput as error:
         return str(error).removeprefix(f"{entry.name}: ").removesuffix(".")
     return None

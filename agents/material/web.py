@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
+from ponder.agents.files.contents import check_size
 from ponder.agents.material import addresses
 from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.document import Document
@@ -130,9 +131,7 @@ async def _get(url: "httpx2.URL", target: "httpx2.URL") -> _Page | str:
         data = bytearray()
         async for chunk in reply.aiter_bytes():  # It decompresses a megabyte at a time.
             data += chunk
-            if len(data) > limits.WEB_PAGE_BYTES:
-                limit = f"{limits.WEB_PAGE_BYTES // limits.MB} MB"
-                raise BadInput(f"{source}: is larger than {limit}, which is the limit.")
+            check_size(len(data), source, limits.WEB_PAGE_BYTES)
         media_type = reply.headers.get("Content-Type", "").partition(";")[0].strip().lower()
         return _Page(source, bytes(data), media_type, reply.charset_encoding)
 

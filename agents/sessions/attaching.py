@@ -1,8 +1,6 @@
 """Reads what the user names for a message: files, globs, folders and web pages."""
 
 import asyncio
-import base64
-import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -12,6 +10,7 @@ from typing import NamedTuple
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
+from ponder.agents.files.contents import image_address
 from ponder.agents.material.converter import Converter, in_a_thread
 from ponder.agents.material.document import Document
 from ponder.agents.material.loading import load_bytes, read_regular_file
@@ -25,12 +24,6 @@ from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
 
-_IMAGES = {
-    "png": rb"\x89PNG",
-    "jpeg": rb"\xff\xd8\xff",
-    "gif": rb"GIF8[79]a",
-    "webp": rb"RIFF.{4}WEBP",
-}
 _LARGEST_DISPLAYED = 2_000_000
 """In characters. Of a larger table only the tidy values are kept, and not how they were written."""
 
@@ -125,13 +118,11 @@ def _read(
     name: str, path: Path, converter: Converter, unmasked: bool, cancel: Event | None
 ) -> Attachment:
     data = read_regular_file(path, name)
-    for kind, start in _IMAGES.items():
-        if re.match(start, data, re.DOTALL):
-            if len(data) > limits.IMAGE_BYTES:
-                limit = f"{limits.IMAGE_BYTES // limits.MB} MB"
-                raise BadInput(f"{name}: is larger than {limit}, the limit for an image.")
-            encoded = base64.b64encode(data).decode()
-            return Attachment(name=name, image=f"data:image/{kind};base64,{encoded}")
+    if image := image_address(data):
+        if len(data) > limits.IMAGE_BYTES:
+            limit = f"{limits.IMAGE_BYTES // limits.MB} MB"
+            raise BadInput(f"{name}: is larger than {limit}, the limit for an image.")
+        return Attachment(name=name, image=image)
     tables = sheet_tables(name, data, unmasked, cancel) if is_workbook(name) else []
     if sum(len(table.text) for table in tables) > _LARGEST_DISPLAYED:
         document = Document.from_pages(name, [table.text for table in tables], "sheet")

@@ -8,9 +8,8 @@ import filetype
 
 from ponder.agents import limits
 from ponder.agents.errors import Failure
+from ponder.agents.files.contents import image_address
 from ponder.agents.tools.tool import ResultWithImages
-
-_IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def read_result(result: Any) -> ResultWithImages:
@@ -50,10 +49,10 @@ def _read_binary(encoded: str, stated_type: str | None, images: list[str]) -> st
     # Providers refuse an image that is not of its stated type, so the bytes decide.
     found_type = filetype.guess_mime(data) if data else None
     label = f"{found_type or stated_type or 'binary data'}, {len(data):,} bytes"
-    if found_type in _IMAGE_TYPES:
+    if image := image_address(data):
         if len(data) > limits.IMAGE_BYTES:
             return f"(Left out: {label}. The limit is {limits.IMAGE_BYTES // limits.MB} MB.)"
-        images.append(f"data:{found_type};base64,{base64.b64encode(data).decode()}")
+        images.append(image)
         return f"(An image: {label}.)"
     text = data.decode(errors="replace")
     is_text = "\0" not in text and "\N{REPLACEMENT CHARACTER}" not in text

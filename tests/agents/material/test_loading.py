@@ -12,7 +12,7 @@ from ponder.agents.child_process import Cancelled
 from ponder.agents.citations.quotes import check_quote
 from ponder.agents.errors import BadInput
 from ponder.agents.material.converter import Converter
-from ponder.agents.material.loading import load_bytes, load_file, read_regular_file
+from ponder.agents.material.loading import load_bytes, read_regular_file
 from tests.support.documents import OLE_SIGNATURE, PICTURE, archive, excel, pdf, powerpoint, word
 
 
@@ -26,9 +26,8 @@ def pages_of(document):
     return [document.excerpt(n, n).text.strip() for n in range(1, document.last + 1)]
 
 
-def test_text_is_read_with_plain_newlines(tmp_path):
-    (tmp_path / "a.txt").write_bytes("é\r\nb".encode("utf-16"))
-    document = load_file(tmp_path / "a.txt")
+def test_text_is_read_with_plain_newlines():
+    document = load_bytes("é\r\nb".encode("utf-16"), "a.txt")
     assert (document.source, document.text) == ("a.txt", "é\nb")
 
 
@@ -134,7 +133,7 @@ def test_a_pipe_a_huge_file_and_a_missing_one_are_refused(tmp_path):
         file.truncate(limits.DOCUMENT_BYTES + 1)
     for name, cause in {"pipe": "not a regular", "huge": "than 50 MB", "no": "No such"}.items():
         with pytest.raises(BadInput, match=cause):
-            load_file(tmp_path / name)
+            read_regular_file(tmp_path / name, name)
 
 
 def test_a_file_that_became_a_link_after_its_check_is_not_read(tmp_path):
