@@ -39,14 +39,14 @@ class Folder:
         access = Access(self.root)
         return [
             f"{child.name}/" if child.is_folder else child.name
-            for child in access.children(self._real_folder(access, path))
+            for child in access.children(self.real_folder(path, access))
             if isinstance(child, Entry)
         ]
 
     def files(self, path: str = "", limit: int | None = None) -> list[str]:
         """The paths of the files at any depth, as for a completer. It opens none of them."""
         access = Access(self.root)
-        found = access.walk(self._real_folder(access, path))
+        found = access.walk(self.real_folder(path, access))
         return list(islice((each.name for each in found if isinstance(each, Entry)), limit))
 
     def read(self, path: str) -> Document:
@@ -74,12 +74,9 @@ class Folder:
             return None
         return None if entry.is_folder else self.load(entry, limits.SETTINGS_BYTES)
 
-    def real_folder(self, path: str) -> str:
+    def real_folder(self, path: str, access: Access | None = None) -> str:
         """The relative path of an allowed folder, with links followed."""
-        return self._real_folder(Access(self.root), path)
-
-    def _real_folder(self, access: Access, path: str) -> str:
-        entry = access.entry(path)
+        entry = (access or Access(self.root)).entry(path)
         if not entry.is_folder:
             raise Refused(path, "is a file, not a folder")
         return entry.real_name

@@ -104,10 +104,8 @@ class Exchange(Record):
 
     @property
     def grants(self) -> set[str]:
-        grant, lasting = (
-            self.question.grant,
-            FOR_THIS_SESSION if self.question.kind == "tool" else YES,
-        )
+        grant = self.question.grant
+        lasting = FOR_THIS_SESSION if self.question.kind == "tool" else YES
         return {grant} if grant and self.answer == lasting else set()
 
 

@@ -14,9 +14,8 @@ def read(data: bytes) -> list[str]:
     files = {item.get("id"): resolved(contents, item.get("href")) for item in book.iter("{*}item")}
     chapters = [files[each.get("idref")] for each in book.iter("{*}itemref")]
     for locks in archive.matching("META-INF/encryption.xml"):  # It may list only fonts.
-        if {resolved("", each.get("URI")) for each in locks.iter("{*}CipherReference")} & {
-            *chapters
-        }:
+        locked = {resolved("", each.get("URI")) for each in locks.iter("{*}CipherReference")}
+        if locked.intersection(chapters):
             raise BadInput("is locked by DRM.")
     check_characters(sum(archive.getinfo(each).file_size for each in chapters))
     # To a parser of HTML, <title/> is never closed.

@@ -55,9 +55,8 @@ def read(data: bytes) -> list[str]:
         if not charset:
             raise BadInput(str(error).strip()) from None
         # A browser takes these names for Windows-1252, which has the euro and curly quotes.
-        text = data.decode(
-            "cp1252" if re.search("8859-1$|latin-?1|ascii", charset) else charset, "replace"
-        )
+        is_western = re.search("8859-1$|latin-?1|ascii", charset)
+        text = data.decode("cp1252" if is_western else charset, "replace")
     return [html_text(text)]
 
 
@@ -138,10 +137,8 @@ def _rows(element: Tag) -> Iterator[list[str]]:
             while covered.get(len(row), 0) > number:
                 row.append("")
             height = _number(cell, "rowspan", 1) or len(cells_by_row)
-            for text in [
-                str(cell["text"]),
-                *[""] * (min(_number(cell, "colspan", 1), _WIDEST_SPAN) - 1),
-            ]:
+            width = min(_number(cell, "colspan", 1), _WIDEST_SPAN)
+            for text in [str(cell["text"]), *[""] * (width - 1)]:
                 covered[len(row)] = number + height
                 row.append(text)
         if len(row) > 5 * _WIDEST_SPAN:
@@ -151,9 +148,8 @@ def _rows(element: Tag) -> Iterator[list[str]]:
 
 def _number_items(element: Tag) -> None:
     items = element.find_all("li", recursive=False)
-    style = (
-        _LIST_STYLES.get(str(element.get("type")), "decimal") if element.name == "ol" else "bullet"
-    )
+    numbering = _LIST_STYLES.get(str(element.get("type")), "decimal")
+    style = numbering if element.name == "ol" else "bullet"
     step = -1 if element.has_attr("reversed") else 1
     number = _number(element, "start", 1 if step > 0 else len(items))
     for item in items:

@@ -13,18 +13,16 @@ _TEXT = "urn:oasis:names:tc:opendocument:xmlns:text:1.0"
 
 def read(data: bytes) -> list[str]:
     archive = Archive(data)
-    if any(
-        each.findall(".//{*}encryption-data") for each in archive.matching("META-INF/manifest.xml")
-    ):
+    manifests = archive.matching("META-INF/manifest.xml")
+    if any(each.findall(".//{*}encryption-data") for each in manifests):
         raise BadInput(ENCRYPTED)
     content, styles = archive.xml("content.xml"), list(archive.matching(r"(content|styles)\.xml"))
     _mark_shifted_spans(content, styles)
     for note in content.findall(".//{*}annotation"):
         _write_comment(note)
     if content.find("{*}body/{*}spreadsheet") is not None:
-        asides = {
-            attribute(each, "name"): _drop_hidden_rows(each) for each in content.iter("{*}table")
-        }
+        sheets = content.iter("{*}table")
+        asides = {attribute(each, "name"): _drop_hidden_rows(each) for each in sheets}
         return displayed_sheets(data, parse(archive.edited(), "ods"), asides)
     if slides := content.findall("{*}body/{*}presentation/{*}page"):
         for slide in slides:
@@ -60,12 +58,8 @@ def _write_comment(note: Element) -> None:
     if parent.tag.startswith(f"{{{_TEXT}}}"):
         note.tag, note.text = f"{{{_TEXT}}}span", text
     else:
-        add(
-            add(parent, "frame/text-box", "")[0] if parent.tag.endswith("}page") else parent,
-            "p",
-            text,
-            _TEXT,
-        )
+        holder = add(parent, "frame/text-box", "")[0] if parent.tag.endswith("}page") else parent
+        add(holder, "p", text, _TEXT)
 
 
 def _drop_hidden_rows(sheet: Element) -> list[str]:

@@ -14,6 +14,7 @@ from ponder.agents.material.readers import ENCRYPTED
 from ponder.agents.material.readers.marks import aside, not_read, tick_box
 from ponder.agents.material.readers.pdf_layout import Box, page_text
 from ponder.agents.material.readers.pdf_lines import upright_lines
+from ponder.agents.text.clean import well_formed
 
 _SMALLEST_PICTURE = 40  # In points. Anything thinner is an icon or a rule.
 _IMAGE_PIXELS = 1568  # Along the longer side.
@@ -29,10 +30,8 @@ def read(data: bytes) -> list[str]:
             lines, turn = upright_lines(page)
             text = page_text(lines, turn, [*_annotations(pdf, page), *_pictures(page, bool(lines))])
             is_drawn = not text and any(page.get_objects())
-            text = text.encode("utf-16", "surrogatepass").decode(
-                "utf-16", "replace"
-            )  # Joins pairs.
-            pages.append(not_read("drawing") if is_drawn else text)
+            # PDFium gives a rare character as a pair of surrogates.
+            pages.append(not_read("drawing") if is_drawn else well_formed(text))
             page.close()
         for number in range(pdf.count_attachments()):
             pages[-1] += "\n" + not_read("attachment", pdf.get_attachment(number).get_name())
@@ -68,10 +67,10 @@ def _pictures(page: Any, has_text: bool) -> Iterator[Box]:
             bounds = holder.get_matrix().on_rect(*bounds)
         left, bottom, right, top = bounds
         if not has_text:
-            yield Box(not_read("scanned page"), bounds, False)
+            yield Box(not_read("scanned page"), bounds)
             return
         if min(right - left, top - bottom) >= _SMALLEST_PICTURE:
-            yield Box(not_read("picture"), bounds, False)
+            yield Box(not_read("picture"), bounds)
 
 
 def _annotations(pdf: Any, page: Any) -> Iterator[Box]:
@@ -81,19 +80,14 @@ def _annotations(pdf: Any, page: Any) -> Iterator[Box]:
         bounds = (area.left, area.bottom, area.right, area.top)
         kind = raw.FPDFAnnot_GetSubtype(annotation)
         is_hidden = raw.FPDFAnnot_GetFlags(annotation) & raw.FPDF_ANNOT_FLAG_HIDDEN
-        if is_hidden or kind in _UNSHOWN:
-            pass
-        elif kind == raw.FPDF_ANNOT_WIDGET:
-            yield Box(_field_value(pdf.formenv, annotation), bounds, True)
-        else:
+        if kind == raw.FPDF_ANNOT_WIDGET and not is_hidden:
+            yield Box(_field_value(pdf.formenv, annotation), bounds, joins_a_line=True)
+        elif kind not in _UNSHOWN and not is_hidden:
             if kind == raw.FPDF_ANNOT_STRIKEOUT:
-                yield Box(
-                    aside("struck out", page.get_textpage().get_text_bounded(*bounds)),
-                    bounds,
-                    False,
-                )
+                struck = page.get_textpage().get_text_bounded(*bounds)
+                yield Box(aside("struck out", struck), bounds)
             text = aside("comment", _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents"))
-            yield Box(text or (not_read(_UNREAD[kind]) if kind in _UNREAD else ""), bounds, False)
+            yield Box(text or (not_read(_UNREAD[kind]) if kind in _UNREAD else ""), bounds)
         raw.FPDFPage_CloseAnnot(annotation)
 
 

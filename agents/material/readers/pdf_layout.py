@@ -22,7 +22,7 @@ class Box(NamedTuple):
 
     text: str
     bounds: tuple[float, float, float, float]
-    joins_a_line: bool
+    joins_a_line: bool = False
 
 
 def page_text(lines: list[Line], turn: complex, boxes: list[Box]) -> str:
@@ -62,11 +62,9 @@ def _cells(words: Line) -> Line:
     cells = [words[0]]
     for before, word in pairwise(words):
         cell = cells[-1]
-        is_apart = (
-            max(word.left - before.right, before.left - word.right) > word.height * _COLUMN_GAP
-        )
+        gap = max(word.left - before.right, before.left - word.right)
         leads = cell.text in "$£€¥☐☒" or (len(cells) == 1 and _BULLET.fullmatch(cell.text))
-        if is_apart and not leads:
+        if gap > word.height * _COLUMN_GAP and not leads:
             cells.append(word)
         else:
             left, right = min(cell.left, word.left), max(cell.right, word.right)

@@ -53,6 +53,7 @@ def _quarter_turns(text: Any, index: int) -> int:
 def _character_lines(text: Any, shown: Sequence[float]) -> Iterator[Line]:
     """PDFium's own line breaks are not kept, as it also puts them around an exponent."""
     handle, box, x, y = text.raw, raw.FS_RECTF(), ctypes.c_double(), ctypes.c_double()
+    x0, y0, x1, y1 = shown
     line: Line = []
     last, gap, turns = None, "\n", 0
     for index in range(text.count_chars()):
@@ -63,12 +64,7 @@ def _character_lines(text: Any, shown: Sequence[float]) -> Iterator[Line]:
         if gap == "\n":
             turns = _quarter_turns(handle, index)
         raw.FPDFText_GetLooseCharBox(handle, index, box)
-        if (
-            box.right < shown[0]
-            or box.top < shown[1]
-            or box.left > shown[2]
-            or box.bottom > shown[3]
-        ):
+        if box.right < x0 or box.top < y0 or box.left > x1 or box.bottom > y1:
             continue  # It is off the page, or cropped away.
         raw.FPDFText_GetCharOrigin(handle, index, x, y)
         if turns:
@@ -110,9 +106,8 @@ def _words(line: Line) -> Iterator[Span]:
             else:
                 main = each
         left, right = min(each.left for each in characters), max(each.right for each in characters)
-        yield Span(
-            "".join(each.text for each in characters), left, right, main.baseline, main.height
-        )
+        word = "".join(each.text for each in characters)
+        yield Span(word, left, right, main.baseline, main.height)
 
 
 def _mend_ligatures(line: Line) -> None:

@@ -98,9 +98,8 @@ class Group(Pattern):
                 transfers = prompts.transfer_tools(choices) if is_trusted else []
 
                 def is_over(latest: list[ToolUse]) -> bool:
-                    return any(use.next_agent for use in latest) or bool(
-                        member.forced(turn.scope.lookup)
-                    )
+                    is_forced = member.forced(turn.scope.lookup) is not None
+                    return is_forced or any(use.next_agent for use in latest)
 
                 reply, uses = await answer_with(
                     step, model, agent.system_message, transfers, is_over
@@ -130,9 +129,7 @@ class Group(Pattern):
         return None
 
     def _by_rule(self, turn: Turn, member: Member, uses: list[ToolUse]) -> str:
-        if uses and member.forced(
-            turn.scope.lookup
-        ):  # Its tools have made a context condition true.
+        if uses and member.forced(turn.scope.lookup):  # Its tools have made a condition true.
             return STAY
         return member.after_work or self.after_work
 

@@ -17,10 +17,8 @@ from ponder.agents.runtime.turn import Turn
 async def results_for(
     step: Turn, draft: Reply, model: str, names: Sequence[str] | None
 ) -> list[CheckResult]:
-    answer, checks = (
-        Answer(text=draft.text, model=model),
-        {**FREE_CHECKS, **step.team.registry.checks},
-    )
+    answer = Answer(text=draft.text, model=model)
+    checks = {**FREE_CHECKS, **step.team.registry.checks}
     sources = await find_sources(step, answer)
     if quoted := [each for each in sources if each.verified]:
         checks[SOURCES] = partial(support, quoted, model)

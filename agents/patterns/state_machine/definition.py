@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -87,7 +88,7 @@ class Definition:
     """Raises `BadInput`, with the file and the name, for a machine that could not run."""
 
     def __init__(self, path: Path, actions: Collection[str]) -> None:
-        self._path = path
+        self._wrong = partial(wrong, path)
         self._actions = actions
         file = validate(_MachineFile, _parse(path), path)
         self.states: dict[str, State] = {}
@@ -97,7 +98,7 @@ class Definition:
         for index, table in enumerate(file.transitions):
             self.transitions += self._transitions(table, f"transitions[{index}] ({table.trigger})")
             if len(self.transitions) > limits.TRANSITIONS:
-                raise wrong(path, "transitions", f"there are more than {limits.TRANSITIONS:,}.")
+                raise self._wrong("transitions", f"there are more than {limits.TRANSITIONS:,}.")
         self.rest_states = [s.name for s in self.states.values() if REST_ACTION in s.on_enter]
         self.first_rest = self._first_rest()
         self._check_paths()
@@ -122,18 +123,16 @@ class Definition:
             name = f"{parent}.{table.name}" if parent else table.name
             where, children = f'state "{name}"', [child.name for child in table.children]
             if name in self.states:
-                raise wrong(self._path, where, "is defined twice.")
+                raise self._wrong(where, "is defined twice.")
             if len(self.states) == limits.STATES:
-                raise wrong(self._path, "states", f"there are more than {limits.STATES}.")
+                raise self._wrong("states", f"there are more than {limits.STATES}.")
             if parent and len(self.lineage(parent)) == limits.STATE_DEPTH:
-                raise wrong(self._path, where, f"is more than {limits.STATE_DEPTH} states deep.")
+                raise self._wrong(where, f"is more than {limits.STATE_DEPTH} states deep.")
             if table.initial is not None and table.initial not in children:
                 advice = suggest(table.initial, children) if children else "It has no children."
-                raise wrong(self._path, where, f'has no child "{table.initial}". {advice}')
+                raise self._wrong(where, f'has no child "{table.initial}". {advice}')
             if children and REST_ACTION in table.on_enter:
-                raise wrong(
-                    self._path, where, f"has children, so {REST_ACTION} belongs on one of them."
-                )
+                raise self._wrong(where, f"has children, so {REST_ACTION} belongs on one of them.")
             self._check_actions([name for name in table.on_enter if name != REST_ACTION], where)
             self._check_actions(table.on_exit, where)
             initial = f"{name}.{table.initial or children[0]}" if children else None
@@ -149,7 +148,7 @@ class Definition:
             try:
                 guards.append(Condition(text))
             except ValueError as error:
-                raise wrong(self._path, where, f'the guard "{text}" {error}.') from None
+                raise self._wrong(where, f'the guard "{text}" {error}.') from None
         everywhere = [state.name for state in self.states.values() if state.parent is None]
         for name in everywhere if table.source == ["*"] else table.source:
             source = self._state_named(name, where)
@@ -171,29 +170,29 @@ class Definition:
         """Sherpa joins nested names with `_`. A dot does as well."""
         joined = {state.replace(".", "_"): state for state in self.states}
         if name not in self.states and name not in joined:
-            raise wrong(self._path, where, f'there is no state "{name}". {suggest(name, joined)}')
+            raise self._wrong(where, f'there is no state "{name}". {suggest(name, joined)}')
         return name if name in self.states else joined[name]
 
     def _check_actions(self, names: Iterable[str], where: str) -> None:
         for name in names:
             if name == REST_ACTION:
-                raise wrong(self._path, where, f"{REST_ACTION} belongs in a state's on_enter.")
+                raise self._wrong(where, f"{REST_ACTION} belongs in a state's on_enter.")
             if name not in self._actions:
                 advice = suggest(name, [REST_ACTION, *self._actions])
-                raise wrong(self._path, where, f'there is no action "{name}". {advice}')
+                raise self._wrong(where, f'there is no action "{name}". {advice}')
 
     def _first_rest(self) -> str:
         if not self.rest_states:
-            raise wrong(
-                self._path, "states", f'none has on_enter = "{REST_ACTION}" to wait for the user.'
+            raise self._wrong(
+                "states", f'none has on_enter = "{REST_ACTION}" to wait for the user.'
             )
         first = self.leaf_of(self.initial)
         starts = [t.dest for t in self.leaving(first) if t.trigger == START and t.dest]
         for state in [first, *map(self.leaf_of, starts)]:
             if state in self.rest_states:
                 return state
-        raise wrong(
-            self._path, "initial", f'"{first}" is not the rest state, and no "{START}" leads there.'
+        raise self._wrong(
+            "initial", f'"{first}" is not the rest state, and no "{START}" leads there.'
         )
 
     def _check_paths(self) -> None:
@@ -211,13 +210,11 @@ class Definition:
 
         first = self.leaf_of(self.initial)
         for leaf in set(leaves) - {first} - reachable(first):
-            raise wrong(self._path, f'state "{leaf}"', "is unreachable: no transition leads to it.")
+            raise self._wrong(f'state "{leaf}"', "is unreachable: no transition leads to it.")
         for leaf in sorted(leaves, key=lambda leaf: bool(onward[leaf])):  # The plainest one first.
             if reachable(leaf).isdisjoint(self.rest_states):
-                raise wrong(
-                    self._path,
-                    f'state "{leaf}"',
-                    "is a dead end: no path leads back to the rest state.",
+                raise self._wrong(
+                    f'state "{leaf}"', "is a dead end: no path leads back to the rest state."
                 )
 
 
