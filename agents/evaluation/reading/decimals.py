@@ -4,12 +4,9 @@ import re
 from collections.abc import Iterable
 
 from ponder.agents.errors import BadInput
+from ponder.agents.material.tables.columns import number_in
 
 _NUMBER = re.compile(r"([-−+]?[$€£]?)(\d[\d.,]*\d)((?:[eE][-+]?\d+)?(?:\s?[^\d\s.,][^\d]*)?)")
-_BY_MARK = {
-    "comma": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?"),
-    "point": re.compile(r"(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?"),
-}
 
 
 def decimal_mark(answers: Iterable[tuple[str, str]]) -> str:
@@ -17,27 +14,29 @@ def decimal_mark(answers: Iterable[tuple[str, str]]) -> str:
 
     0,625 and 2.5 each show it. 1,250 does not, and is refused unless another answer does.
     """
-    shown, unclear = set(), []
+    shown, unclear = set[str](), []
     for place, answer in answers:
-        number = _NUMBER.fullmatch(answer)
-        if number and not number[2].isdecimal():
-            marks = [mark for mark, pattern in _BY_MARK.items() if pattern.fullmatch(number[2])]
-            if len(marks) == 2:
-                unclear.append((place, answer))
-            else:
-                shown.update(marks)
+        readings = _readings(answer)
+        if len(set(readings.values())) == 2:
+            unclear.append((place, answer))
+        elif len(readings) == 1:
+            shown.update(readings)
     if unclear and len(shown) != 1:
         place, answer = unclear[0]
         raise BadInput(
             f'{place} has the answer "{answer}", which is ambiguous: its mark may be for decimals '
             "or for thousands. Add --decimal comma or --decimal point."
         )
-    return "comma" if "comma" in shown else "point"
+    return "comma" if "," in shown else "point"
 
 
 def with_decimal_point(answer: str) -> str:
     """Rewrite "1.234,5 kg" as "1234.5 kg". Any other answer stays as it is."""
-    number = _NUMBER.fullmatch(answer)
-    if number is None or not _BY_MARK["comma"].fullmatch(number[2]):
-        return answer
-    return number[1] + number[2].replace(".", "").replace(",", ".") + number[3]
+    return _readings(answer).get(",", answer)
+
+
+def _readings(answer: str) -> dict[str, str]:
+    """As it would be written with a point, by each decimal mark that it may have."""
+    if not ((parts := _NUMBER.fullmatch(answer)) and (number := number_in(parts[2]))):
+        return {}
+    return {mark: parts[1] + digits + parts[3] for mark, digits in number.readings.items()}
