@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -82,10 +83,8 @@ async def read_in_parts(step: OpenStep, documents: Sequence[Document], focus: st
         parts = await asyncio.to_thread(_parts, documents, longest)
         notes, why_not_all = await _take_notes(step, parts, _ON_A_PART + focus, most)
         # A refusal may have shown that the window is smaller than was thought.
-        if (
-            not why_not_all
-            or (smaller := await room_for(step, names[:1], size, _USUAL_ROOM)) >= room
-        ):
+        smaller = await room_for(step, names[:1], size, _USUAL_ROOM) if why_not_all else room
+        if smaller >= room:
             break
         room = smaller
     runs = groupby(notes, lambda each: each is not None)
@@ -170,10 +169,12 @@ async def _take_notes(
             show_progress()
 
     show_progress()
-    work = [(n, step.step(f"part {n + 1}: {parts[n].place}", CALL)) for n in chosen]
-    if work and step.services.needs_consent(step.team.models[model]):
-        await read(*work.pop(0))  # So that the download is asked about once.
-    await at_once(read(*each) for each in work)
+    work = ((n, step.step(f"part {n + 1}: {parts[n].place}", CALL)) for n in chosen)
+    must_ask = partial(step.services.needs_consent, step.team.models[model])
+    if chosen and must_ask():
+        await read(*next(work))  # So that the download is asked about once.
+    if not must_ask():
+        await at_once(read(*each) for each in work)
     step.services.emit(step.path, events.Waiting(reason=""))
     found = [
         part._replace(text=wrap_whole(Document(f"notes on {part.place}", notes[key])))

@@ -5,8 +5,9 @@ import threading
 
 import pytest
 
-from ponder.agents.runtime import events
+from ponder.agents.runtime import effects, events
 from ponder.agents.runtime.material import Material
+from ponder.agents.runtime.services import TurnServices
 from tests.support.documents import write_files
 from tests.support.every_agent import AGENTS, CONFIG, finish, reply_to
 from tests.support.provider import Refuse, calling, considered, told
@@ -244,3 +245,17 @@ async def test_a_follow_up_finds_its_passage(provider, models, configure, start,
     assert fact not in provider.told()
     await session.send("And the second one?", "chat")
     assert fact in provider.told()
+
+
+async def test_a_refused_download_is_not_asked_about_for_each_part(
+    provider, models, configure, start, monkeypatch
+):
+    configure(intermediate='context_window = 8000\nprofile = "small"')
+    monkeypatch.setattr(TurnServices, "needs_consent", lambda services, model: True)
+    monkeypatch.setattr(effects, "download_of", lambda model: "")
+    session = start().session()
+    turn = await summarised(session, "chat", "总结一下")
+    while turn.question:
+        turn = await session.answer("no")
+    assert len(turn.exchanges) == 2  # One for the reading, and one for the answer.
+    assert not provider.requests
