@@ -4,8 +4,9 @@ import asyncio
 from typing import Any
 
 from ponder.agents.checks.check import Answer
+from ponder.agents.citations.closest import closest_sources
 from ponder.agents.citations.lines import citations_in, unquoted_numbers
-from ponder.agents.citations.sources import closest_sources, source_of
+from ponder.agents.citations.sources import source_of
 from ponder.agents.models.calls import Source
 from ponder.agents.runtime import events
 from ponder.agents.runtime.check_result import CheckResult

@@ -3,10 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ponder.agents.citations.sources import passage_around
 from ponder.agents.material.document import Document
+from ponder.agents.material.ranking import search_documents
 from ponder.agents.material.terms import query_terms, terms
+from ponder.agents.models.calls import Source
 from ponder.agents.text.answers.final_answer import sentences_of
 
+_PASSAGES_SEARCHED = 6
 _CLAIMS_READ = 5
 _LEAST_SHARE = 0.6
 """Of the words that a claim adds to the question, a sentence must hold this share."""
@@ -19,14 +23,15 @@ _STEM_LETTERS = 5
 _LONGEST_SENTENCE = 600  # In characters.
 
 
-class Support(NamedTuple):
+class _Sentence(NamedTuple):
     document: Document
     quote: str
     start: int
 
 
-def support_for(answer: str, question: str, passages: Iterable[Document]) -> list[Support]:
-    """For each of the answer's first sentences, the best match, if there is a good one."""
+def closest_sources(answer: str, question: str, known: Iterable[Document]) -> list[Source]:
+    """A match for each of its first sentences. One may say the opposite, so none is verified."""
+    passages = search_documents(known, f"{question} {answer}", _PASSAGES_SEARCHED)
     asked = _stems(query_terms(question))
     candidates = [
         (each, _stems(terms(each.quote))) for passage in passages for each in _sentences_in(passage)
@@ -42,13 +47,22 @@ def support_for(answer: str, question: str, passages: Iterable[Document]) -> lis
         ]
         if matching:
             found.append(max(matching, key=lambda match: match[:2])[2])
-    return list(dict.fromkeys(found))
+    return [
+        Source(
+            number=number,
+            source=document.source,
+            location=document.location(start, start + len(quote)),
+            quote=quote,
+            passage=passage_around(document, document.number_at(start), quote),
+        )
+        for number, (document, quote, start) in enumerate(dict.fromkeys(found), 1)
+    ]
 
 
-def _sentences_in(passage: Document) -> Iterator[Support]:
+def _sentences_in(passage: Document) -> Iterator[_Sentence]:
     for sentence in sentences_of(passage.text):
         if len(sentence) <= _LONGEST_SENTENCE and (start := passage.text.find(sentence)) >= 0:
-            yield Support(passage, sentence, start)
+            yield _Sentence(passage, sentence, start)
 
 
 def _stems(words: Iterable[str]) -> set[str]:

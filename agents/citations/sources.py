@@ -11,12 +11,10 @@ from ponder.agents.citations.quotes import Outcome, QuoteCheck, check_quote
 from ponder.agents.errors import BadInput
 from ponder.agents.material.document import Document
 from ponder.agents.material.folder import Folder
-from ponder.agents.material.ranking import search_documents
 from ponder.agents.material.wrapper import without_line_numbers
 from ponder.agents.models.calls import Source
 from ponder.agents.text.clean import one_line
 
-_PASSAGES_SEARCHED = 6
 _SHORTEST_EXACT_QUOTE = 5
 _AROUND = 600  # The characters on each side of a quote that are stored with it.
 
@@ -26,25 +24,6 @@ def source_of(citation: Citation, known: Sequence[Document], folder: Folder | No
     named = _documents_named(citation.source, known, folder)
     first = next(named, None)
     return _checked(citation, known if first is None else chain([first], named))
-
-
-def closest_sources(answer: str, question: str, known: Sequence[Document]) -> list[Source]:
-    """Sentences with the answer's words. They may say its opposite, so none is verified."""
-    from ponder.agents.citations.closest import support_for  # Only a small model's turns need it.
-
-    passages = search_documents(known, f"{question} {answer}", _PASSAGES_SEARCHED)
-    return [
-        Source(
-            number=number,
-            source=document.source,
-            location=document.location(start, start + len(quote)),
-            quote=quote,
-            passage=_passage(document, document.number_at(start), quote),
-        )
-        for number, (document, quote, start) in enumerate(
-            support_for(answer, question, passages), 1
-        )
-    ]
 
 
 def _documents_named(
@@ -71,7 +50,7 @@ def _checked(citation: Citation, documents: Iterable[Document]) -> Source:
                     location=found.location,
                     quote=found.sentence or quote,
                     verified=True,
-                    passage=_passage(document, found.number, quote),
+                    passage=passage_around(document, found.number, quote),
                 )
             is_negated |= found.outcome == "negated"
     return Source(number=citation.number, source=name, quote=quote, negated=is_negated)
@@ -91,7 +70,7 @@ def _checks_in(document: Document, quote: str, near: int | None) -> Iterator[Quo
             yield QuoteCheck(outcome, location, number)
 
 
-def _passage(document: Document, number: int, quote: str) -> str:
+def passage_around(document: Document, number: int, quote: str) -> str:
     """The text around the quote, for when the file has changed or gone."""
     start = document.starts[number - document.first]
     start = max(document.text.find(quote[:30], start), start)
