@@ -30,6 +30,7 @@ def fail() -> str:
 
 @server.tool()
 def hang() -> str:
+    Path("hanging").touch()
     threading.Event().wait()
 
 

@@ -43,7 +43,7 @@ async def test_each_kind_fills_each_slot(provider, team, slot, kind):
     assert (await session.resume()).answer == "Text" and len(provider.requests) == calls
 
 
-def test_a_question_from_three_levels_down_survives_a_restart(provider, configure):
+def test_a_question_from_three_levels_down_survives_a_restart(provider, configure, ponder):
     configure("""default_agent = "desk"
 [agents.desk]
 kind = "group"
@@ -54,16 +54,13 @@ chats = [{ name = "a", recipient = "reflect" }]
 [agents.reflect]
 writer = "clarify"
 """)
-
-    def ask(*words):
-        done = subprocess.run([PONDER, "ask", "--json", *words], capture_output=True, input=b"")
-        return done.returncode, json.loads(done.stdout)
-
     provider.script(middle=[ASK, question("Which city?", "city", "Rome"), FINISH])
-    code, result = ask("How far?")
-    assert (code, result["question"]["text"]) == (3, "Which city?")
+    first = ponder("ask", "--json", "How far?")
+    assert (first.code, first.json["question"]["text"]) == (3, "Which city?")
     provider.rule = lambda request: None if len(provider.requests) == 3 else obliging(request)
-    code, result = ask("--session", result["session"], "Rome")
+    command = [PONDER, "ask", "--json", "--session", first.json["session"], "Rome"]
+    done = subprocess.run(command, capture_output=True, input=b"")
+    code, result = done.returncode, json.loads(done.stdout)
     assert (code, result["answer"], result["beliefs"]) == (0, "Text", {"city": "Rome"})
     assert result["usage"]["calls"] == len(provider.requests) == 6
     assert all("Rome" in provider.told(call) for call in range(2, 6))

@@ -307,7 +307,7 @@ def test_eval_counts_the_quotes_that_it_verified(provider, configure, ponder, tm
     provider.rule = lambda request: replies[request["messages"][-1]["content"][-3:]]
     rows = [{"question": question, "answer": "March"} for question in replies]
     (tmp_path / "set.json").write_text(json.dumps(rows))
-    command = ("eval", "set.json", "--agent", "chat", "--folder", "work")
+    command = ("eval", "set.json", "--agent", "chat", "--folder", "work", "--judge", "off")
     quotes = ponder(*command, "--json").json["quotes"]
     assert {name: (each["count"], each["of"]) for name, each in quotes.items()} == {
         "verified": (1, 2),

@@ -1,3 +1,4 @@
+import asyncio
 import socket
 import subprocess
 import sys
@@ -75,10 +76,16 @@ async def test_the_config_allows_a_tool_and_the_server_ends_with_ponder(provider
     [("fail", "Error executing tool"), ("die", "out of cheese"), ("hang", "did not answer within")],
 )
 async def test_a_fault_is_seen_by_model_and_user_and_the_next_call_works(
-    provider, served, capfd, tool, complaint
+    provider, served, capfd, home, monkeypatch, tool, complaint
 ):
+    loop, skipped = asyncio.get_running_loop(), []
+    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + sum(skipped))
     provider.script(middle=[calling(f"notes_{tool}"), calling("notes_write", text="a"), "Done"])
-    turn = await served(ALLOWED + "timeout = 10" * (tool == "hang")).send("Go")
+    sending = asyncio.create_task(served(ALLOWED).send("Go"))
+    if tool == "hang":
+        await until((home / "hanging").exists)
+        skipped.append(61)
+    turn = await sending
     assert complaint in results(provider)[0] and results(provider)[1] == "Wrote a"
     assert turn.asides[0].status == "failed" and complaint in turn.asides[0].note
     assert capfd.readouterr().err == ""

@@ -1,14 +1,12 @@
 """Reaching an MCP server: its surroundings, its keys, and how long it may take."""
 
 import asyncio
-import socket
-import subprocess
 import sys
-from contextlib import ExitStack
 
 import pytest
 
 from ponder.agents import BadInput
+from tests.support.mcp_listening import listening
 from tests.support.paths import VARIED_SERVER
 from tests.support.provider import calling
 from tests.support.waiting import listen, until
@@ -26,16 +24,8 @@ def served(team):
 @pytest.fixture(scope="module")
 def addresses():
     """The lines of a table that reach the server, by transport."""
-    with ExitStack() as stack:
-        lines = {}
-        for transport, path in (("http", "mcp"), ("sse", "sse")):
-            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            command = [sys.executable, VARIED_SERVER, transport, str(listener.fileno())]
-            process = stack.enter_context(subprocess.Popen(command, pass_fds=[listener.fileno()]))
-            stack.callback(process.kill)
-            url = f"http://127.0.0.1:{listener.getsockname()[1]}/{path}"
-            lines[transport] = f"url = '{url}'\ntransport = '{transport}'\n"
-        yield lines
+    with listening("http") as http, listening("sse") as sse:
+        yield {"http": http, "sse": sse}
 
 
 def result(provider):

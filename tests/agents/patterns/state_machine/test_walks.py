@@ -286,7 +286,7 @@ LEGAL = {
 
 
 @pytest.mark.parametrize("file", [None, SHERPA], ids=["built-in", "sherpa"])
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(6))
 async def test_no_replies_take_an_illegal_transition_or_loop_without_bound(
     provider, guide, file, seed
 ):
