@@ -20,6 +20,7 @@ from ponder.agents.text.format import listed, plural
 Row = list[str]
 
 _SAMPLE = 200  # In rows.
+_PROSE = re.compile(r"[:*]|[^\W\d] [^\W\d]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 csv.field_size_limit(limits.TABLE_BYTES)
@@ -139,7 +140,7 @@ def _body(
         if row == header:
             found.setdefault("header", []).append(row)
             continue
-        is_lone = not any(row[1:]) and (width > 2 or len(row) < width) and not number_in(row[0])
+        is_lone = not any(row[1:]) and (width > 2 or len(row) < width) and _PROSE.search(row[0])
         if len(row) != width:
             if any(row[width:]):
                 found.setdefault("long", []).append(row)

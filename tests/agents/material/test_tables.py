@@ -84,6 +84,7 @@ def test_what_a_file_leaves_open_is_named(text, cause):
         "firm,amount\nShell,5\nTotal,7\nBP,40\n",
         "zip,note,amount\n02134,,1\n02135,x,0.125\n02136,,1.200\n",
         "region,2023,2024\nNorth,1,2\nSouth,3,4\n",
+        "region,amount,note\nNorth,1,\nSouth,2,\nEast,,\n",
         "name,city\nAda,London\nAlan,\n",
     ],
 )

@@ -96,3 +96,16 @@ async def test_a_check_on_request_computes_a_tables_figures_again(
     turn = await session.check()
     assert [each.verdict for each in turn.reply.checks if each.check == "computed"] == [verdict]
     assert "1,200 rows" in provider.told(1) and "600,153" not in provider.told(1)
+
+
+async def test_a_small_model_thinks_about_its_program_if_two_disagreed(provider, team, tmp_path):
+    (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
+    wrong, right = (f"```python\na = 10\nprint(a {sign} 4)\n```" for sign in "+-")
+    provider.script(small=[wrong, "[advice] 14", right], middle=[right, "[math] 6", right])
+    thinking = 'profile = "small"\nreasoning_effort = "medium"'
+    tiers = 'tiers = ["basic", "intermediate"]'
+    session = team("escalation", tiers, basic='profile = "small"', intermediate=thinking)
+    turn = await session.send("How much more did North sell?", attach=["sales.csv"])
+    assert (turn.answer, turn.reply.standing) == ("6", "checked")
+    assert "14" not in provider.told(3) + provider.told(4)
+    assert "max_tokens" in provider.requests[0] and "max_tokens" not in provider.requests[3]
