@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from ponder.agents.checks.check import Answer
-from ponder.agents.checks.claims import Claim, ClaimVerdict
+from ponder.agents.checks.claims import VERDICTS, Claim
 from ponder.agents.checks.node import open_node
 from ponder.agents.checks.program import program
 from ponder.agents.checks.support import (
@@ -37,11 +37,10 @@ _BY_KNOWLEDGE = (
 )
 _TOO_SMALL = "A small model cannot check it from memory. Give it a source, or a larger model."
 _PASSAGES_IN_A_PART, _CLAIMS_IN_A_CALL, _PASSAGES_OF_A_CLAIM = 5, 8, 3
-_BY_RESULT: dict[str, ClaimVerdict] = {"passed": "supported", "failed": "contradicted"}
 
 
 class Assertion(Shape):
-    claim: str
+    claim: str = Field(description="as one sentence")
     sum: str | None = Field(
         default=None,
         description="null, unless a program could work the claim out from figures that the text "
@@ -51,11 +50,11 @@ class Assertion(Shape):
 
 
 class Assertions(Shape):
-    claims: list[Assertion]
+    claims: list[Assertion] = Field(description="its claims")
 
 
 class Verdicts(Shape):
-    claims: list[Judgement]
+    claims: list[Judgement] = Field(description="one for each claim")
 
 
 async def checked_claims(step: Turn, text: str, question: str, model: str) -> list[Claim]:
@@ -91,9 +90,7 @@ async def _by_program(step: Turn, assertion: Assertion, model: str) -> Claim:
     with step:  # The program's writer sees the question alone, and not the text with its result.
         step.scope = step.scope.asking_only(assertion.sum or "")
         result = await program(step, Answer(text=assertion.result or "", model=model))
-    return Claim(
-        assertion.claim, _BY_RESULT.get(result.verdict, "unknown"), "program", result.detail
-    )
+    return Claim(assertion.claim, VERDICTS.get(result.verdict, "unknown"), "program", result.detail)
 
 
 async def _by_a_judge(node: Turn, claims: Sequence[str], model: str) -> list[Claim]:

@@ -7,6 +7,8 @@ from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.text.clean import one_line
 
 ClaimVerdict = Literal["supported", "contradicted", "unknown"]
+VERDICTS: dict[str, ClaimVerdict] = {"passed": "supported", "failed": "contradicted"}
+"""By that of a check which could tell."""
 _MARKS = {"supported": "✓", "contradicted": "✗", "unknown": "?"}
 
 
@@ -36,7 +38,9 @@ def result_of(claims: Sequence[Claim], check: str, state: str) -> CheckResult:
         detail = f"Its claim is {state if supported else f'not {state}'}."
     else:
         detail = f"{supported} of {count} claims {'is' if supported == 1 else 'are'} {state}."
-    if "contradicted" in verdicts:
+    if false := verdicts.count("contradicted"):
+        against = f"{detail[:-1]}, and {false} {'is' if false == 1 else 'are'} contradicted."
+        detail = "Its claim is contradicted." if count == 1 else against
         return CheckResult("failed", detail, check, as_list(claims))
     return CheckResult(
         "passed" if supported == count else "unknown", detail, check, as_list(claims)

@@ -30,14 +30,17 @@ _BEFORE_A_COMMAND = {"sudo", "time", "nohup", "exec", "do", "then", "else", "if"
 # Built into shells, or with operands that look like options.
 _NOT_LOOKED_UP = {"echo", "printf", "test", "kill", "pkill", "killall", "pwd", "chmod", "expr"}
 _ENDS_THE_OPTIONS = {"--", "-exec", "-execdir", "-ok"}
-_OPTION = re.compile(r"--[A-Za-z][\w-]*(?==|\Z)|-[A-Za-z][A-Za-z-]*")
+_OPTION = re.compile(r"--[A-Za-z][\w-]*(?==|\Z)|-[A-Za-z](?![\w-]*-\d)[A-Za-z-]*")
 _NAME = re.compile(r"[a-z][\w.+-]*")
 _RUNS_ANOTHER = re.compile(r"(?i)\b(?:(?:sub)?command|cmd|program|prog|script|utility|arg\w*s?)\b")
+_OTHERS_OPTIONS = re.compile(r"<\w+[ -]options>")
 _MOST_COMMANDS = 30
 
 
 async def manual(step: Turn, answer: Answer) -> CheckResult | None:
     commands = [words for block in code_of(answer.text, _SHELLS) for words in commands_in(block)]
+    # The user's own command is quoted to be talked about.
+    commands = [words for words in commands if " ".join(words) not in " ".join(step.prompt.split())]
     others = "|".join(names for system, names in _SYSTEMS.items() if system != sys.platform)
     is_for_another = re.search(rf"(?i)\b(?:{others})\b", f"{step.prompt}\n{answer.text}")
     if not commands or is_for_another or not step.team.is_on_the_users_machine:
@@ -93,6 +96,8 @@ def unknown_options(words: list[str]) -> tuple[str, list[str]] | None:
     if len(re.findall(r"(?m)^\s+--?[A-Za-z]", page)) < 3:  # It leaves its options to another text.
         return None
     synopsis = re.search(r"(?ms)^SYNOPSIS$(.*?)^\S", page)
+    if synopsis and _OTHERS_OPTIONS.search(synopsis[1]):
+        return None
     runs_another = not synopsis or _RUNS_ANOTHER.search(synopsis[1])
     unknown, takes_a_value = [], False
     for word in rest:
@@ -110,6 +115,8 @@ def _is_in(page: str, option: str) -> bool:
         bare = re.escape(option[2:].removeprefix("no-"))
         return bool(re.search(rf"--(?:\[no-?\]-?|no-)?{bare}", page))
     if re.search(rf"(?<![\w-])-?{re.escape(option)}(?![\w-])", page):
+        return True
+    if any(map(option.startswith, re.findall(r"(?<!\S)(-[a-z]{3,})[A-Z]+\b", page))):  # -newerXY
         return True
     for letter in option[1:]:  # Several in one word, of which the last may have its value there.
         if not re.search(rf"(?<![\w-])-{letter}(?![a-z-])|\[-\w*{letter}\w*\]", page):

@@ -1,12 +1,12 @@
 """A program that computes the answer, written without sight of it."""
 
-import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from ponder.agents.checks.check import Answer, Signal
+from ponder.agents.checks.idle_programs import only_recalls, prints_a_literal
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.same_answer import is_same_answer, this_and_not
 from ponder.agents.models.messages import Volatile, assistant, user
@@ -22,7 +22,10 @@ from ponder.agents.tools.sandbox import (
     run_program,
 )
 
-_PROGRAM = "Answer with a short Python program that computes the answer and prints it alone."
+_PROGRAM = (
+    "Answer with a short Python program that computes the answer and prints nothing else, in the "
+    "unit that the question asks for."
+)
 _SHORT_PROGRAM = """\
 Write a short Python program that works out the answer to the user's last question. \
 Name each quantity in a variable, and print only the answer. No comments, and no explanation."""
@@ -38,14 +41,13 @@ _READ_THE_ROWS = (
 _IN_CODE_THIS_TIME = Volatile("Answer this in Python code:")
 """After earlier answers in prose, a model follows those and not its system message."""
 _TOKENS_OF_A_PROGRAM = 320  # For a terse model.
-_ONLY_FORMAT = {"print", "str", "int", "float", "round", "format", "repr"}
 
 
 class Program(NamedTuple):
     code: str
     output: str
     result: str
-    """Its last line. Empty if it did not run, or computes nothing."""
+    """What it printed. Empty if it did not run, or computes nothing."""
     model: str
 
 
@@ -87,12 +89,15 @@ async def write_program(
         code = code_in(said.text) or code_in(opening + said.text) or said.text
         if material.is_at_hand:
             output = (await call_unasked(node, material.sandbox, {"code": code})).output.text
-            result = printed_and_notes(output)[0].rpartition("\n")[2]
         else:
             run = partial(run_program, code, SandboxLimits(timeout=3))
             ran = await node.effects.run(("program", code), run)
-            output, result = str(ran["output"]), str(ran["result"])
-    return Program(code, output, "" if prints_a_literal(code) else result, model)
+            output = str(ran["output"])
+    printed = printed_and_notes(output)[0]
+    result = printed.rpartition("\n")[2] if is_terse else printed  # A small model prints its steps.
+    asked = "\n".join(message.content for message in node.scope.talk if message.role == "user")
+    is_idle = prints_a_literal(code) or (not material.is_at_hand and only_recalls(code, asked))
+    return Program(code, output, "" if is_idle else result, model)
 
 
 def evidence_of(code: str, output: str) -> str:
@@ -117,33 +122,5 @@ async def compare_with_program(node: Turn, ran: Program, answer: Answer) -> Prog
         if ran.result:
             gave = f"A program gave {this_and_not(ran.result, answer.text)}."
             return shown(node, result("failed", gave, confidence=2))
-        fault = "computed nothing" if prints_a_literal(ran.code) else "did not run"
+        fault = "computed nothing" if printed_and_notes(ran.output)[0] else "did not run"
         return shown(node, result("unknown", f"A program to check it {fault}.", confidence=6))
-
-
-def prints_a_literal(code: str) -> bool:
-    """Whether what it prints last is only written down, and so could not have differed."""
-    try:
-        *earlier, last = ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-    literals: set[str] = set()
-
-    def is_literal(node: ast.AST) -> bool:
-        match node:
-            case ast.Name(id=name):
-                return name in literals
-            case ast.Call(func=ast.Name(id=name), args=arguments):
-                return name in _ONLY_FORMAT and all(map(is_literal, arguments))
-            case ast.Expr(value=part) | ast.FormattedValue(value=part) | ast.UnaryOp(operand=part):
-                return is_literal(part)
-            case ast.JoinedStr(values=parts):
-                return all(map(is_literal, parts))
-        return isinstance(node, ast.Constant)
-
-    for statement in earlier:
-        is_plain = isinstance(statement, ast.Assign) and is_literal(statement.value)
-        names = (each for each in ast.walk(statement) if isinstance(each, ast.Name))
-        assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        literals = literals | assigned if is_plain else literals - assigned
-    return is_literal(last)

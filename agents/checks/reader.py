@@ -27,19 +27,28 @@ class Dispute(Shape):
 
 
 class Reading(Shape):
-    disputes: list[Dispute]
+    disputes: list[Dispute] = Field(description="the claims that are false")
+    has_no_facts: bool | None = Field(
+        default=None,
+        description="true if the reply is all advice or opinion, which cannot be false",
+    )
 
 
 async def reader(model: str, step: Turn, answer: Answer) -> CheckResult:
     with open_node(step, f"read by {model}") as node:
         node.think_at_most(model, "low")
         messages = [*node.conversation(), user(_READ.format(answer.text))]
-        disputes = (await node.call_for(Reading, model, messages)).disputes
-        if not disputes:
+        reading = await node.call_for(Reading, model, messages)
+        if reading.has_no_facts and not reading.disputes:
+            return shown(
+                node, CheckResult("unknown", f"{node.model} finds no fact to check.", READER)
+            )
+        if not (disputes := reading.disputes):
             return shown(node, CheckResult("passed", f"{node.model} disputes nothing.", READER))
         evidence = "\n".join(
             f"- ✗ “{one_line(each.claim, 500)}” {one_line(each.correction, 500)}"
             for each in disputes
         )
-        detail = f"{node.model} disputes {plural(len(disputes), 'claim')}."
+        others = f" and {plural(len(disputes) - 1, 'other claim')}" * (len(disputes) > 1)
+        detail = f"{node.model} disputes “{one_line(disputes[0].claim, 60).rstrip('.')}”{others}."
         return shown(node, CheckResult("failed", detail, READER, evidence))

@@ -1,13 +1,17 @@
 """Whether two replies give the same answer: by rule if that can tell, or else by a model."""
 
 import asyncio
+import re
+from collections.abc import Sequence
 
 from ponder.agents.checks.shape import gist
+from ponder.agents.errors import Failure
 from ponder.agents.models.messages import system, user
 from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.answers.agreement import agree
 from ponder.agents.text.answers.verdict import Verdict
+from ponder.agents.text.answers.words import words_of
 from ponder.agents.text.clean import both_ends, one_line
 
 _COMPARE = (
@@ -19,19 +23,32 @@ _CONTRADICTS = (
     'in under 20 words, such as "the year: 1912, and not 1921". If not, reply with one word: same.'
 )
 _TOKENS_OF_A_VERDICT, _TOKENS_OF_A_PHRASE = 2, 40  # For a terse model. Others may need to think.
+_WORDS_OF_A_VERDICT = 5
+_LISTS_RESULTS = re.compile(r"(?:[^\n]{1,30}\n)+(?![^\n]*:)[^\n]{1,30}")
+_VERSION_OR_SYMBOL = re.compile(r"\d+\.\d+|[A-Z][A-Za-z]")
+_WEEKDAY = re.compile(r"\b(mon|tues|wednes|thurs|fri|satur|sun)day\b")
+_NUMBER = re.compile(r"\d{1,30}(?:\.\d+)?")
+_WITH_UNITS = re.compile(r"(?:[\d.,]+ ?[^\W\d]+\b,? ?)+")
 _ENOUGH = 4000  # The characters of a question or a reply that a judge is shown.
 
 
 async def is_same_answer(step: Turn, one: str, other: str, judge: str) -> bool:
     if (verdict := await by_rule(step, one, other)) is not Verdict.UNDECIDED:
         return verdict is Verdict.RIGHT
-    return _says_same(await _by_judge(step, _COMPARE, one, other, judge, _TOKENS_OF_A_VERDICT))
+    words = words_of(await _by_judge(step, _COMPARE, one, other, judge, _TOKENS_OF_A_VERDICT))
+    if not {"same", "different"} & set(words):
+        raise Failure("Its judge did not say whether the two answers are the same.")
+    return _says_same(words)
 
 
 async def contradiction(step: Turn, first: str, second: str, judge: str) -> str | None:
     """On what the second contradicts the first, as a model reads them."""
     said = await _by_judge(step, _CONTRADICTS, first, second, judge, _TOKENS_OF_A_PHRASE)
-    return None if _says_same(said) else one_line(said).strip('"').rstrip(".")
+    return (
+        None
+        if _says_same(words_of(said)[:_WORDS_OF_A_VERDICT])
+        else one_line(said).strip('"').rstrip(".")
+    )
 
 
 def this_and_not(one: str, other: str) -> str:
@@ -40,10 +57,34 @@ def this_and_not(one: str, other: str) -> str:
 
 async def by_rule(step: Turn, one: str, other: str) -> Verdict:
     async def compare() -> str:
-        return str((await asyncio.to_thread(agree, one, other, step.prompt)).value)
+        verdict = await asyncio.to_thread(agree, one, other, step.prompt)
+        return str((Verdict.UNDECIDED if _may_mislead(verdict, one, other) else verdict).value)
 
     # Journaled, because algebra that runs out of time on one run may finish on the next.
     return Verdict(await step.effects.run(("agree", one, other), compare))
+
+
+def _may_mislead(verdict: Verdict, one: str, other: str) -> bool:
+    """The rules are made to score against a key, which is exact and has one part."""
+    if _LISTS_RESULTS.fullmatch(other):
+        return True
+    ours, theirs = gist(one), gist(other)
+    if verdict is Verdict.RIGHT:
+        is_a_name = all(_VERSION_OR_SYMBOL.fullmatch(each) for each in (ours, theirs))
+        weekdays = {each for text in (ours, theirs) for each in _WEEKDAY.findall(text.lower())}
+        return (is_a_name and ours != theirs) or len(weekdays) > 1
+    first, second = (_NUMBER.findall(each.replace(",", "")) for each in (ours, theirs))
+    if len(first) == len(second) == 1:
+        return _rounds(first[0], second[0]) or _rounds(second[0], first[0])
+    # As "2 hours 30 minutes" and "150 minutes" do.
+    has_units = all(_WITH_UNITS.fullmatch(each) for each in (ours, theirs))
+    return has_units and len(first) != len(second)
+
+
+def _rounds(rough: str, exact: str) -> bool:
+    """To a whole number, or to thousands or more. A year may well end in two zeros."""
+    zeros = len(rough) - len(rough.rstrip("0"))
+    return "." not in rough and round(float(exact), -zeros if zeros > 2 else 0) == float(rough)
 
 
 async def _by_judge(step: Turn, task: str, one: str, other: str, judge: str, tokens: int) -> str:
@@ -56,5 +97,5 @@ async def _by_judge(step: Turn, task: str, one: str, other: str, judge: str, tok
         return (await comparing.call(judge, messages, max_tokens=limit, use_tools=False)).text
 
 
-def _says_same(said: str) -> bool:
-    return said.strip(' \n*"').lower().startswith("same")
+def _says_same(words: Sequence[str]) -> bool:
+    return "same" in words and not {"not", "different"} & set(words)

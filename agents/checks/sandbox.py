@@ -1,5 +1,6 @@
 """Runs an answer's Python in the sandbox. That can fail it, but code that runs may be wrong."""
 
+import ast
 import builtins
 import datetime
 import math
@@ -17,24 +18,33 @@ from ponder.agents.tools.sandbox import SandboxLimits, run_program
 
 _ERROR = re.compile(r"^Error: ([\w.]+)(?::? ?(.*))", re.MULTILINE)
 _CRASHES = {
-    *("SyntaxError", "IndentationError", "ZeroDivisionError", "IndexError", "KeyError"),
+    *("ZeroDivisionError", "IndexError", "KeyError"),
     *("ValueError", "AssertionError", "UnboundLocalError", "json.JSONDecodeError"),
 }
 """Any other error may come from what the sandbox lacks, or from what the user is to supply."""
 _TYPE_ERRORS = re.compile(
-    r"unsupported operand|can only concatenate|not supported between|is not (?:callable|subscr)"
-    r"|indices must be|missing \d+ required|takes \d+ positional arguments? but"
+    r"unsupported operand|can only concatenate|not supported between|indices must be|has no len"
+    r"|is not (?:callable|subscr|iterable)|item assignment"
+    r"|missing \d+ required|takes \d+ positional"
 )
 _NO_ATTRIBUTE = re.compile(r"'([\w.]+)'(?: object)? has no attribute '(\w+)'")
 _OWNERS = vars(builtins) | {"math": math, "datetime": datetime, "NoneType": None}
-_FROM_OUTSIDE = re.compile(r"\b(?:argv|environ|getenv)\b|\.\.\.|<\w[\w -]*>|^(?:>>>|[!%]\w)", re.M)
-"""What the user is to supply, a gap or a placeholder, or the prompt of a notebook or a shell."""
+_TO_BE_SUPPLIED = re.compile(
+    r"""\b(?:argv|environ|getenv)\b | (?<![\w"'])\.\.\.(?!["']) | <\w[\w\ -]*> | ^(?:>>>|[!%]\w)
+      | =\ (?:\[\]|\{\}|None|""|'')\ +\# | :\n\ +\#.*(?!\n\ )$
+      | \A(?:except|elif|else|finally|case)\b""",
+    re.MULTILINE | re.VERBOSE,
+)
+"""Input, a gap or a placeholder, the prompt of a notebook or a shell, or part of a statement."""
+_BEYOND_THE_SANDBOX = re.compile(r"def __(?!init__)\w+__|\bTypeVar\b|\bpow\(.*,.*,")
+"""It runs these without complaint, but not as Python does."""
 
 
 async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
     blocks = [textwrap.dedent(each) for each in code_of(answer.text, ("python", "python3", "py"))]
-    # The user's own code is quoted to be talked about.
-    if not (code := "\n".join(each for each in blocks if each.strip() not in step.prompt)):
+    # The user's own code is quoted to be talked about, and so is a broken block before a whole one.
+    own = [each for each in blocks if each.strip() not in step.prompt]
+    if not (code := "\n".join([*filter(_parses, own[:-1]), *own[-1:]])):
         return None
     with open_node(step, "sandbox") as node:
         run = partial(run_program, code, SandboxLimits(timeout=2))
@@ -47,14 +57,24 @@ async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
         kind, message = error[1], error[2]
         # An answer may show an error on purpose, and then names it.
         is_meant = kind.rpartition(".")[2] in answer.text + step.prompt
-        if is_meant or _FROM_OUTSIDE.search(code) or not _python_fails_too(kind, message):
+        is_unfair = _TO_BE_SUPPLIED.search(code) or _BEYOND_THE_SANDBOX.search(code)
+        if is_meant or is_unfair or not _python_fails_too(code, kind, message):
             return shown(node, result("unknown", "Its code cannot be tried in the sandbox."))
         return shown(
             node, result("failed", f"Its code fails: {one_line(f'{kind}: {message}', 100)}.")
         )
 
 
-def _python_fails_too(kind: str, message: str) -> bool:
+def _parses(code: str) -> bool:
+    try:
+        return bool(ast.parse(code))
+    except (SyntaxError, ValueError, RecursionError):
+        return False
+
+
+def _python_fails_too(code: str, kind: str, message: str) -> bool:
+    if kind == "SyntaxError":
+        return not _parses(code)
     if kind == "AttributeError" and (lacking := _NO_ATTRIBUTE.search(message)):
         return lacking[1] in _OWNERS and not hasattr(_OWNERS[lacking[1]], lacking[2])
     if kind == "TypeError":

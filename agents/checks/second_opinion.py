@@ -22,6 +22,8 @@ class Opinion(NamedTuple):
     """The label of its model."""
     text: str
     is_sure: bool = True
+    is_from_below: bool = False
+    """Whether its model stands lower on the ladder than the one whose answer it checks."""
 
     @property
     def quoted(self) -> str:
@@ -29,7 +31,7 @@ class Opinion(NamedTuple):
 
     @property
     def objection(self) -> str:
-        return f"{self.by} says “{gist(self.text)}”."
+        return f"{self.by} says “{gist(self.text)}”{'' if self.is_sure else ', but is not sure'}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +50,9 @@ async def compare_with_opinion(
     with node:
         result = partial(Compared, check=SECOND_OPINION, evidence=opinion.quoted, opinion=opinion)
         if not await is_same_answer(node, answer.text, opinion.text, judge):
-            return shown(node, result("failed", opinion.objection))
+            return shown(
+                node, result("failed" if opinion.is_sure else "unknown", opinion.objection)
+            )
         if not opinion.is_sure:
             return shown(node, result("unknown", f"{opinion.by} says the same, but is not sure."))
         return shown(node, result("passed", _AGREE))
@@ -76,16 +80,18 @@ async def against_lower_tiers(
 ) -> Compared:
     """The tier just below can pass an answer. It fails if none gave it, and one was sure."""
     with open_node(step, "the lower tiers' answers") as node:
-        evidence, is_same = "\n\n---\n\n".join(each.quoted for each in lower), dict[str, bool]()
+        evidence, is_same = (
+            "\n\n---\n\n".join(each.quoted for each in lower[::-1]),
+            dict[str, bool](),
+        )
         result = partial(Compared, check=SECOND_OPINION, evidence=evidence, is_same_as=is_same)
         for each in reversed(lower):
             is_same[each.text] = await is_same_answer(node, answer.text, each.text, judge)
             if is_same[each.text] and each is lower[-1] and may_pass:
                 return shown(node, result("passed", _AGREE))
             if is_same[each.text]:
-                return shown(
-                    node, result("unknown", f"{each.by} gave it too, which is not enough.")
-                )
+                but = "" if each is lower[-1] else f", but {lower[-1].by} did not"
+                return shown(node, result("unknown", f"{each.by} gave it too{but}."))
         if sure := [each for each in lower if each.is_sure]:
             return shown(node, result("failed", sure[-1].objection))
         return shown(node, result("unknown", "The lower tiers differ, but were not sure."))

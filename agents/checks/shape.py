@@ -8,7 +8,8 @@ from ponder.agents.text.answers.final_answer import sentences_of
 from ponder.agents.text.clean import one_line
 
 _ANSWER_LINE = re.compile(
-    r"(?:\A|\n)[ *_#>]*Answer[ *_]*:[ *_]*([^\n]+?)[ *_]*\s*\Z", re.IGNORECASE
+    r"^[ *_#>]*(?:Final )?Answer[ *_]*:[ *_]*([^\n]+?)[ *_]*$(?=[\s\S]{0,200}\Z)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _DIGITS = re.compile(r"\d+")
 _MOST_CHARACTERS, _MOST_SENTENCES = 600, 3  # Of a short answer that is not marked as one.
@@ -35,7 +36,7 @@ def is_long(answer: Answer) -> bool:
 
 
 def gist(text: str, limit: int = 80) -> str:
-    """What its last line `Answer: …` says, or else its start."""
+    """What its line `Answer: …` says, or else its start."""
     marked = _ANSWER_LINE.search(text)
     return one_line(marked[1] if marked else text, limit).rstrip(".")
 

@@ -45,7 +45,9 @@ _ENOUGH_OF_A_QUESTION = 1000  # In characters.
 class Judgement(Shape):
     claim: str = Field(description="the claim, in a few words")
     reason: str = Field(description="what bears on it, in one short sentence")
-    verdict: ClaimVerdict
+    verdict: ClaimVerdict = Field(
+        description='"supported" if it is shown to be true, "contradicted" if false, or "unknown"'
+    )
 
 
 class CitedJudgement(Judgement):
@@ -53,7 +55,7 @@ class CitedJudgement(Judgement):
 
 
 class Judgements(Shape):
-    claims: list[CitedJudgement]
+    claims: list[CitedJudgement] = Field(description="its claims")
 
 
 async def support(sources: Sequence[Source], judge: str, step: Turn, answer: Answer) -> CheckResult:

@@ -1,5 +1,6 @@
 """Every check that applies to an answer, for a user who has asked for that."""
 
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -28,9 +29,12 @@ class Findings(NamedTuple):
 
 
 async def check_thoroughly(
-    step: Turn, answer: Answer, question: str, other: str | None
+    step: Turn, answer: Answer, question: str, other: str | None, made: Collection[str] = ()
 ) -> Findings:
-    """`other` is the ablest model that did not write the answer. The step must not see that."""
+    """`other` is the ablest model that did not write the answer. The step must not see that.
+
+    `made` names the checks that it has had. Of those, only a second opinion could say more.
+    """
     has_material = step.services.material.has_any
     checks = {**FREE_CHECKS, **step.team.registry.checks}
     is_comparable = bool(question) and is_short(answer) and not has_material
@@ -40,12 +44,16 @@ async def check_thoroughly(
         checks[SECOND_OPINION] = partial(second_opinion, other)
     if question and step.services.material.has_tables:
         checks[COMPUTED] = recomputed
-    results = await results_of(checks, step, answer)
+    left = {
+        name: each for name, each in checks.items() if name == SECOND_OPINION or name not in made
+    }
+    results = await results_of(left, step, answer)
 
     # A model may hold its own claims against the material, but not against its own memory.
     judge = other or (answer.model if has_material else None)
     if is_comparable or judge is None:
-        return Findings(results or [CheckResult("unknown", _ALONE, SECOND_OPINION)], [])
+        alone = [] if results or made else [CheckResult("unknown", _ALONE, SECOND_OPINION)]
+        return Findings(results or alone, [])
     claims = await checked_claims(step, without_citations(answer.text), question, judge)
     state = "in the sources" if has_material else "confirmed"
     return Findings([*results, result_of(claims, CLAIMS, state)], claims)

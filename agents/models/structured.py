@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -76,11 +77,18 @@ def schema_of(shape: type[Shape]) -> dict[str, Any]:
 
 def instructions(shape: type[Shape]) -> str:
     """The shape in words, for servers that ignore or refuse a schema."""
-    keys = (
-        f'- "{field.alias or name}": {field.description}'
-        for name, field in shape.model_fields.items()
-    )
-    return "\n".join(["Reply with one JSON object and nothing else. Its keys:", *keys])
+    return "\n".join(["Reply with one JSON object and nothing else. Its keys:", *_keys_of(shape)])
+
+
+def _keys_of(shape: type[Shape]) -> Iterator[str]:
+    for name, field in shape.model_fields.items():
+        line = f'- "{field.alias or name}": {field.description or ""}'.rstrip()
+        item = get_args(field.annotation)[0] if get_origin(field.annotation) is list else None
+        if isinstance(item, type) and issubclass(item, Shape):
+            yield f"{line} (a list of objects, each with these keys)"
+            yield from (f"  {each}" for each in _keys_of(item))
+        else:
+            yield line
 
 
 def correction(fault: Unusable) -> str:

@@ -1,6 +1,7 @@
 """What each event changes in the record of its turn."""
 
 from ponder.agents.runtime import events
+from ponder.agents.runtime.check_result import standing_of
 from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -72,6 +73,9 @@ def apply_event(turn: TurnRecord, event: events.Event) -> None:
             turn.steers.append(event.steer)
         case events.Settled():
             turn.kept, turn.correction = event.correction is None, event.correction
+        case events.Checked() if reply := turn.reply:
+            reply.checks = list(dict.fromkeys([*reply.checks, *event.checks]))
+            reply.standing = standing_of(reply.checks, reply.outcome == "done")
         case events.Marked(right=None):
             turn.marks.pop(event.step, None)
         case events.Marked(right=bool(right)):

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Source
 from ponder.agents.runtime.charge import Charge
+from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.replies import Exchange, Question, Record, Reply, Steer
 from ponder.agents.runtime.step import PatternData, StepStatus, ToolRound
 from ponder.agents.runtime.step_paths import ROOT
@@ -166,6 +167,13 @@ class Settled(Event):
 
     type: Literal["settled"] = "settled"
     correction: str | None = None
+
+
+class Checked(Event):
+    """A later turn has checked this one's answer."""
+
+    type: Literal["checked"] = "checked"
+    checks: list[CheckResult]
 
 
 class Marked(Event):

@@ -11,7 +11,7 @@ from ponder.agents.errors import BadInput
 from ponder.agents.material.mentions import Note
 from ponder.agents.patterns import ground_truth
 from ponder.agents.runtime.attachments import Attachment, Unmasked
-from ponder.agents.runtime.replies import CheckRequest
+from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, CheckRequest
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import MODEL, Edit
@@ -54,7 +54,9 @@ def write_check(turn: TurnRecord, last: TurnRecord | None, text: str, question: 
         raise BadInput("There is no answer to check. To check another text, put it after /check.")
     turn.prompt = "/check"
     model = None if last.correction else last.reply.model
-    own = CheckRequest(text=last.answer, question=last.prompt, model=model, turn=last.number)
+    # Another model would give another poem, so only its claims are checked.
+    question = "" if NO_RIGHT_ANSWER in last.reply.reasons else last.prompt
+    own = CheckRequest(text=last.answer, question=question, model=model, turn=last.number)
     turn.check = last.check if last.check and last.check.text else own
 
 

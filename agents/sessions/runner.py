@@ -10,6 +10,7 @@ from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.runtime import events
 from ponder.agents.runtime.apply_event import apply_event
 from ponder.agents.runtime.budget import Spending
+from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.journal import Journal
 from ponder.agents.runtime.ledger_notes import LedgerNotes
@@ -89,6 +90,10 @@ class Runner:
 
     def mark(self, turn: TurnRecord, step: str, right: bool | None) -> None:
         self.publish(turn, events.Marked(step=step, right=right))
+        self.save(turn)
+
+    def add_checks(self, turn: TurnRecord, checks: list[CheckResult]) -> None:
+        self.publish(turn, events.Checked(checks=checks))
         self.save(turn)
 
     def dismiss_question(self, turn: TurnRecord) -> None:

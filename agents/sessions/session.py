@@ -438,7 +438,12 @@ class Session:
         turn.unmasked = self.unmasked
         await self._store.written()  # The journal and the history are read back.
         with self._store.claim(turn):
-            return await self._runner.run(turn, self.team, earlier, self.allow_downloads)
+            await self._runner.run(turn, self.team, earlier, self.allow_downloads)
+        if turn.reply and turn.check and turn.check.turn:
+            checked = self.turns[turn.check.turn - 1]
+            if checked.correction is None and self._store.is_current(checked):
+                self._runner.add_checks(checked, turn.reply.checks)
+        return turn
 
     async def _attach(self, turn: TurnRecord, named: Sequence[Attachable]) -> None:
         if named:

@@ -81,7 +81,8 @@ async def test_an_old_question_draft_calibration_and_theme_are_taken_up(old_home
     assert DraftSlot(workspace.store, session.id).found.text == "Half a thought"
     assert workspace.preferences.theme == "paper"
     assert session.last.question and (await finish(session)).answer
-    assert (await session.send("Which way is north?", "escalate")).reply.calibrated
+    await session.send("Which way is north?", "escalate")
+    assert (await finish(session)).reply.calibrated
 
 
 def keys_of(data, at):

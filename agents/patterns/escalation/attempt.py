@@ -57,10 +57,11 @@ class Attempt:
 
     @property
     def opinions(self) -> list[Opinion]:
-        """Its own short answer, and the one that was bought to check that."""
+        """Its own short answer, and the one that was bought to check that, the lower first."""
         own = Opinion(self.answer.label or self.label, self.answer.text, self.is_sure_of_itself)
         bought = self.compared and self.compared.opinion
-        return [own] * is_short(self.answer) + ([bought] if bought else [])
+        both = [own] * is_short(self.answer) + ([bought] if bought else [])
+        return sorted(both, key=lambda each: not each.is_from_below)
 
     @property
     def why_unrated(self) -> str:

@@ -55,6 +55,7 @@ class Checking:
     judge: str
     partner: Rung | None
     """Who gives it a second opinion, or reads it."""
+    is_partner_below: bool
     is_top: bool
     is_second: bool
     """Whether it is the partner of the tier before it, which was in doubt."""
@@ -105,12 +106,8 @@ class Checking:
             results.append(result)
         elif rung.way == "tag":
             results += await self._of_a_small_model(answer)
-        elif (
-            rung.way == "first line"
-            and not attempt.failure
-            and (paid := self._paid(attempt, sources))
-        ):
-            results += await results_of(dict([paid]), step, answer)
+        elif rung.way == "first line" and not attempt.failure:
+            results += await results_of(self._paid(attempt, sources), step, answer)
         return [*results, *await named_signals(step, rung, task, answer, results)]
 
     async def _computed(self, attempt: Attempt) -> CheckResult | None:
@@ -124,29 +121,32 @@ class Checking:
             return Signal(**vars(result), name="agreement", confidence=_BY_SUPPORT[result.verdict])
         return result
 
-    def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> tuple[str, Check] | None:
-        """The one check by a model that suits a capable tier's answer."""
+    def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> dict[str, Check]:
+        """The checks by a model that suit a capable tier's answer."""
         answer, is_sure, scope = attempt.answer, attempt.is_sure_of_itself, self.step.scope
-        is_a_sum = answer.kind == "calculation" and is_sure and self._wants(PROGRAM)
+        is_a_sum, checks = answer.kind == "calculation", dict[str, Check]()
+        if is_a_sum and is_sure and (self.rung.goes_by_checks or not self.is_top):
+            checks[PROGRAM] = self._program
         if not self.rung.goes_by_checks:
-            return (PROGRAM, self._program) if is_a_sum and not self.is_top else None
-        if is_a_sum:
-            return PROGRAM, self._program
-        if quoted := [each for each in sources if each.verified]:
-            wanted = is_sure and self._wants(SOURCES)
-            return (SOURCES, partial(support, quoted, self.judge)) if wanted else None
-        if scope.attachments or scope.findings:
-            return None
+            return chosen(checks, self.table.checks)
+        if (quoted := [each for each in sources if each.verified]) and is_sure:
+            checks[SOURCES] = partial(support, quoted, self.judge)
+        checks = chosen(checks, self.table.checks)
+        if checks or quoted or scope.attachments or scope.findings:
+            return checks
+        return chosen(self._by_another_model(answer, is_sure), self.table.checks)
+
+    def _by_another_model(self, answer: Answer, is_sure: bool) -> dict[str, Check]:
         if may_be_short(answer) and self._lower:
             may_pass = is_sure and self.is_blind
-            return SECOND_OPINION, partial(against_lower_tiers, self._lower, may_pass, self.judge)
-        if is_short(answer) and self.is_second and self._wants(SECOND_OPINION):
-            return SECOND_OPINION, _not_alone
+            return {SECOND_OPINION: partial(against_lower_tiers, self._lower, may_pass, self.judge)}
+        if is_short(answer) and self.is_second:
+            return {SECOND_OPINION: _not_alone}
         if is_short(answer) and self._buys_an_opinion and (is_sure or self._started):
-            return SECOND_OPINION, self._second_opinion
-        if is_long(answer) and is_sure and self.partner and self._wants(READER):
-            return READER, partial(reader, self.partner.tier.name)
-        return None
+            return {SECOND_OPINION: self._second_opinion}
+        if is_long(answer) and is_sure and self.partner and not self.is_partner_below:
+            return {READER: partial(reader, self.partner.tier.name)}
+        return {}
 
     async def _of_a_small_model(self, answer: TierAnswer) -> list[CheckResult]:
         """It cannot judge itself, so a check stands in for its confidence where one can."""
@@ -218,9 +218,8 @@ class Checking:
         if other.lacks or not may_be_short(other):
             return shown(node, CheckResult("unknown", f"{by} has no short answer to compare."))
         step.set(f"{self.partner.label}_agent_confidence", confidence or 0)
-        opinion = Opinion(
-            by, other.text, confidence is None or confidence >= self.partner.threshold
-        )
+        is_sure = confidence is None or confidence >= self.partner.threshold
+        opinion = Opinion(by, other.text, is_sure, self.is_partner_below)
         return await compare_with_opinion(node, opinion, answer, self.judge)
 
     def _begun(self, check: str) -> tuple[Turn, "asyncio.Task[Any]"]:

@@ -39,7 +39,7 @@ class Escalation(LadderTable):
         identity = fingerprint([(rung.source(), rung.fit()) for rung in all_rungs])[:12]
         holder = self._holder(rungs, turn.variables.get(THREAD_TIER))
         self.reset_variables(turn)
-        plan = await plan_for(turn, self, identity, rungs)
+        plan = await plan_for(turn, self, identity, rungs, holder)
         start = rungs[-1] if plan.starts_at_the_top else holder or rungs[0]
         climb = Climb(self, turn, rungs, plan, rungs.index(start))
         reply = await climb.reply()
@@ -90,7 +90,8 @@ class Escalation(LadderTable):
             for label, step in climb.steps.items()
         }
         past = PastClimb(ladder=identity, size=input_tokens + _USUAL_REPLY, rungs=bills)
-        past.is_paired = any(
+        is_from_the_start = self.tiers[0].label in climb.steps
+        past.is_paired = is_from_the_start and any(
             a.compared or READER in (r.check for r in a.results) for a in climb.attempts
         )
         for charge in turn.services.charges_within(turn.path):

@@ -21,12 +21,16 @@ _TRIED_AGAIN_EVERY = 10
 
 
 async def partners_of(
-    turn: Turn, rungs: Sequence[Rung], checker: Rung | None, past: Past
+    turn: Turn, rungs: Sequence[Rung], checker: Rung | None, holder: Rung | None, past: Past
 ) -> dict[str, str]:
-    """By each tier's label, that of the checker or the next rung, if one of them will do."""
+    """By each tier's label, that of the checker or the next rung, if one of them will do.
+
+    The `holder` of the thread has no lower answer to go by, so it may turn to the rung below.
+    """
     partners, top = {}, rungs[-1].model
     for at, rung in enumerate(rungs):
-        for other in filter(None, [checker, *rungs[at + 1 : -1][:1]]):
+        below = rungs[at - 1] if rung is holder else None
+        for other in filter(None, [checker, *rungs[at + 1 : -1][:1], below]):
             model = other.model
             if model and _can_check(other, rung) and await _is_cheaper(turn, model, top, past):
                 partners[rung.label] = other.label

@@ -22,7 +22,9 @@ class Plan(Record):
     starts_at_the_top: bool = False
 
 
-async def plan_for(turn: Turn, table: LadderTable, ladder: str, rungs: Sequence[Rung]) -> Plan:
+async def plan_for(
+    turn: Turn, table: LadderTable, ladder: str, rungs: Sequence[Rung], holder: Rung | None
+) -> Plan:
     """Journaled, since other turns add to the climbs that it rests on."""
     tiers, spend = [rung.label for rung in rungs], table.spend
     checker, can_choose = checker_of(table, turn), len(tiers) > 1
@@ -47,9 +49,10 @@ async def plan_for(turn: Turn, table: LadderTable, ladder: str, rungs: Sequence[
             }
             plan.shares = shares_for(spend, table.audit, tiers, forced, latest)
         if may_pair:
-            plan.partners = await pairs.partners_of(turn, rungs, checker, latest)
             may_skip = can_choose and not rungs[-1].tier.ask_first
             plan.starts_at_the_top = may_skip and pairs.costs_too_much(latest, tiers[-1])
+        if may_pair and not plan.starts_at_the_top:
+            plan.partners = await pairs.partners_of(turn, rungs, checker, holder, latest)
         return plan.model_dump(mode="json")
 
     if not (may_pair or (can_choose and (spend or table.audit))):

@@ -95,9 +95,10 @@ def first_line_rules(
         "[ask] and one short question, if you lack a fact that only the user has."
         if may_ask
         else NO_MORE_QUESTIONS,
-        'If the question has one short answer, end with a line "Answer: …". Otherwise write '
+        'If the question has one short right answer, end with a line "Answer: …". Otherwise write '
         "[sure N, code] for code or a command, and [sure N, long] for the rest. Write "
-        "[sure N, calculation] if a program can work the answer out, as for a number or a date.",
+        "[sure N, calculation] if a program can work out a number, a date or a count from what the "
+        "user gave, but not for one that you recall.",
     ]
     if holds_the_thread:
         lines.append("Add easy, as in [sure N, easy], if a much smaller model would do as well.")

@@ -73,6 +73,11 @@ async def test_an_option_that_does_not_exist_climbs(provider, ladder):
     assert turn.view.remarks == ["intermediate contradicts basic: the option: -z, and not --fast"]
 
 
+async def test_the_users_own_command_is_not_held_against_the_answer(provider, ladder):
+    provider.script(small=command("pack --fast\npack -z"))
+    assert (await ladder().send("Why does pack --fast fail?")).reply.standing == "unchecked"
+
+
 async def test_another_systems_command_is_left_alone(provider, ladder):
     provider.script(small=command("pack --fast ."))
     assert not (await ladder().send("How do I pack this folder on FreeBSD?")).reply.checks
@@ -93,6 +98,12 @@ async def test_so_is_a_clients(provider, serve):
         ("print([1, 2][2])", "failed"),
         ("print('a' + 1)", "failed"),
         ("print([1].push(2))", "failed"),
+        ("print('Loading...')\nprint(len(5))", "failed"),
+        ("scores = []  # Put yours here.\nprint(sum(scores) / len(scores))", "unknown"),
+        ("def f(data):\n    # Your code here.", "unknown"),
+        ("if x is None:\n    continue", "unknown"),
+        ("class A:\n    def __len__(self):\n        return 0\nassert not A()", "unknown"),
+        ('print "a"\n```\n```python\nprint("a")', "unknown"),
         ("import requests\nrequests.get(url)", "unknown"),
         ("print(sorted(your_list))", "unknown"),
         ("print(open('data.txt').read())", "unknown"),

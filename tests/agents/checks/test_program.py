@@ -2,7 +2,7 @@
 
 import pytest
 
-from ponder.agents.checks.program import prints_a_literal
+from ponder.agents.checks.idle_programs import prints_a_literal
 from tests.support.checks import found_by, program, sure
 
 SUM = "Ann has 12 pens and buys 30. How many has she now?"
@@ -30,7 +30,9 @@ async def test_one_that_differs_fails_it_and_both_are_shown(provider, ladder):
     assert turn.reply.checks[0].detail == "A program gave “42”, and not “41”."
 
 
-@pytest.mark.parametrize("code", ["print(42)", "x = 42\nprint(x)", "print(12 +", "import numpy"])
+@pytest.mark.parametrize(
+    "code", ["print(42)", "x = 42\nprint(x)", "print(12 +", "import numpy", "print(max(41, 42))"]
+)
 async def test_a_literal_or_one_that_does_not_run_cannot_tell(provider, ladder, code):
     provider.script(small=[worked_out(42), program(code)])
     turn = await ladder().send(SUM)
@@ -73,3 +75,10 @@ async def test_a_weak_models_program_is_not_the_last_word(provider, ladder):
 )
 def test_what_is_only_a_literal(code, is_literal):
     assert prints_a_literal(code) == is_literal
+
+
+async def test_all_that_it_prints_is_compared(provider, ladder):
+    roots = program("for x in range(9):\n    if x * x - 5 * x + 6 == 0:\n        print(x)")
+    provider.script(small=[worked_out("x = 1 or x = 3"), roots, "different"])
+    assert (await ladder(ALONE).send("Solve x^2 - 5x + 6 = 0")).reply.standing == "disputed"
+    assert "2\n3" in provider.told()

@@ -152,7 +152,7 @@ async def test_a_long_answer_has_one_writer_and_a_reader(provider, ladder, first
     provider.otherwise = lambda request: reading if "Java" in told(request) else "[sure 9, long]"
     turn = await ladder().send("Tell me about Postgres.")
     assert (turn.answer, turn.reply.standing, turn.next_tier) == (FACTS, "disputed", "intermediate")
-    assert turn.reply.checks[0].detail == "middle disputes 1 claim."
+    assert turn.reply.checks[0].detail == "middle disputes “Java”."
     assert "written in C" in turn.reply.checks[0].evidence and "large" not in provider.models_called
 
 
@@ -194,3 +194,59 @@ async def test_two_short_answers_with_no_word_in_common_are_set_side_by_side(pro
     turn = await ladder('[agents.escalate]\ntiers = ["basic", "advanced"]').send("Which city?")
     assert turn.view.remarks == ["advanced says “Paris”, where basic said “Lyon”"]
     assert len(provider.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("3.1", "3.10"),
+        ("Co", "CO"),
+        ("Thursday, 1 January 2027", "Friday, 1 January 2027"),
+        ("8,848.86 m", "8,849 m"),
+        ("384,400 km", "384,000 km"),
+        ("2 hours 30 minutes", "150 minutes"),
+    ],
+)
+async def test_what_a_rule_may_misread_goes_to_the_judge(provider, ladder, one, other):
+    provider.script(small=[sure(one), "They are the same."], middle=sure(other))
+    turn = await ladder().send("Well?")
+    assert (turn.reply.standing, provider.models_called) == (
+        "checked",
+        ["small", "middle", "small"],
+    )
+
+
+async def test_a_judge_that_gives_no_verdict_cannot_tell(provider, ladder):
+    provider.script(small=[sure("Twain"), "Who can say?"], middle=sure("Clemens"))
+    turn = await ladder().send("Who wrote it?")
+    assert (turn.reply.by, turn.reply.standing) == ("basic", "unchecked")
+
+
+async def test_advice_is_not_checked_for_having_no_false_fact(provider, ladder):
+    provider.script(
+        small="[sure 9, long]\nBe calm.", middle='{"disputes": [], "has_no_facts": true}'
+    )
+    assert (await ladder().send("How do I ask for a raise?")).reply.standing == "unchecked"
+    assert '  - "correction": what is true' in provider.told()
+
+
+@pytest.mark.parametrize(("other", "standing"), [(1713, "checked"), (1700, "disputed")])
+async def test_the_tier_that_holds_the_thread_is_checked_from_below(
+    provider, ladder, other, standing
+):
+    provider.script(
+        small=sure(1600), middle=[sure(1648), sure(other)], large=[sure(1648), sure(1713)]
+    )
+    session = ladder()
+    await session.send(WHEN)
+    turn = await session.send("And the next treaty?")
+    assert (turn.reply.by, turn.reply.standing) == ("advanced", standing)
+    assert provider.models_called[3:] == ["large", "middle"]
+
+
+async def test_a_check_on_request_changes_the_answers_own_standing(provider, ladder, start):
+    provider.script(small=sure(1600), middle=sure(1600), large="Answer: 1648")
+    session = ladder()
+    await session.send(WHEN)
+    await session.check()
+    assert [turn.reply.standing for turn in start().session(session.id).turns] == ["disputed"] * 2
