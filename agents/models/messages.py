@@ -12,7 +12,7 @@ ANY_MODEL = "*"
 class Text(BaseModel, frozen=True, defer_build=True):
     type: Literal["text"] = "text"
     text: str
-    is_late: bool = Field(default=False, exclude=True)
+    is_volatile: bool = Field(default=False, exclude=True)
     """See `Volatile`."""
     documents: tuple[Any, ...] = Field(default=(), exclude=True, repr=False)
     """The `Document`s that it shows, which are searched if it does not fit a model's window."""
@@ -118,7 +118,7 @@ class Message(BaseModel, frozen=True, defer_build=True):
 
 def system(*texts: str | None) -> list[Message]:
     """A system message made of the texts that are set, or nothing when none is."""
-    parts = [Text(text=str(text), is_late=isinstance(text, Volatile)) for text in texts if text]
+    parts = [Text(text=str(text), is_volatile=isinstance(text, Volatile)) for text in texts if text]
     return [Message(role="system", parts=tuple(parts))] if parts else []
 
 

@@ -78,7 +78,7 @@ def _prompt(messages: Sequence[Message]) -> str:
     """This turn's first words from the user."""
     said = (each for each in messages if each.role == "user" and each.earlier_turn is None)
     parts = (part for message in said for part in message.all(Text))
-    return next((part.text for part in parts if not (part.documents or part.is_late)), "")
+    return next((part.text for part in parts if not (part.documents or part.is_volatile)), "")
 
 
 def _best_passages(

@@ -112,7 +112,7 @@ async def open_attachments(root: OpenStep) -> None:
         text, material.unshown = await asyncio.to_thread(
             passages_text, aside, material.prompt, material.earlier, room
         )
-        part = Text(text=f"I attached this earlier:\n{text}", is_late=True)
+        part = Text(text=f"I attached this earlier:\n{text}", is_volatile=True)
         root.scope = replace(root.scope, lead=[Message(role="user", parts=(part,))])
     await read_unasked(root)
 

@@ -17,15 +17,15 @@ _CACHE_SECONDS = 240  # A little under the five minutes for which Anthropic keep
 
 def with_late_texts_placed(messages: Sequence[Message]) -> list[Message]:
     """Move the system texts that vary to just before the user's last words."""
-    late = [part for message in messages for part in message.all(Text) if part.is_late]
+    volatile = [part for message in messages for part in message.all(Text) if part.is_volatile]
     targets = [n for n, each in enumerate(messages) if each.role == "user" and each.all(Text)]
-    if not (late and targets):
+    if not (volatile and targets):
         return list(messages)
     placed = []
     for index, message in enumerate(messages):
-        parts = [part for part in message.parts if not (isinstance(part, Text) and part.is_late)]
+        parts = [part for part in message.parts if not _is_volatile(part)]
         if index == targets[-1]:
-            parts[-1:-1] = late
+            parts[-1:-1] = volatile
         if parts:
             placed.append(message.with_parts(*parts))
     return placed
@@ -41,7 +41,7 @@ def cache_breakpoints(messages: Sequence[Message], most: int) -> list[Position]:
             if can_end_one and tokens >= _SHORTEST_PREFIX and part.text.strip():  # type: ignore[union-attr]
                 ends.setdefault(index, []).append((index, number))
     prompt = _prompt_index(messages)
-    own = [(n, at) for n, at in ends.get(prompt, []) if not _is_late(messages[n].parts[at])]
+    own = [(n, at) for n, at in ends.get(prompt, []) if not _is_volatile(messages[n].parts[at])]
     results = [ends[n][-1] for n in reversed(ends) if n > prompt and messages[n].role == "tool"]
     # A prompt's last two parts are its files and its words.
     earlier = [at for n in reversed(ends) if n < prompt for at in ends[n][:-3:-1]]
@@ -81,5 +81,5 @@ def _prompt_index(messages: Sequence[Message]) -> int:
     return next((index for index, found in enumerate(is_prompt) if found), len(messages))
 
 
-def _is_late(part: object) -> bool:
-    return isinstance(part, Text) and part.is_late
+def _is_volatile(part: object) -> bool:
+    return isinstance(part, Text) and part.is_volatile
