@@ -168,10 +168,11 @@ def _half_read(uses: Sequence[ToolUse]) -> list[str]:
 def _has_notes(step: OpenStep, name: str) -> bool:
     """Whether a turn that every model is still sent has read all of it."""
     history = step.scope.history
+    in_a_heading = re.compile(rf'<file name="notes on (?:[^"]* to )?{re.escape(safe_name(name))}, ')
     return any(
         output.call.name == READ_WHOLE.spec.name
         and output.text.startswith(_ALL_WAS_READ)
-        and safe_name(name) in output.text
+        and in_a_heading.search(output.text)
         for message in history.after(history.summarised).messages
         for output in message.all(ToolOutput)
     )

@@ -259,3 +259,18 @@ async def test_a_refused_download_is_not_asked_about_for_each_part(
         turn = await session.answer("no")
     assert len(turn.exchanges) == 2  # One for the reading, and one for the answer.
     assert not provider.requests
+
+
+async def test_notes_on_one_file_do_not_pass_for_those_on_a_file_named_alike(
+    provider, models, configure, start, tmp_path
+):
+    configure(intermediate="context_window = 16000")
+    (tmp_path / "old-report.txt").write_text(REPORT.replace("site", "yard"))
+    session, models.need = start().session(), "LOOKUP"
+    await summarised(session, "chat", "What of site250?")
+    provider.script(middle=[calling("read_whole", paths=["old-report.txt"])])
+    await session.send("Summarise the old one", "chat", attach=["old-report.txt"])
+    assert "yard0" in "".join(parts_read(provider)) and "site0" not in "".join(parts_read(provider))
+    models.need = "OVERVIEW"
+    await session.send("And the new one?", "chat")
+    assert "site0" in "".join(parts_read(provider))
