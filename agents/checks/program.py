@@ -115,10 +115,14 @@ async def compare_with_program(node: Turn, ran: Program, answer: Answer) -> Prog
             evidence=evidence_of(ran.code, ran.output),
             name="agreement",
             program=ran,
-            values={"program": float(is_same), "program_differs": float(not is_same)},
+            values={"program": float(bool(is_same)), "program_differs": float(not is_same)},
         )
         if is_same:
             return shown(node, result("passed", "A program gave the same.", confidence=9))
+        if is_same is None:
+            return shown(
+                node, result("unknown", "A program's result could not be compared.", confidence=6)
+            )
         if ran.result:
             gave = f"A program gave {this_and_not(ran.result, answer.text)}."
             return shown(node, result("failed", gave, confidence=2))

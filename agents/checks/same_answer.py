@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 
 from ponder.agents.checks.shape import gist
-from ponder.agents.errors import Failure
 from ponder.agents.models.messages import system, user
 from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.turn import Turn
@@ -32,13 +31,12 @@ _WITH_UNITS = re.compile(r"(?:[\d.,]+ ?[^\W\d]+\b,? ?)+")
 _ENOUGH = 4000  # The characters of a question or a reply that a judge is shown.
 
 
-async def is_same_answer(step: Turn, one: str, other: str, judge: str) -> bool:
+async def is_same_answer(step: Turn, one: str, other: str, judge: str) -> bool | None:
+    """None if the judge gives no verdict."""
     if (verdict := await by_rule(step, one, other)) is not Verdict.UNDECIDED:
         return verdict is Verdict.RIGHT
     words = words_of(await _by_judge(step, _COMPARE, one, other, judge, _TOKENS_OF_A_VERDICT))
-    if not {"same", "different"} & set(words):
-        raise Failure("Its judge did not say whether the two answers are the same.")
-    return _says_same(words)
+    return _says_same(words) if {"same", "different"} & set(words) else None
 
 
 async def contradiction(step: Turn, first: str, second: str, judge: str) -> str | None:

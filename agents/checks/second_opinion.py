@@ -15,6 +15,7 @@ from ponder.agents.runtime.turn import Turn
 SECOND_OPINION = "second_opinion"
 MARK_THE_ANSWER = 'If the question has one short answer, end with "Answer:" and that.'
 _AGREE = "2 models agree."
+_NO_VERDICT = "Another model's answer could not be compared with it."
 
 
 class Opinion(NamedTuple):
@@ -46,10 +47,12 @@ class Compared(CheckResult):
 
 async def compare_with_opinion(
     node: Turn, opinion: Opinion, answer: Answer, judge: str
-) -> Compared:
+) -> CheckResult:
     with node:
         result = partial(Compared, check=SECOND_OPINION, evidence=opinion.quoted, opinion=opinion)
-        if not await is_same_answer(node, answer.text, opinion.text, judge):
+        if (is_same := await is_same_answer(node, answer.text, opinion.text, judge)) is None:
+            return shown(node, result("unknown", _NO_VERDICT).plain())
+        if not is_same:
             return shown(
                 node, result("failed" if opinion.is_sure else "unknown", opinion.objection)
             )
@@ -86,10 +89,12 @@ async def against_lower_tiers(
         )
         result = partial(Compared, check=SECOND_OPINION, evidence=evidence, is_same_as=is_same)
         for each in reversed(lower):
-            is_same[each.text] = await is_same_answer(node, answer.text, each.text, judge)
-            if is_same[each.text] and each is lower[-1] and may_pass:
+            if (verdict := await is_same_answer(node, answer.text, each.text, judge)) is None:
+                return shown(node, result("unknown", _NO_VERDICT))
+            is_same[each.text] = verdict
+            if verdict and each is lower[-1] and may_pass:
                 return shown(node, result("passed", _AGREE))
-            if is_same[each.text]:
+            if verdict:
                 but = "" if each is lower[-1] else f", but {lower[-1].by} did not"
                 return shown(node, result("unknown", f"{each.by} gave it too{but}."))
         if sure := [each for each in lower if each.is_sure]:

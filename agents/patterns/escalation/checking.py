@@ -167,12 +167,10 @@ class Checking:
 
     async def _seconded(self, result: ProgramResult, answer: Answer) -> Signal:
         """After thinking. If no program could tell, it is enough to repeat the first answer."""
-        before, is_same = self.earlier[-1], result.verdict == "passed"
+        before, is_same = self.earlier[-1].answer.text, result.verdict == "passed"
         if result.verdict == "unknown":
             with suppress(Failure):
-                is_same = await is_same_answer(
-                    self.step, answer.text, before.answer.text, answer.model
-                )
+                is_same = bool(await is_same_answer(self.step, answer.text, before, answer.model))
         confidence = 9 if is_same else result.confidence
         return replace(result, confidence=confidence, values={"seconded": float(is_same)})
 
