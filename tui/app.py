@@ -50,8 +50,7 @@ class PonderApp(ReportingApp, inherit_bindings=False):
         self._workspace, self._first_session, config = workspace, session, workspace.config
         self._attached = tuple(attached)
         self.input_order = InputOrder(self, self._route)
-        self._actions = all_actions(config.team)
-        self._keys = Keymap(self._actions, config.keys, config.path)
+        self._keys = Keymap(all_actions(config.team), config.keys, config.path)
         self._ascii = [AsciiFilter()] if config.ui.ascii or not has_unicode() else []
         self._themes = Themes()
         apply_theme(self, theme := self._first_theme())
@@ -77,13 +76,7 @@ class PonderApp(ReportingApp, inherit_bindings=False):
 
     def get_default_screen(self) -> Screen[None]:
         self.chat = Chat(
-            self,
-            self._workspace,
-            self._first_session,
-            self._first_styles,
-            self._themes,
-            self._keys,
-            self._actions,
+            self, self._workspace, self._first_session, self._first_styles, self._themes, self._keys
         )
         self.chat.composer.add(*self._attached)
         self._chat_screen = ChatScreen(self.chat)

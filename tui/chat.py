@@ -1,8 +1,7 @@
 """What every action is given: the state, the layout, and the parts that act on the session."""
 
 import asyncio
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 from textual.screen import Screen
@@ -18,7 +17,7 @@ from ponder.tui.editor import Editor
 from ponder.tui.error_guard import ReportingApp
 from ponder.tui.finder import Finder
 from ponder.tui.folder_access import FolderAccess
-from ponder.tui.keymap import ANY, EMPTY, ActionInfo, Keymap
+from ponder.tui.keymap import ANY, EMPTY, Keymap
 from ponder.tui.rendering.styles import Styles
 from ponder.tui.state import ChatState, Editing, Writing
 from ponder.tui.theming import Themes
@@ -29,21 +28,7 @@ if TYPE_CHECKING:
     from ponder.agents.runtime.events import Event
 
 T = TypeVar("T")
-Check = Callable[[ChatState], str | None]
-"""Says why an action cannot run now, if it cannot."""
-
 _LONG_TURN = 10  # In seconds.
-
-
-@dataclass(frozen=True)
-class Action(ActionInfo):
-    run: Callable[..., None]
-    """Takes the `Chat`, and the command's argument if one was typed."""
-    checks: tuple[Check, ...] = ()
-    takes_its_key: Callable[["Chat"], bool] = lambda chat: True
-    """Where this is false, the key is left to the widget that has the focus."""
-    only_scrolls: bool = False
-    """Whether the state stays as it was, so that the other panels need no painting."""
 
 
 class Chat:
@@ -55,13 +40,12 @@ class Chat:
         styles: Styles,
         themes: Themes,
         keymap: Keymap,
-        actions: Iterable[Action],
     ) -> None:
         self.app = app
         self.workspace = workspace
         self.themes = themes
         self.keymap = keymap
-        self.actions = {action.id: action for action in actions}
+        self.actions = keymap.actions
         downloads, preferences = workspace.gateway.downloads, workspace.preferences
         self.state = ChatState(session, styles, workspace.config.lineup, downloads, preferences)
         self.layout = MainLayout(self.state)

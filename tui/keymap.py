@@ -1,15 +1,19 @@
 """Which key and which slash command lead to each action, with the config's `[keys]` applied."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from textual.keys import Keys
 
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.validation import wrong
+
+if TYPE_CHECKING:
+    from ponder.tui.chat import Chat
+    from ponder.tui.state import ChatState
 
 Where = Literal["anywhere", "nothing typed", "prompt", "panels", "tree", "context", "browser"]
 
@@ -27,24 +31,30 @@ _NAMED = {key.value.rpartition("+")[2] for key in Keys if key.value.rpartition("
 _SPELLINGS = {"esc": "escape", "return": "enter", "del": "delete", "control": "ctrl"}
 # A terminal sends the same byte for both.
 _SAME_AS = {"ctrl+i": "tab", "ctrl+m": "enter", "ctrl+h": "backspace"}
-_NEWER = ("folder", "source")
-"""Their keys give way to a config, which may have used those keys before they existed."""
+
+Check = Callable[["ChatState"], str | None]
+"""Says why an action cannot run now, if it cannot."""
 
 
 @dataclass(frozen=True)
-class ActionInfo:
-    """What the help, the palette and the docs say of an action."""
-
+class Action:
     id: str
     """Its name under `[keys]` in the config."""
     group: str
     help: str
     default_keys: str
     usage: str
-    where: Where
+    run: Callable[..., None]
+    """Takes the `Chat`, and the command's argument if one was typed."""
+    checks: tuple[Check, ...]
+    where: Where = ANY
     """Where its keys work."""
-    other_names: Sequence[str]
-    """What other chats call its command."""
+    also: str = ""
+    """The names that other chats have for its command."""
+    takes_its_key: Callable[["Chat"], bool] = lambda chat: True
+    """Where this is false, the key is left to the widget that has the focus."""
+    only_scrolls: bool = False
+    """Whether the state stays as it was, so that the other panels need no painting."""
 
     @property
     def command(self) -> str:
@@ -63,10 +73,10 @@ class Keymap:
     """Raises `BadInput` for an unknown action or key, and for a clash."""
 
     def __init__(
-        self, actions: Iterable[ActionInfo], table: Mapping[str, Sequence[str]], path: Path
+        self, actions: Iterable[Action], table: Mapping[str, Sequence[str]], path: Path
     ) -> None:
-        self.actions: dict[str, ActionInfo] = {}
-        self.commands: dict[str, ActionInfo] = {}
+        self.actions: dict[str, Action] = {}
+        self.commands: dict[str, Action] = {}
         for action in actions:
             if action.id in self.actions or action.command in self.commands:
                 raise BadInput(f"A plugin's command /{action.command} has a name that is taken.")
@@ -75,19 +85,16 @@ class Keymap:
         self.other_names = {
             name: action
             for action in self.actions.values()
-            for name in action.other_names
+            for name in action.also.split()
             if name not in self.commands
         }
         if unknown := sorted(table.keys() - self.actions.keys()):
             advice = suggest(unknown[0], self.actions)
             raise wrong(path, f"keys.{unknown[0]}", f"there is no such action. {advice}")
         self.keys: dict[str, list[str]] = {}
-        taken = {key.lower().strip() for keys in table.values() for key in keys}
         for id, action in self.actions.items():
             try:
                 given = table.get(id, action.default_keys.split())
-                if id in _NEWER and id not in table:
-                    given = [key for key in given if key not in taken]
                 self.keys[id] = [_checked(key, action) for key in given]
             except ValueError as error:
                 raise wrong(path, f"keys.{id}", str(error)) from None
@@ -102,7 +109,7 @@ class Keymap:
             ways[id] = self.keys[id][0].replace("escape", "esc") if self.keys[id] else command
         return ways
 
-    def shown_keys(self, action: ActionInfo) -> str:
+    def shown_keys(self, action: Action) -> str:
         keys = ", ".join(self.keys[action.id]).replace("escape", "esc")
         return (
             f"{keys} in {_PLACE_NAMES[action.where]}"
@@ -110,7 +117,7 @@ class Keymap:
             else keys
         )
 
-    def actions_for(self, key: str, character: str | None) -> list[ActionInfo]:
+    def actions_for(self, key: str, character: str | None) -> list[Action]:
         """Textual names a punctuation key in words, and the config by its character."""
         pressed = (
             {key, character} if character and character.isprintable() and "+" not in key else {key}
@@ -131,7 +138,7 @@ class Keymap:
                 )
 
 
-def _checked(key: str, action: ActionInfo) -> str:
+def _checked(key: str, action: Action) -> str:
     parts = [key] if len(key) == 1 else key.replace(" ", "").lower().split("+")
     *modifiers, name = (_SPELLINGS.get(part, part) for part in parts)
     if unknown := sorted(set(modifiers) - set(_MODIFIERS)):
@@ -147,7 +154,7 @@ def _checked(key: str, action: ActionInfo) -> str:
     return key
 
 
-def _can_meet(one: ActionInfo, other: ActionInfo) -> bool:
+def _can_meet(one: Action, other: Action) -> bool:
     places = {one.where, other.where}
     if len(places) == 1 or "browser" in places:
         return len(places) == 1

@@ -19,7 +19,7 @@ from ponder.tui.actions import (
     sessions,
     writing,
 )
-from ponder.tui.chat import Action
+from ponder.tui.keymap import Action
 from ponder.tui.pattern_commands import commands_in
 
 

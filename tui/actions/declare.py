@@ -1,10 +1,9 @@
 """Declaring an action, and the checks that several actions share."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from ponder.tui.chat import Action, Chat, Check
-from ponder.tui.keymap import ANY, Where
+from ponder.tui.keymap import Action, Check
 from ponder.tui.state import ChatState
 
 HandlerT = TypeVar("HandlerT", bound=Callable[..., None])
@@ -18,38 +17,13 @@ class ActionGroup:
         self.actions: list[Action] = []
 
     def action(
-        self,
-        help: str,
-        keys: str = "",
-        usage: str = "",
-        *checks: Check,
-        where: Where = ANY,
-        also: str = "",
-        takes_its_key: Callable[[Chat], bool] = lambda chat: True,
-        only_scrolls: bool = False,
+        self, help: str, keys: str = "", usage: str = "", *checks: Check, **more: Any
     ) -> Callable[[HandlerT], HandlerT]:
-        """Make the function an action. Its name is the action's under `[keys]` in the config.
-
-        `also` lists the names that other chats have for its command.
-        """
+        """Make the function an action of the same name. `more` has further fields of `Action`."""
 
         def declare(handler: HandlerT) -> HandlerT:
             id = handler.__name__.removesuffix("_")
-            self.actions.append(
-                Action(
-                    id,
-                    self.name,
-                    help,
-                    keys,
-                    usage,
-                    where,
-                    also.split(),
-                    handler,
-                    checks,
-                    takes_its_key,
-                    only_scrolls,
-                )
-            )
+            self.actions.append(Action(id, self.name, help, keys, usage, handler, checks, **more))
             return handler
 
         return declare

@@ -9,8 +9,8 @@ from ponder.agents.runtime.commands import Command, CommandCall, Rerun
 from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
-from ponder.tui.chat import Action, Chat
-from ponder.tui.keymap import ANY
+from ponder.tui.chat import Chat
+from ponder.tui.keymap import ANY, Action
 from ponder.tui.screens.text_dialog import TextDialog
 from ponder.tui.state import ChatState
 
@@ -51,7 +51,6 @@ def action_for(command: Command) -> Action:
         default_keys=command.key,
         usage=f"/{command.name}" + (f" [{command.argument}]" if command.argument else ""),
         where="tree" if is_a_letter else ANY,
-        other_names=(),
         run=partial(_ask_and_run, command),
         checks=(has_a_turn, applies),
         takes_its_key=lambda chat: (

@@ -5,7 +5,7 @@ from itertools import groupby
 from rich.segment import Segment
 from rich.text import Text
 
-from ponder.tui.keymap import ActionInfo, Keymap
+from ponder.tui.keymap import Action, Keymap
 from ponder.tui.rendering.styles import Line, Styles, indent, paragraphs, wrap
 from ponder.tui.screens.page import Page
 
@@ -20,7 +20,7 @@ _WIDE = 70
 
 
 def help_page(keymap: Keymap, styles: Styles) -> Page:
-    def entry(action: ActionInfo, width: int) -> list[Line]:
+    def entry(action: Action, width: int) -> list[Line]:
         ways = Text(
             "  ".join(filter(None, [keymap.shown_keys(action), action.usage])), styles.primary
         )
