@@ -3,7 +3,6 @@
 import itertools
 import os
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from ponder.agents.errors import BadInput
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
 from ponder.tui.actions.files import is_for_code
 from ponder.tui.actions.typed_paths import ask_for_path, typed_path
-from ponder.tui.background import RUNNING
 from ponder.tui.chat import Chat
 from ponder.tui.screens.picker import DELETE, delete_dialog
 from ponder.tui.screens.text_dialog import TextDialog
@@ -31,23 +29,7 @@ def sessions(chat: Chat, query: str = "") -> None:
         if chosen and chosen != chat.session.id:
             chat.open(chat.stored_session(chosen))
 
-    def delete(id: str, then: Callable[[], None]) -> None:
-        chat.turns.stop() if id == chat.session.id else chat.background.stop(id)
-        chat.in_a_thread(partial(store.delete, id), lambda _: then())
-
-    def notes() -> dict[str, str]:
-        return {**chat.state.elsewhere, chat.session.id: RUNNING if chat.state.is_busy else "open"}
-
-    store = chat.workspace.store
-    browser = Browser(
-        store,
-        chat.state.styles,
-        query,
-        notes=notes,
-        rename=lambda id, title: chat.stored_session(id).rename(title),
-        delete=delete,
-    )
-    chat.show(browser, leave_browser)
+    chat.show(Browser(chat, query), leave_browser)
 
 
 @group.action("Rename the marked session", "ctrl+r", where="browser")

@@ -1,22 +1,21 @@
 """The session browser: search, preview, open, rename and delete."""
 
-from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
+from functools import partial
 
 from rich.table import Table
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, OptionList
 
 from ponder.agents.errors import StoreError
-from ponder.agents.store.database import Store
 from ponder.agents.store.rows import SessionInfo
 from ponder.agents.store.search import words_of
 from ponder.agents.text.format import plural, time_text
 from ponder.tui.background import RUNNING
+from ponder.tui.chat import Chat
 from ponder.tui.rendering import spans
-from ponder.tui.rendering.styles import Line, Styles, paragraphs, plain, wrap
+from ponder.tui.rendering.styles import Line, paragraphs, plain, wrap
 from ponder.tui.rendering.turn import TurnLines
 from ponder.tui.screens.dialog import Dialog
 from ponder.tui.screens.picker import DELETE, delete_dialog
@@ -39,35 +38,19 @@ class Browser(Dialog[str]):
         Binding("pagedown", "move('page_down')", priority=True),
     ]
 
-    def __init__(
-        self,
-        store: Store,
-        styles: Styles,
-        query: str,
-        notes: Callable[[], Mapping[str, str]],
-        rename: Callable[[str, str], None],
-        delete: Callable[[str, Callable[[], None]], None],
-    ) -> None:
-        """`notes` gives, by session, a word to show in place of its age."""
+    def __init__(self, chat: Chat, query: str) -> None:
         super().__init__()
-        self._store = store
-        self._styles = styles
-        self._current_notes, self._notes = notes, notes()
-        self._rename = rename
-        self._delete = delete
+        self._chat, self._store, self._styles = chat, chat.workspace.store, chat.state.styles
+        self._notes = self._current_notes()
         self._sessions: list[SessionInfo] = []
         self._limit = _PAGE
         self._query = Input(query, "Search all messages and titles", compact=True)
         self._list, self._preview = OptionList(), Lines()
         self._query.cursor_blink = self._list.can_focus = self._preview.can_focus = False
-
-    def compose(self) -> ComposeResult:
         rename, delete = self._styles.keys["browser_rename"], self._styles.keys["browser_delete"]
-        with Vertical(classes="dialog") as dialog:
-            dialog.border_title = "Sessions"
-            dialog.border_subtitle = f"enter open · {rename} rename · {delete} delete · esc"
-            yield self._query
-            yield Horizontal(self._list, self._preview)
+        hints = f"enter open · {rename} rename · {delete} delete · esc"
+        frame = Vertical(self._query, Horizontal(self._list, self._preview))
+        self.set_frame(frame, "Sessions", hints)
 
     def on_mount(self) -> None:
         self._load(0)
@@ -77,16 +60,19 @@ class Browser(Dialog[str]):
         await self._list.run_action(action)
 
     def take_action(self, id: str) -> bool:
-        session = self._marked
+        chat, session = self._chat, self._marked
 
         def rename(title: str | None) -> None:
             if title and session:
-                self._rename(session.id, title)
+                chat.stored_session(session.id).rename(title)
                 self._reload()
 
         def delete(choice: str | None) -> None:
             if choice == DELETE and session:
-                self._delete(session.id, self._reload)
+                chat.turns.stop() if session.id == chat.session.id else chat.background.stop(
+                    session.id
+                )
+                chat.in_a_thread(partial(self._store.delete, session.id), lambda _: self._reload())
 
         if id == "browser_rename" and session:
             self.app.push_screen(TextDialog("Rename", "A new title:", session.title), rename)
@@ -113,6 +99,11 @@ class Browser(Dialog[str]):
     @property
     def _marked(self) -> SessionInfo | None:
         return None if self._list.highlighted is None else self._sessions[self._list.highlighted]
+
+    def _current_notes(self) -> dict[str, str]:
+        """By session, a word to show in place of its age."""
+        state = self._chat.state
+        return {**state.elsewhere, state.session.id: RUNNING if state.is_busy else "open"}
 
     def _watch_running_turns(self) -> None:
         if (notes := self._current_notes()) != self._notes:

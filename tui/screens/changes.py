@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from textual.app import ComposeResult
 from textual.binding import Binding
 
 from ponder.agents.files.changes import FileChange
@@ -26,16 +25,8 @@ class ChangesPreview(Dialog[bool]):
             (_caption(each, root), each.notes, printable(each.as_diff())) for each in changes
         ]
         self._styles = styles
-        self._lines = Lines()
-        self._lines.add_class("dialog")
-        self._lines.border_title = plain(f"Change {plural(len(changes), 'file')} in {root.name}/?")
-        self._lines.border_subtitle = "y yes · n no · ↑↓ scroll"
-
-    def compose(self) -> ComposeResult:
-        yield self._lines
-
-    def on_mount(self) -> None:
-        self._lines.show(self._rows)
+        title = f"Change {plural(len(changes), 'file')} in {root.name}/?"
+        self.set_frame(Lines(self._rows), title, "y yes · n no · ↑↓ scroll")
 
     def _rows(self, width: int) -> list[Line]:
         rows: list[Line] = []

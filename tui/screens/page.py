@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from textual.app import ComposeResult
 from textual.binding import Binding
 
-from ponder.tui.rendering.styles import Line, plain
+from ponder.tui.rendering.styles import Line
 from ponder.tui.screens.dialog import Dialog
 from ponder.tui.widgets.lines import Lines
 
@@ -22,22 +21,9 @@ class Page(Dialog[None]):
     ) -> None:
         """A `live` page is rendered again twice a second. `first_row` says where it opens."""
         super().__init__()
-        self._lines = Lines()
-        self._lines.add_class("dialog")
-        self._lines.border_title, self._lines.border_subtitle = (
-            plain(title),
-            "↑↓ scroll · esc close",
-        )
-        self._render_at = render_at
-        self._is_live = live
-        self._first_row = first_row
-
-    def compose(self) -> ComposeResult:
-        yield self._lines
+        self._lines, self._is_live = Lines(render_at, first_row), live
+        self.set_frame(self._lines, title, "↑↓ scroll · esc close")
 
     def on_mount(self) -> None:
-        self._lines.show(self._render_at)
-        if self._first_row:
-            self._lines.open_at(self._first_row)
         if self._is_live:
             self.set_interval(0.5, self._lines.on_resize)

@@ -8,7 +8,6 @@ from typing import Literal, get_args, get_origin
 from pydantic import JsonValue
 from rich.text import Text
 from textual import work
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.message import Message
@@ -63,22 +62,19 @@ class Tuner(Dialog[Changes]):
     ) -> None:
         super().__init__()
         self._price = price
-        self._agent_name, self._agent, self._team = name, pattern_of(team, name), team
+        self._agent, self._team = pattern_of(team, name), team
         keys = list(self._agent.tunable_options())
         self._configured: Changes = self._agent.model_dump(include=set(keys))
         self._fields = {
             key: self._field(key, changes.get(key, self._configured[key])) for key in keys
         }
         self._verdict = Static(id="verdict")
-
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as dialog:
-            dialog.border_title = plain(f"How {self._agent_name} works from now on")
-            dialog.border_subtitle = "↑↓ move · ←→ choose · enter use · esc cancel"
-            with VerticalScroll(can_focus=False):
-                for key, field in self._fields.items():
-                    yield Horizontal(Label(key), field, id=key)
-            yield self._verdict
+        rows = (Horizontal(Label(key), field, id=key) for key, field in self._fields.items())
+        self.set_frame(
+            Vertical(VerticalScroll(*rows, can_focus=False), self._verdict),
+            f"How {name} works from now on",
+            "↑↓ move · ←→ choose · enter use · esc cancel",
+        )
 
     def on_mount(self) -> None:
         self._check()

@@ -52,19 +52,21 @@ def set_caption(widget: Widget, title: str | None = None, subtitle: str | None =
 
 
 class Lines(ScrollView, LineWidget, can_focus=True):
-    def __init__(self, id: str | None = None) -> None:
+    def __init__(
+        self,
+        render_at: Callable[[int], list[Line]] = lambda width: [],
+        first_row: Callable[[int], int] | None = None,
+        id: str | None = None,
+    ) -> None:
+        """It scrolls to the `first_row` for its width, whenever its lines change."""
         super().__init__(id=id)
-        self._render_at: Callable[[int], list[Line]] = lambda width: []
+        self._render_at = render_at
+        self._first_row = first_row
         self._lines: list[Line] = []
-        self._first_row: Callable[[int], int] | None = None
 
     def show(self, render_at: Callable[[int], list[Line]]) -> None:
         self._render_at = render_at
         self.on_resize()
-
-    def open_at(self, first_row: Callable[[int], int]) -> None:
-        """Scroll to the row that this gives for the width, whenever that changes."""
-        self._first_row = first_row
 
     def on_resize(self) -> None:
         width = self.scrollable_content_region.width
