@@ -37,7 +37,6 @@ class PonderApp(ReportingApp, inherit_bindings=False):
     ALLOW_SELECT = False  # The chat pane selects for itself, by turn and line.
     BINDINGS = []
 
-    chat: Chat
     opening = Opening()
 
     def __init__(
@@ -47,38 +46,35 @@ class PonderApp(ReportingApp, inherit_bindings=False):
             os.environ.pop("NO_COLOR", None)  # Textual would take an empty one as set.
         # Without the terminal's own colours, NO_COLOR would give greys.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
-        self._workspace, self._first_session, config = workspace, session, workspace.config
-        self._attached = tuple(attached)
+        self._workspace, config = workspace, workspace.config
         self.input_order = InputOrder(self, self._route)
-        self._keys = Keymap(all_actions(config.team), config.keys, config.path)
+        keymap = Keymap(all_actions(config.team), config.keys, config.path)
         self._ascii = [AsciiFilter()] if config.ui.ascii or not has_unicode() else []
         self._themes = Themes()
         apply_theme(self, theme := self._first_theme())
         self._css_variables = self.get_css_variables()
         self.stylesheet.set_variables(self._css_variables)
-        self._first_styles = Styles(theme, bool(self._ascii), self._keys.shortest_ways)
+        styles = Styles(theme, bool(self._ascii), keymap.shortest_ways)
+        self.chat = Chat(self, workspace, session, styles, self._themes, keymap)
+        self.chat.composer.add(*attached)
 
     @property
     def session(self) -> Session:
-        return self.chat.session if hasattr(self, "chat") else self._first_session
+        return self.chat.session
 
     @property
     def unsaved_draft(self) -> str | None:
         """Once the app has ended: what was typed, if it could not be stored."""
-        return self.chat.drafts.unsaved if hasattr(self, "chat") else None
+        return self.chat.drafts.unsaved
 
     def terminate(self) -> None:
         """Quit at the system's request. An open editor first gives the terminal back."""
-        if hasattr(self, "chat") and self.chat.editor.close():
+        if self.chat.editor.close():
             asyncio.get_running_loop().call_later(0.1, self.terminate)
         else:
             self.exit()
 
     def get_default_screen(self) -> Screen[None]:
-        self.chat = Chat(
-            self, self._workspace, self._first_session, self._first_styles, self._themes, self._keys
-        )
-        self.chat.composer.add(*self._attached)
         self._chat_screen = ChatScreen(self.chat)
         return self._chat_screen
 
@@ -118,7 +114,7 @@ class PonderApp(ReportingApp, inherit_bindings=False):
 
     def _take_key(self, key: events.Key) -> bool:
         self.app_focus = True
-        ids = [action.id for action in self._keys.actions_for(key.key, key.character)]
+        ids = [action.id for action in self.chat.keymap.actions_for(key.key, key.character)]
         if isinstance(self.screen, Dialog) and "leave" not in ids:
             return any(map(self.screen.take_action, ids))
         return any(map(self.chat.take_action, ids))

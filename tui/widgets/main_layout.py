@@ -7,11 +7,9 @@ from typing import TYPE_CHECKING
 from textual import events
 from textual.app import ComposeResult
 
-from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.clean import one_line
 from ponder.tui.hints import Focus, key_hints, placeholder, waiting_names
 from ponder.tui.rendering.styles import plain
-from ponder.tui.rendering.welcome import render_welcome
 from ponder.tui.state import ChatState, Editing
 from ponder.tui.widgets.bars import HintBar, ProgressBar, TitleBar
 from ponder.tui.widgets.context_panel import ContextPanel
@@ -20,7 +18,7 @@ from ponder.tui.widgets.lines import Backdrop, set_caption
 from ponder.tui.widgets.prompt import Prompt
 from ponder.tui.widgets.reasoning_panel import ReasoningPanel
 from ponder.tui.widgets.suggestions import Suggestions
-from ponder.tui.widgets.transcript import ChatView, Transcript
+from ponder.tui.widgets.transcript import Transcript
 
 if TYPE_CHECKING:
     from ponder.agents.runtime.events import Event
@@ -48,7 +46,7 @@ class MainLayout(Backdrop):
             self.add_class("panels-shown" if shown else "panels-hidden")
 
         self.prompt = Prompt(Suggestions(state.styles))
-        self.transcript = Transcript(self._chat_view())
+        self.transcript = Transcript(state)
         self.context_panel = ContextPanel(state.styles)
         self.reasoning_panel = ReasoningPanel(state.styles)
         self.tree_view = self.reasoning_panel.steps
@@ -168,7 +166,7 @@ class MainLayout(Backdrop):
 
         self._follow_the_work()
         self._title.show(session, state.elsewhere.values(), styles)
-        self.transcript.show(self._chat_view())
+        self.transcript.show(self._spinner)
         state_variables = session.team.kinds.state_variables
         self.context_panel.show_context(
             context, session.kept.values(), turn, state_variables, styles
@@ -238,27 +236,12 @@ class MainLayout(Backdrop):
         self._has_text = False
         if self._was_search_in_front:
             self._follow_the_work()
-        self.transcript.show(self._chat_view())
+        self.transcript.show(self._spinner)
 
-    def _chat_view(self) -> ChatView:
-        state, still = self._state, self.app.animation_level == "none"
-        return ChatView(
-            turns=state.session.turns,
-            styles=state.styles,
-            welcome=lambda width: render_welcome(
-                state.roles, state.session.context.folder, state.folder_offer, width, state.styles
-            ),
-            card=state.card,
-            marked=state.marked_index,
-            selected=state.selected,
-            spinner="●" if still else _SPINNER[self._frame_count // _FRAMES_A_SPIN % len(_SPINNER)],
-            version_of=self._version_text,
-        )
-
-    def _version_text(self, turn: TurnRecord) -> str:
-        place, count = self._state.version_of(turn)
-        key = self._state.styles.keys["version"]
-        return f"version {place} of {count} · {key} for the next" if count > 1 else ""
+    @property
+    def _spinner(self) -> str:
+        frame = _SPINNER[self._frame_count // _FRAMES_A_SPIN % len(_SPINNER)]
+        return "●" if self.app.animation_level == "none" else frame
 
     # The mouse, the focus, and typing in a panel
 

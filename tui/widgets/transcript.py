@@ -3,11 +3,10 @@
 No total height is ever known. The view is anchored to a line of a turn, or follows the end.
 """
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from textual import events
@@ -15,11 +14,11 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.tui.cards import Card
 from ponder.tui.rendering import spans
 from ponder.tui.rendering.card import render_card
 from ponder.tui.rendering.styles import Line, Styles, paragraphs
+from ponder.tui.rendering.welcome import render_welcome
+from ponder.tui.state import ChatState
 from ponder.tui.widgets.highlights import Highlights, Place, Point
 from ponder.tui.widgets.lines import LineWidget, set_caption
 
@@ -30,20 +29,6 @@ _RENDERED_TURNS = 128
 _STYLED_ROWS = 500
 _WHEEL_LINES = 3
 _MARGINS = 3  # The selection bar; a gap and the scroll bar.
-
-
-class ChatView(NamedTuple):
-    """What the pane shows."""
-
-    turns: Sequence[TurnRecord]
-    styles: Styles
-    welcome: Callable[[int], list[Line]]
-    card: Card | None = None
-    marked: int | None = None
-    selected: int | None = None
-    """The index of the selected turn, or None to follow the last."""
-    spinner: str = ""
-    version_of: Callable[[TurnRecord], str] = lambda turn: ""
 
 
 class Transcript(LineWidget, can_focus=True):
@@ -58,11 +43,12 @@ class Transcript(LineWidget, can_focus=True):
     class Selected(Message):
         text: str
 
-    def __init__(self, view: ChatView) -> None:
+    def __init__(self, state: ChatState) -> None:
         super().__init__()
         self.highlights = Highlights()
         self._pressed_at: Point | None = None
-        self._view = view
+        self._state = state
+        self._turns, self._styles, self._spinner = state.session.turns, state.styles, ""
         self._top: Place | None = None
         self._unfolded: set[int] = set()
         self._window: list[tuple[Place, Line]] = []
@@ -77,13 +63,14 @@ class Transcript(LineWidget, can_focus=True):
     def is_scrolled_back(self) -> bool:
         return self._top is not None
 
-    def show(self, view: ChatView) -> None:
-        old, self._view = self._view, view
-        if view.turns is not old.turns:
+    def show(self, spinner: str) -> None:
+        turns, styles = self._state.session.turns, self._state.styles
+        if turns is not self._turns:
             self._top, self.highlights = None, Highlights()
             self._window, self._pressed_at = [], None
-        if view.turns is not old.turns or view.styles is not old.styles:
+        if turns is not self._turns or styles is not self._styles:
             self._earlier.cache_clear()
+        self._turns, self._styles, self._spinner = turns, styles, spinner
         self._last = None
         self._lay_out()
 
@@ -92,7 +79,7 @@ class Transcript(LineWidget, can_focus=True):
         self._earlier.cache_clear()
 
     def toggle_fold(self, index: int) -> None:
-        self._unfolded ^= {self._view.turns[index].id}
+        self._unfolded ^= {self._turns[index].id}
         self._last = None
         self._lay_out()
 
@@ -112,7 +99,7 @@ class Transcript(LineWidget, can_focus=True):
     def matches_in(self, index: int) -> list[list[spans.Span]]:
         """Those of the phrase that is sought. The turn is unfolded if that shows one."""
         if not spans.find(self._lines(index), self.highlights.phrase):
-            self._unfolded.add(self._view.turns[index].id)
+            self._unfolded.add(self._turns[index].id)
             self._last = None
         return spans.find(self._lines(index), self.highlights.phrase)
 
@@ -148,7 +135,7 @@ class Transcript(LineWidget, can_focus=True):
         self._lay_out()
 
     def pick(self, index: int) -> None:
-        if self._view.turns:
+        if self._turns:
             self.post_message(self.Picked(index % self._count))
             self.reveal(0) if index == 0 else self.follow()
 
@@ -166,13 +153,9 @@ class Transcript(LineWidget, can_focus=True):
         if self._pressed_at is not None:
             if not 0 < event.y <= self.size.height:  # Dragging past an edge scrolls.
                 self.scroll_by_lines(-1 if event.y <= 0 else 1)
-            if (point := self._point_at(event)) and (
-                self.highlights.selection or point != self._pressed_at
-            ):
-                self.highlights.selection = (
-                    min(point, self._pressed_at),
-                    max(point, self._pressed_at),
-                )
+            start, point = self._pressed_at, self._point_at(event)
+            if point and (self.highlights.selection or point != start):
+                self.highlights.selection = min(start, point), max(start, point)
                 self._lay_out()
 
     def on_mouse_up(self) -> None:
@@ -180,7 +163,7 @@ class Transcript(LineWidget, can_focus=True):
         pressed_at, self._pressed_at = self._pressed_at, None
         if text := self.selected_text:
             self.post_message(self.Selected(text))
-        elif pressed_at is not None and self._view.turns:
+        elif pressed_at is not None and self._turns:
             line = dict(self._window).get(pressed_at[0])
             self.post_message(
                 self.Picked(pressed_at[0][0], bool(line and line[0].text[:1] in "▸▾"))
@@ -215,7 +198,7 @@ class Transcript(LineWidget, can_focus=True):
 
     @property
     def _count(self) -> int:
-        return max(len(self._view.turns), 1)
+        return max(len(self._turns), 1)
 
     @property
     def _width(self) -> int:
@@ -240,21 +223,17 @@ class Transcript(LineWidget, can_focus=True):
         if self._top is None:
             self._window = self._to_end(height)
         del self._window[height:]
-        set_caption(
-            self,
-            subtitle=""
-            if self._top is None
-            else f"more below · {self._view.styles.keys['latest']}",
-        )
+        more = f"more below · {self._styles.keys['latest']}"
+        set_caption(self, subtitle="" if self._top is None else more)
         self._repaint_changed_rows()
 
     def _repaint_changed_rows(self) -> None:
-        view, (width, height), thumb = self._view, self.size, self._thumb()
-        rows, window = [], self.highlights.painted(self._window, view.styles)
+        styles, (width, height), thumb = self._styles, self.size, self._thumb()
+        rows, window = [], self.highlights.painted(self._window, styles)
         for y in range(height):
             (index, _), line = window[y] if y < len(window) else ((-1, 0), [])
-            bar = Segment("▌", view.styles.primary) if index == view.selected else Segment(" ")
-            edge = Segment("┃", view.styles.muted) if y == thumb else Segment(" ")
+            bar = Segment("▌", styles.primary) if index == self._state.selected else Segment(" ")
+            edge = Segment("┃", styles.muted) if y == thumb else Segment(" ")
             rows.append([*Segment.adjust_line_length([bar, *line], max(width - 1, 0)), edge])
         changed = [y for y, (new, old) in enumerate(zip_longest(rows, self._rows)) if new != old]
         self._rows = rows
@@ -282,11 +261,11 @@ class Transcript(LineWidget, can_focus=True):
             return self._cached_lines(index)
         except Exception as error:
             self.report(error)
-            return [[Segment(f"Turn {index + 1} cannot be shown.", self._view.styles.error)], []]
+            return [[Segment(f"Turn {index + 1} cannot be shown.", self._styles.error)], []]
 
     def _cached_lines(self, index: int) -> list[Line]:
         if index < self._count - 1:
-            turn = self._view.turns[index]
+            turn = self._turns[index]
             return self._earlier(index, turn.id, self._width, turn.id in self._unfolded)
         if self._last is None:
             self._last = self._render_last()
@@ -294,16 +273,19 @@ class Transcript(LineWidget, can_focus=True):
 
     def _render_earlier(self, index: int, id: int, width: int, unfolded: bool) -> list[Line]:
         """All four arguments are the cache's key."""
-        return [*self._render_turn(index, self._renderer(id, width, self._view.styles)), []]
+        return [*self._render_turn(index, self._renderer(id, width, self._styles)), []]
 
     def _render_last(self) -> list[Line]:
-        view, width = self._view, self._width
-        card = render_card(view.card, view.marked, width, view.styles) if view.card else []
-        if not view.turns:
-            return paragraphs([view.welcome(width), card])
-        lines = self._render_turn(
-            self._count - 1, self._live(view.turns[-1].id, width, view.styles)
-        )
+        state, styles, width, offer = self._state, self._styles, self._width, self._state.card
+        card = render_card(offer, state.marked_index, width, styles) if offer else []
+        if self._turns:
+            lines = self._render_turn(
+                self._count - 1, self._live(self._turns[-1].id, width, styles)
+            )
+        else:
+            lines = render_welcome(
+                state.roles, state.session.context.folder, state.folder_offer, width, styles
+            )
         return paragraphs([lines, card])
 
     def _renderer(self, id: int, width: int, styles: Styles) -> "TurnLines":
@@ -312,13 +294,14 @@ class Transcript(LineWidget, can_focus=True):
         return TurnLines(width, styles)
 
     def _render_turn(self, index: int, renderer: "TurnLines") -> list[Line]:
-        turns = self._view.turns
+        turns = self._turns
         lines = renderer.render(
             turns[index],
             unfolded=turns[index].id in self._unfolded,
             is_last=index == len(turns) - 1,
             told=turns[index - 1].notices if index else (),
-            spinner=self._view.spinner,
+            spinner=self._spinner,
         )
-        version = self._view.version_of(turns[index])
-        return paragraphs([lines, [[Segment(version, self._view.styles.muted)]] if version else []])
+        place, count = self._state.version_of(turns[index])
+        version = f"version {place} of {count} · {self._styles.keys['version']} for the next"
+        return paragraphs([lines, [[Segment(version, self._styles.muted)]] if count > 1 else []])
