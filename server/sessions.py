@@ -1,7 +1,6 @@
 """The sessions that serve a client. They see none of the user's kept facts, files or chats."""
 
 import asyncio
-from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,11 +10,9 @@ from ponder.agents.formats.imports.turns import EmptyConversation
 from ponder.agents.formats.openai_messages import from_messages
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns import ground_truth
-from ponder.agents.runtime.agent import Agent
 from ponder.agents.runtime.team import Team
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
-from ponder.agents.store.imported import ImportedSession
 from ponder.agents.store.rows import SERVED, new_session_id
 
 
@@ -28,18 +25,14 @@ async def new_session(
 ) -> Session:
     id, stored = SERVED + new_session_id(), None
     with suppress(EmptyConversation):
-        whole = replace(from_messages(history), agent=agent)
+        whole = replace(from_messages(history), agent=agent, id=id)
         for turn in whole.turns:
             turn.agent = agent
-        await asyncio.wrap_future(store.start_importing([ImportedSession(id, whole)]))
+        await asyncio.wrap_future(store.start_importing([whole]))
         stored = store.session(id)
     session = Session(store, gateway, team, stored, id)
     session.agent = agent
     return session
-
-
-def with_stand_in(team: Team, name: str, agent: Agent) -> Team:
-    return replace(team, agents=ChainMap({name: agent}, team.agents))  # type: ignore[arg-type]
 
 
 def escaped(session: Session, text: str) -> str:

@@ -10,7 +10,8 @@ from ponder.agents.formats.imports.detection import sessions_in
 from ponder.agents.formats.imports.export_files import export_files
 from ponder.agents.formats.imports.turns import EmptyConversation
 from ponder.agents.store.database import Store
-from ponder.agents.store.imported import ImportedSession, Outcome
+from ponder.agents.store.imported import Outcome
+from ponder.agents.store.rows import WholeSession
 from ponder.agents.text.format import plural
 
 _TURNS_A_WRITE = 200  # A running turn's saves wait behind each write.
@@ -43,7 +44,7 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
 
     What is left out is noted in the `report`. This blocks: the app calls it in a thread.
     """
-    report, sessions = report or ImportReport(), list[ImportedSession]()
+    report, sessions = report or ImportReport(), list[WholeSession]()
     for name, content in export_files(path):
         for found in sessions_in(name, content, store.kinds):
             if isinstance(found, EmptyConversation):
@@ -61,11 +62,11 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
     return list(dict.fromkeys(session.id for session in sessions))
 
 
-def _batches(sessions: Iterable[ImportedSession]) -> Iterator[list[ImportedSession]]:
+def _batches(sessions: Iterable[WholeSession]) -> Iterator[list[WholeSession]]:
     batch, turns = [], 0
     for session in sessions:
         batch.append(session)
-        turns += len(session.whole.turns)
+        turns += len(session.turns)
         if turns >= _TURNS_A_WRITE:
             yield batch
             batch, turns = [], 0

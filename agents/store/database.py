@@ -15,14 +15,11 @@ from ponder.agents.runtime.kinds import NO_KINDS, Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.connection import connect, share, store_errors
 from ponder.agents.store.folder_indexes import remove_unused_indexes
-from ponder.agents.store.imported import ImportedSession, Outcome, merge_sessions
+from ponder.agents.store.imported import Outcome, merge_sessions
 from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.locks import Locks
 from ponder.agents.store.reader import Reader
-from ponder.agents.store.rows import (
-    WholeSession,
-    new_session_id,
-)
+from ponder.agents.store.rows import WholeSession
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded
 from ponder.agents.store.turn_writes import insert_turn, now
@@ -116,13 +113,12 @@ class Store(Reader):
 
         return self.writer.write(work, is_slow=bool(turn.attachments))
 
-    def add_sessions(self, sessions: Iterable[WholeSession]) -> list[str]:
+    def add_sessions(self, sessions: Sequence[WholeSession]) -> list[str]:
         """Store all of them or none, and return their ids. This blocks."""
-        named = [ImportedSession(each.id or new_session_id(), each) for each in sessions]
-        self.start_importing(named).result()
-        return [each.id for each in named]
+        self.start_importing(sessions).result()
+        return [each.id for each in sessions]
 
-    def start_importing(self, sessions: Sequence[ImportedSession]) -> Future[list[Outcome]]:
+    def start_importing(self, sessions: Sequence[WholeSession]) -> Future[list[Outcome]]:
         """Store all of them or none."""
         return self.writer.write(lambda db: merge_sessions(db, sessions, self.kinds), is_slow=True)
 

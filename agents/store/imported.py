@@ -20,15 +20,6 @@ _RANK_BY_DATE = """UPDATE sessions SET recency = ranked.place FROM
     AS ranked WHERE ranked.row = sessions.rowid AND recency != ranked.place"""
 
 
-class ImportedSession(NamedTuple):
-    id: str
-    """The same each time that it is imported."""
-    whole: WholeSession
-    updated: datetime | None = None
-    can_grow: bool = False
-    """Whether a later export may have more turns under the same id."""
-
-
 class _StoredTurn(NamedTuple):
     id: int
     parent: int | None
@@ -38,7 +29,7 @@ class _StoredTurn(NamedTuple):
 
 
 def merge_sessions(
-    db: sqlite3.Connection, sessions: Sequence[ImportedSession], kinds: Kinds
+    db: sqlite3.Connection, sessions: Sequence[WholeSession], kinds: Kinds
 ) -> list[Outcome]:
     outcomes = [_merge(db, session, kinds) for session in sessions]
     if set(outcomes) != {"known"} and any(session.updated for session in sessions):
@@ -46,13 +37,13 @@ def merge_sessions(
     return outcomes
 
 
-def _merge(db: sqlite3.Connection, session: ImportedSession, kinds: Kinds) -> Outcome:
-    id, whole = session.id, session.whole
+def _merge(db: sqlite3.Connection, session: WholeSession, kinds: Kinds) -> Outcome:
+    id = session.id
     before = db.execute("SELECT head, updated FROM sessions WHERE id = ?", [id]).fetchone()
     if before is None:
         db.execute(
             "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)",
-            (id, without_keys(whole.title), whole.agent, whole.created or now(), now()),
+            (id, without_keys(session.title), session.agent, session.created or now(), now()),
         )
     elif not session.can_grow:
         return "known"
@@ -60,7 +51,7 @@ def _merge(db: sqlite3.Connection, session: ImportedSession, kinds: Kinds) -> Ou
     unmatched, has_grown = _stored_turns(db, id), False
     ids: dict[int | None, int] = {}
     numbers: dict[int | None, int] = {}
-    for turn in whole.turns:
+    for turn in session.turns:
         own_id, turn.parent = turn.id, ids.get(turn.parent)
         if stored := _take_match(unmatched, turn):
             ids[own_id], numbers[stored.id] = stored.id, stored.number
@@ -68,12 +59,12 @@ def _merge(db: sqlite3.Connection, session: ImportedSession, kinds: Kinds) -> Ou
         turn.number, turn.viewer = numbers.get(turn.parent, 0) + 1, kinds.viewer()
         insert_turn(db, id, turn)
         ids[own_id], numbers[turn.id], has_grown = turn.id, turn.number, True
-        for entry in whole.journals.get(own_id, ()):
+        for entry in session.journals.get(own_id, ()):
             write_entry(db, turn.id, entry)
     if not has_grown:
         return "known"
 
-    head = ids.get(whole.head, turn.id)
+    head = ids.get(session.head, turn.id)
     updated = session.updated.isoformat(timespec="microseconds") if session.updated else now()
     if before is not None:
         # Someone who has gone on with it in ponder stays on their own branch.

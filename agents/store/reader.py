@@ -21,12 +21,7 @@ from ponder.agents.runtime.turn_messages import messages_of
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.connection import store_errors
 from ponder.agents.store.large_variables import resolve
-from ponder.agents.store.rows import (
-    EVALUATION,
-    SERVED,
-    Account,
-    SessionInfo,
-)
+from ponder.agents.store.rows import EVALUATION, SERVED, Account, SessionInfo
 from ponder.agents.store.schema import check_format
 from ponder.agents.store.search import folded, turns_holding, words_of
 from ponder.agents.text.api_keys import put_keys_back

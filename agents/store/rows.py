@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from ponder.agents.models.calls import Usage
@@ -36,7 +37,11 @@ class WholeSession:
     head: int | None = None
     created: str | None = None
     journals: Mapping[int, Sequence[JournalEntry]] = field(default_factory=dict)
-    id: str | None = None
+    id: str = field(default_factory=lambda: new_session_id())
+    """The same each time that it is imported."""
+    updated: datetime | None = None
+    can_grow: bool = False
+    """Whether a later export may have more turns under the same id."""
 
 
 class Account(NamedTuple):

@@ -1,5 +1,6 @@
 """From a request to the turn that answers it: in which session, and with which team."""
 
+from collections import ChainMap
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, nullcontext
 from dataclasses import replace
@@ -15,7 +16,7 @@ from ponder.server.openai_api.json_answers import InJson
 from ponder.server.openai_api.recent import Place, Recent
 from ponder.server.openai_api.request import ChatRequest
 from ponder.server.openai_api.served_turn import ServedTurn
-from ponder.server.sessions import new_session, with_stand_in
+from ponder.server.sessions import new_session
 
 _REWRITER = "the model that writes JSON"  # With spaces, so that it is unlikely to be taken.
 
@@ -77,4 +78,5 @@ class Conversations:
         elif request.response_format:
             models[_REWRITER] = request.applied_to(team.models[model])
             agent = InJson(agent=agent, format=request.response_format, rewriter=_REWRITER)
-        return with_stand_in(replace(team, models=models), name, agent)
+        agents = ChainMap({name: agent}, team.agents)  # type: ignore[arg-type]
+        return replace(team, models=models, agents=agents)

@@ -1,12 +1,12 @@
 """A conversation from another app, in the shape that the reader of every format gives it."""
 
-import re
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
 from ponder.agents.formats.imports.fields import as_json
 from ponder.agents.runtime.attachments import Attachment
+from ponder.agents.text.markdown.portable import fenced
 
 Role = Literal["system", "user", "assistant"]
 
@@ -46,8 +46,7 @@ class ImportedMessage:
 
     def add_document(self, title: str, language: str, content: str) -> None:
         """Show as a code block what the other app showed beside the chat."""
-        fence = "`" * max([2, *map(len, re.findall("`+", content))]) + "`"
-        block = f"{fence}{language}\n{content.rstrip()}\n{fence}"
+        block = fenced(content.rstrip(), language)
         self.texts.append(f"`{title}`\n\n{block}" if title else block)
 
 

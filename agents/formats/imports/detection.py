@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -24,7 +25,6 @@ from ponder.agents.formats.openai_messages import from_request
 from ponder.agents.patterns.pattern import patterns_in
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.store.imported import ImportedSession
 from ponder.agents.store.rows import WholeSession, title_for
 from ponder.agents.text.clean import one_line, with_plain_newlines
 
@@ -36,7 +36,7 @@ _UNKNOWN = (
 )
 
 
-def sessions_in(name: str, content: bytes, kinds: Kinds) -> Iterator[ImportedSession | BadInput]:
+def sessions_in(name: str, content: bytes, kinds: Kinds) -> Iterator[WholeSession | BadInput]:
     """In another app's export, which nobody can mend, a faulty conversation is given as its error.
 
     Any other fault is raised.
@@ -60,13 +60,12 @@ def sessions_in(name: str, content: bytes, kinds: Kinds) -> Iterator[ImportedSes
                 raise named from None
             yield error if isinstance(error, EmptyConversation) else named
             continue
-        updated = (found.updated or found.created) if isinstance(found, Conversation) else None
         if isinstance(found, Conversation) and found.source_id:
-            yield ImportedSession(_digest(found.source_id), whole, updated, can_grow=True)
+            yield replace(whole, id=_digest(found.source_id), can_grow=True)
         else:
             # It is known only by what it says. A file that has it twice means it twice.
             copies[digest := _digest(data)] += 1
-            yield ImportedSession(_digest([digest, copies[digest]]), whole, updated, can_grow=False)
+            yield replace(whole, id=_digest([digest, copies[digest]]))
 
 
 def _documents(data: Any) -> list[tuple[int | None, Any]]:

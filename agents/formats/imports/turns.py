@@ -45,7 +45,9 @@ def to_session(conversation: Conversation) -> WholeSession:
     title = one_line(conversation.title) or title_for(first)
     time = conversation.created
     created = time.isoformat(timespec="microseconds") if time else None
-    return WholeSession(title, _AGENT, turns, head.id, created)
+    return WholeSession(
+        title, _AGENT, turns, head.id, created, updated=conversation.updated or time
+    )
 
 
 def _children(messages: Sequence[ImportedMessage]) -> Children:
