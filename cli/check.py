@@ -19,7 +19,7 @@ from ponder.cli.main import ANSWERED, FAILED, NEEDS_HUMAN, STOPPED
 from ponder.cli.output import say
 from ponder.cli.piped import piped_text
 from ponder.cli.progress import Progress
-from ponder.cli.termination import on_termination
+from ponder.cli.termination import unless_terminated
 
 _MARKS = {"supported": "✓", "contradicted": "✗", "unknown": "?"}
 
@@ -59,10 +59,7 @@ async def _checked(options: Namespace, text: str) -> TurnRecord | None:
             session = workspace.session(save=False)
             session.allow_downloads = options.yes
             session.subscribe(Progress(session, sys.stderr, False, False).show)
-            work = asyncio.create_task(session.check(text, attach=options.attach or []))
-            on_termination(work.cancel)
-            await asyncio.wait([work])
-            return None if work.cancelled() else work.result()
+            return await unless_terminated(session.check(text, attach=options.attach or []))
 
 
 def _why_not(turn: TurnRecord | None) -> int:

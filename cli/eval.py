@@ -31,7 +31,7 @@ from ponder.cli.evaluating.summary import AgentSummary, Summary
 from ponder.cli.main import FAILED, NEEDS_HUMAN, STOPPED
 from ponder.cli.open_session import spend_options
 from ponder.cli.output import say, write
-from ponder.cli.termination import on_termination
+from ponder.cli.termination import unless_terminated
 
 _GO_ON = "The replies so far are recorded, so the same command goes on from here."
 
@@ -179,7 +179,4 @@ async def _with_progress(
             bar.set_postfix_str(usage_text(paid), refresh=False)
             bar.update()
 
-        work = asyncio.create_task(runner.run(questions, at_once, advance))
-        on_termination(work.cancel)
-        await asyncio.wait([work])
-    return None if work.cancelled() else work.result()
+        return await unless_terminated(runner.run(questions, at_once, advance))

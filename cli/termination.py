@@ -3,7 +3,10 @@
 import asyncio
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 def on_termination(stop: Callable[[], object]) -> None:
@@ -12,3 +15,9 @@ def on_termination(stop: Callable[[], object]) -> None:
             under_nohup = number == signal.SIGHUP and signal.getsignal(number) == signal.SIG_IGN
             if not under_nohup:
                 asyncio.get_running_loop().add_signal_handler(number, stop)
+
+
+async def unless_terminated(work: Coroutine[Any, Any, T]) -> T | None:
+    on_termination((task := asyncio.create_task(work)).cancel)
+    await asyncio.wait([task])
+    return None if task.cancelled() else task.result()
