@@ -46,10 +46,6 @@ def agents_card(team: Team, current: str) -> Card:
     return Card("primary", "The agents", choices=in_order, hint="↑↓ then enter tries one")
 
 
-def greeting_card(agent: str, greeting: str) -> Card:
-    return Card("primary", agent, (greeting,))
-
-
 def output_card(output: CommandOutput) -> Card:
     lines = output.text.expandtabs(4).split("\n") if output.text else ["(no output)"]
     hidden = len(lines) - _OUTPUT_LINES
@@ -89,30 +85,21 @@ def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
         return Card("error", "That failed", said, (choice("retry", "Retry"), hand))
     if turn.status == "stopped":
         return Card("muted", "Stopped", choices=(choice("retry", "Resume"),))
-    if turn.is_unsure and turn.reply is not None and turn.reply.needs_access:
-        choices = (
-            choice("folder", "Let it read a folder"),
-            choice("attach", "Attach a file or page"),
-        )
+    if not turn.is_unsure or turn.reply is None:
+        return None
+    title, reasons, hint = turn.unsure_title, tuple(turn.reply.reasons), "or just type on"
+    if turn.reply.needs_access:
+        folder = choice("folder", "Let it read a folder")
         return Card(
-            "warning", turn.unsure_title, tuple(turn.reply.reasons), choices, "or just type on"
+            "warning", title, reasons, (folder, choice("attach", "Attach a file or page")), hint
         )
-    if turn.is_unsure and turn.reply is not None:
-        cures = dict.fromkeys(problem.cure for problem in turn.problems)
-        retry = (choice("retry", "Retry what failed"),) if turn.problems else ()
-        choices = (choice("keep", "Keep it"), hand, choice("correct", "Give the right answer"))
-        if turn.reply.standing == "disputed":
-            onward = (choice("escalate", f"Ask {turn.next_tier}"),) * (
-                turn.next_tier not in (None, HUMAN)
-            )
-            choices = (choice("why", "See the evidence"), *onward, *choices)
-        reasons = tuple(turn.reply.reasons)
-        return Card(
-            "warning",
-            turn.unsure_title,
-            tuple(cures),
-            choices + retry,
-            "or just type on",
-            reasons,
-        )
-    return None
+    ways = []
+    if turn.reply.standing == "disputed":
+        ways.append(choice("why", "See the evidence"))
+        if turn.next_tier not in (None, HUMAN):
+            ways.append(choice("escalate", f"Ask {turn.next_tier}"))
+    ways += [choice("keep", "Keep it"), hand, choice("correct", "Give the right answer")]
+    if turn.problems:
+        ways.append(choice("retry", "Retry what failed"))
+    cures = tuple(dict.fromkeys(problem.cure for problem in turn.problems))
+    return Card("warning", title, cures, tuple(ways), hint, reasons)

@@ -19,12 +19,6 @@ def copy(app: App[None], text: str) -> None:
         threading.Thread(target=_offer_to_programs, args=[text], daemon=True).start()
 
 
-def code_blocks(text: str) -> list[str]:
-    from ponder.agents.text.markdown import dialect  # See `preload`.
-
-    return dialect.code_blocks(text)
-
-
 def _offer_to_programs(text: str) -> None:
     """tmux drops a program's OSC 52 unless told otherwise, and some terminals lack it."""
     programs = {

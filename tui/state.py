@@ -13,15 +13,7 @@ from ponder.agents.runtime.commands import Command
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.drafts import CommandOutput
-from ponder.tui.cards import (
-    Card,
-    Choice,
-    agents_card,
-    card_for,
-    greeting_card,
-    output_card,
-    pages_card,
-)
+from ponder.tui.cards import Card, Choice, agents_card, card_for, output_card, pages_card
 from ponder.tui.pattern_commands import commands_in
 from ponder.tui.rendering.styles import Styles
 
@@ -130,7 +122,7 @@ class ChatState:
         greeting = introduction and introduction.greeting
         is_newcomer = last is None or (last.agent != session.agent and last.status == "finished")
         if card is None and greeting and is_newcomer:
-            return greeting_card(session.agent, greeting)
+            return Card("primary", session.agent, (greeting,))
         if card is None and last and session.team.web.read_links:
             return pages_card(last, self.styles.keys)
         return card if last else agents_card(session.team, session.agent)

@@ -4,12 +4,11 @@ import itertools
 import os
 import re
 from functools import partial
-from pathlib import Path
 
 from ponder.agents.errors import BadInput
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
 from ponder.tui.actions.files import is_for_code
-from ponder.tui.actions.typed_paths import ask_for_path, typed_path
+from ponder.tui.actions.typed_paths import ask_for_names, typed_path
 from ponder.tui.chat import Chat
 from ponder.tui.screens.picker import DELETE, delete_dialog
 from ponder.tui.screens.text_dialog import TextDialog
@@ -104,8 +103,9 @@ def load(chat: Chat, name: str = "") -> None:
             chat.open(chat.workspace.session(added[-1]))
         chat.app.tell(" ".join([str(report), *report.skipped[:1]]), wrong=bool(report.skipped))
 
-    def start(path: Path) -> None:
+    def start(name: str) -> None:
+        path = typed_path(name)
         chat.app.tell(f"Importing {path.name}…")
         chat.in_a_thread(partial(import_file, chat.workspace.store, path, report), finish)
 
-    ask_for_path(chat, "import", start, name)
+    ask_for_names(chat, "import", start, name)

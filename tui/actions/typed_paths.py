@@ -21,10 +21,6 @@ def typed_path(text: str) -> Path:
         ) from None
 
 
-def ask_for_path(chat: Chat, command: str, use: Callable[[Path], object], given: str) -> None:
-    ask_for_names(chat, command, lambda text: use(typed_path(text)), given)
-
-
 def ask_for_names(chat: Chat, command: str, use: Callable[[str], object], given: str) -> None:
     """With none given, the command goes into the prompt, where paths complete."""
     if given or chat.prompt.text:

@@ -16,15 +16,7 @@ from ponder.agents.text.markdown.dialect import new_parser
 from ponder.tui.rendering.code import render_code
 from ponder.tui.rendering.maths import inline_text, lift_displays, render_display
 from ponder.tui.rendering.spans import copied_as
-from ponder.tui.rendering.styles import (
-    BOLD,
-    Line,
-    Styles,
-    indent,
-    paragraphs,
-    plain,
-    wrap,
-)
+from ponder.tui.rendering.styles import BOLD, Line, Styles, indent, paragraphs, plain, wrap
 from ponder.tui.rendering.table import (
     column_widths,
     is_cramped,

@@ -4,13 +4,12 @@ from rich.text import Text
 
 from ponder.agents.formats.byline import chief_facts_of, facts_of, signature_of, standing_text
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.tui.rendering.styles import BOLD, Line, Styles, plain, wrap
+from ponder.tui.rendering.styles import BOLD, Line, Styles, dotted_rows, plain, wrap
 
 
 def render_byline(
     turn: TurnRecord, in_full: bool, is_last: bool, width: int, styles: Styles
 ) -> list[Line]:
-    """It breaks only between two facts."""
     parts = [plain(signature_of(turn), styles.accent + BOLD)]
     if verdict := _verdict(turn):
         parts.append(Text(verdict, styles.warning + BOLD))
@@ -22,16 +21,11 @@ def render_byline(
             plain(fact, tones.get(standing or "", styles.text) if is_the_standing else styles.muted)
         )
 
-    rows, dot = [parts[0]], Text(" · ", styles.muted)
-    for part in parts[1:]:
-        longer = Text.assemble(rows[-1], dot, part)
-        rows[-1:] = [longer] if longer.cell_len <= width else [rows[-1], part]
+    rows = dotted_rows(parts, width, styles)
     has_evidence = turn.reply and turn.reply.checks and not (turn.check and turn.check.text)
-    hints = {"why": "why"} if has_evidence else {} if in_full else {"unfold": "more"}
-    for action, hint in hints.items():
-        hinted = Text.assemble(rows[-1], dot, (f"{styles.keys[action]} {hint}", styles.muted))
-        if is_last and hinted.cell_len <= width:
-            rows[-1] = hinted
+    if is_last and (has_evidence or not in_full):  # The hint gets no row of its own.
+        hint = f"{styles.keys['why']} why" if has_evidence else f"{styles.keys['unfold']} more"
+        rows[-1] = dotted_rows([rows[-1], Text(hint, styles.muted)], width, styles)[0]
     return [line for row in rows for line in wrap(row, width)]
 
 

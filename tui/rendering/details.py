@@ -1,6 +1,5 @@
 """One step in full."""
 
-from rich.cells import cell_len
 from rich.text import Text
 
 from ponder.agents.formats.byline import usage_text
@@ -14,7 +13,16 @@ from ponder.tui.rendering.code import render_code
 from ponder.tui.rendering.diff import render_diff
 from ponder.tui.rendering.markdown import MarkdownLines
 from ponder.tui.rendering.steps import mark_of
-from ponder.tui.rendering.styles import BOLD, Line, Styles, line_of, paragraphs, plain, wrap
+from ponder.tui.rendering.styles import (
+    BOLD,
+    Line,
+    Styles,
+    dotted_rows,
+    line_of,
+    paragraphs,
+    plain,
+    wrap,
+)
 from ponder.tui.rendering.variables import render_variables
 
 
@@ -37,8 +45,8 @@ def render_details(
         ]
         facts.append(f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out")
     head = wrap(title, width)
-    for row in _in_rows(facts, width):
-        head += wrap(plain(row, styles.muted), width)
+    for row in dotted_rows((plain(fact, styles.muted) for fact in facts), width, styles):
+        head += wrap(row, width)
 
     def section(name: str, lines: list[Line]) -> list[Line]:
         return [line_of(plain(name, styles.strong), width), *lines] if lines else []
@@ -68,17 +76,6 @@ def render_details(
         changes = render_diff(earlier.text, step.text, width, styles)
         blocks.append(section(f"Changes from {earlier.label}", changes))
     return paragraphs(blocks)
-
-
-def _in_rows(facts: list[str], width: int) -> list[str]:
-    """A row ends between two facts, and not within one."""
-    rows: list[str] = []
-    for fact in facts:
-        if rows and cell_len(joined := f"{rows[-1]} · {fact}") <= width:
-            rows[-1] = joined
-        else:
-            rows.append(fact)
-    return rows
 
 
 def render_text(step: Step, width: int, styles: Styles) -> list[Line]:

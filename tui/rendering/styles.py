@@ -80,6 +80,20 @@ def paragraphs(blocks: Iterable[list[Line]]) -> list[Line]:
     return lines
 
 
+def dotted_rows(parts: Iterable[Text], width: int, styles: Styles) -> list[Text]:
+    """The parts with dots between them. A row ends between two parts, and not within one."""
+    rows: list[Text] = []
+    for part in parts:
+        if (
+            rows
+            and (joined := Text.assemble(rows[-1], (" · ", styles.muted), part)).cell_len <= width
+        ):
+            rows[-1] = joined
+        else:
+            rows.append(part)
+    return rows
+
+
 def meter(fraction: float, cells: int, style: Style, styles: Styles) -> Text:
     full = round(fraction * cells)
     return Text.assemble(("━" * full, style), ("─" * (cells - full), styles.faint))

@@ -8,7 +8,7 @@ from rich.console import JustifyMethod
 from rich.segment import Segment
 from rich.text import Text
 
-from ponder.tui.rendering.styles import Line, Styles, line_of, wrap
+from ponder.tui.rendering.styles import Line, Styles, wrap
 
 Row = Sequence[Text]
 
@@ -62,15 +62,10 @@ def render_rows(
 ) -> list[Line]:
     lines = []
     for row in rows:
-        for parts in zip_longest(*map(_cell, row, widths), fillvalue=Line()):
+        for parts in zip_longest(*map(wrap, row, widths), fillvalue=Line()):
             cells = map(_aligned, parts, widths, alignment)
             lines.append([part for cell in cells for part in (Segment(_GAP), *cell)][1:])
     return lines
-
-
-def _cell(text: Text, width: int) -> list[Line]:
-    fits = text.cell_len <= width and text.plain.isprintable()
-    return [line_of(text)] if fits else wrap(text, width)
 
 
 def _aligned(line: Line, width: int, alignment: JustifyMethod) -> Line:

@@ -3,13 +3,10 @@
 from collections.abc import Collection
 
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 
-from ponder.agents.formats.byline import (
-    shown_answer,
-    signature_of,
-    source_line,
-)
+from ponder.agents.formats.byline import shown_answer, signature_of, source_line
 from ponder.agents.models.messages import Thinking
 from ponder.agents.runtime.replies import Exchange
 from ponder.agents.runtime.step import TOOL, Step, ToolRound
@@ -58,43 +55,36 @@ class TurnLines:
         spinner: str,
     ) -> list[Line]:
         """`told` holds the notices of the turn before, which need no repeating."""
-        styles = self._styles
-        view = turn.view
-        notices = [
-            line
-            for notice in turn.notices
-            if notice not in told
-            for line in indent(
-                wrap(plain(notice, styles.muted), self._width - 2), Segment("! ", styles.warning)
-            )
-        ]
+        styles, view = self._styles, turn.view
+        heading = " · ".join(["you", *(one_line(each.name) for each in turn.attachments)])
         blocks = [
-            self._yours(
-                " · ".join(["you", *(one_line(a.name) for a in turn.attachments)]),
-                turn.prompt,
-                unfolded,
-            ),
-            notices,
+            self._yours(heading, turn.prompt, unfolded),
+            [line for text in turn.notices if text not in told for line in self._notice(text)],
             *self._workings(turn, unfolded),
+            [line for said in view.remarks for line in self._wrapped(f"· {said}", styles.muted)],
+            self._answer(turn, view, is_last, spinner, unfolded),
         ]
-        blocks.append(
-            [
-                row
-                for said in view.remarks
-                for row in wrap(plain(f"· {said}", styles.muted), self._width)
-            ]
-        )
-        blocks.append(self._answer(turn, view, is_last, spinner, unfolded))
         if turn.correction is not None:
             blocks.append(self._yours("you · the right answer", turn.correction, unfolded))
         if not is_last:  # The last turn has a card to say these.
             if turn.problem is not None:
-                blocks.append(wrap(plain(f"✗ {turn.problem.cause}", styles.error), self._width))
+                blocks.append(self._wrapped(f"✗ {turn.problem.cause}", styles.error))
             elif turn.question is not None:
-                blocks.append(wrap(plain(f"? {turn.question.text}", styles.muted), self._width))
+                blocks.append(self._wrapped(f"? {turn.question.text}", styles.muted))
             elif turn.status == "stopped" and not turn.written:
                 blocks.append([[Segment("■ stopped", styles.muted)]])
         return paragraphs(blocks)
+
+    def _wrapped(self, text: str, style: Style) -> list[Line]:
+        return wrap(plain(text, style), self._width)
+
+    def _barred(self, lines: list[Line]) -> list[Line]:
+        bar = Segment("│ ", self._styles.faint)
+        return indent(lines, bar, bar)
+
+    def _notice(self, text: str) -> list[Line]:
+        lines = wrap(plain(text, self._styles.muted), self._width - 2)
+        return indent(lines, Segment("! ", self._styles.warning))
 
     def _yours(self, heading: str, text: str, unfolded: bool) -> list[Line]:
         if (heading, text, unfolded) not in self._said:
@@ -128,15 +118,13 @@ class TurnLines:
             if isinstance(item, Step):
                 blocks[-1] += self._aside(item, turn, unfolded)
             elif item.question.is_approval:
-                said = plain(
-                    f"· {one_line(item.question.text, 120)} {item.answer}", self._styles.muted
-                )
-                blocks[-1] += wrap(said, self._width)
+                said = f"· {one_line(item.question.text, 120)} {item.answer}"
+                blocks[-1] += self._wrapped(said, self._styles.muted)
             else:
-                asked = [
-                    [Segment(f"{one_line(item.question.by)} asks", self._styles.accent + BOLD)]
-                ]
-                asked += wrap(plain(item.question.text, self._styles.text), self._width)
+                asked = self._wrapped(
+                    f"{one_line(item.question.by)} asks", self._styles.accent + BOLD
+                )
+                asked += self._wrapped(item.question.text, self._styles.text)
                 blocks += [asked, self._yours("you", item.answer, unfolded), []]
         if unfolded and turn.writer is not None:
             blocks[-1] += self._changes(turn.writer, turn)
@@ -168,17 +156,16 @@ class TurnLines:
         given = step.details.values() if step.kind == TOOL else ()
         body = [wrap(plain(text, styles.muted), inner) for text in given]
         body.append(render_text(step, inner, styles))
-        bar = Segment("│ ", styles.faint)
-        lines = wrap(summary, self._width) + indent(paragraphs(body), bar, bar)
-        return lines + self._changes(step, turn)
+        return (
+            wrap(summary, self._width) + self._barred(paragraphs(body)) + self._changes(step, turn)
+        )
 
     def _changes(self, step: Step, turn: TurnRecord) -> list[Line]:
         if (earlier := turn.steps.get(step.revises or "")) is None:
             return []
-        styles, bar = self._styles, Segment("│ ", self._styles.faint)
-        heading = plain(f"▾ changes from {earlier.label} to {step.label}", styles.muted)
-        changes = render_diff(earlier.text, step.text, self._width - 2, styles)
-        return wrap(heading, self._width) + indent(changes, bar, bar)
+        heading = f"▾ changes from {earlier.label} to {step.label}"
+        changes = render_diff(earlier.text, step.text, self._width - 2, self._styles)
+        return self._wrapped(heading, self._styles.muted) + self._barred(changes)
 
     def _answer(
         self, turn: TurnRecord, view: TurnView, is_last: bool, spinner: str, unfolded: bool
@@ -205,10 +192,10 @@ class TurnLines:
     def _best_line(self, view: TurnView, unfolded: bool) -> list[Line]:
         if view.workings is None:
             return []
-        styles, bar = self._styles, Segment("│ ", self._styles.faint)
+        styles = self._styles
         title = plain(f"{'▾' if unfolded else '▸'} {one_line(view.workings.title)}", styles.muted)
         body = MarkdownLines(self._width - 2, styles).render(view.workings.markdown * unfolded)
-        return [line_of(title, self._width), *indent(body, bar, bar)]
+        return [line_of(title, self._width), *self._barred(body)]
 
     def _sources(self, turn: TurnRecord, is_last: bool) -> list[Line]:
         styles, lines = self._styles, list[Line]()
@@ -231,11 +218,11 @@ class TurnLines:
         return self._thought(text, self._thoughts, unfolded)
 
     def _thought(self, text: str, markdown: MarkdownLines, unfolded: bool) -> list[Line]:
-        styles, bar = self._styles, Segment("│ ", self._styles.faint)
+        styles = self._styles
         if not (text := text.strip()):
             return []
         if unfolded:
-            return [[Segment("▾ thinking", styles.muted)], *indent(markdown.render(text), bar, bar)]
+            return [[Segment("▾ thinking", styles.muted)], *self._barred(markdown.render(text))]
         return [line_of(Text(f"▸ thinking · {one_line(text)}", styles.muted), self._width)]
 
 

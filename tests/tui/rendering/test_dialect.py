@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from ponder.agents.formats.sanitize import as_html, as_inert_markdown
-from ponder.tui.clipboard import code_blocks
+from ponder.agents.text.markdown.dialect import code_blocks
 from ponder.tui.rendering.markdown import MarkdownLines
 from tests.support.rendering import STYLES, text_of
 
