@@ -161,3 +161,14 @@ async def test_hidden_panels_stay_hidden_at_the_next_launch(app):
     async with app() as user:
         await user.see("The agents")
         assert "─ Context" not in user.screen
+
+
+async def test_a_click_opens_a_fold_and_one_on_a_table_does_not(app, provider):
+    provider.script(middle="<think>Count them.</think>| fruit | n |\n|-|-|\n| pear | 2 |")
+    async with app() as user:
+        await user.ask("Go")
+        await user.pilot.click(offset=user.where("pear"))
+        await user.settle()
+        assert "▸ thinking" in user.screen
+        await user.pilot.click(offset=user.where("▸ thinking"))
+        await user.see("▾ thinking")

@@ -164,10 +164,9 @@ class Transcript(LineWidget, can_focus=True):
         if text := self.selected_text:
             self.post_message(self.Selected(text))
         elif pressed_at is not None and self._turns:
-            line = dict(self._window).get(pressed_at[0])
-            self.post_message(
-                self.Picked(pressed_at[0][0], bool(line and line[0].text[:1] in "▸▾"))
-            )
+            place, _ = pressed_at
+            line = dict(self._window).get(place)
+            self.post_message(self.Picked(place[0], bool(line and line[0].text[:1] in ("▸", "▾"))))
         self._lay_out()
 
     def _point_at(self, event: events.MouseEvent) -> Point | None:
