@@ -126,7 +126,9 @@ def material_tools(step: OpenStep, model: str) -> list[Tool]:
     if material.is_at_hand and not step.team.profiles[model].terse:
         if material.folder or material.unshown or material.has_large_tables or may_not_fit:
             tools += [*material.files.tools, READ_WHOLE]
-        tools.append(material.sandbox)
+        # Calls share a cached start only if they have the same tools, and a grader has none.
+        if tools or material.has_tables or not step.scope.shares_its_start:
+            tools.append(material.sandbox)
     if step.team.models[model].vision is not False and not step.team.profiles[model].terse:
         tools += page_tools(material.folder, material.attached)
     if step.team.web.search:

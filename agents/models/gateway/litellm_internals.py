@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
+from inspect import iscoroutinefunction
 from pkgutil import resolve_name
 from typing import Any
 
@@ -75,6 +76,25 @@ def _pass_through(raw: RawReply, response: Any) -> None:
     raw.content_type = response.headers.get("content-type", "")
     with suppress(RuntimeError):  # A request that was redirected or streamed keeps no body.
         raw.request = response.request.content
+
+
+def skip_accounting() -> None:
+    """Within `read_first_by`, litellm then neither prices a call nor prepares a record of it.
+
+    ponder counts for itself, and that work would nearly double what a call costs the processor.
+    """
+    with suppress(ImportError, AttributeError):
+        log = resolve_name("litellm.litellm_core_utils.litellm_logging:Logging")
+        price, report = log.response_cost_calculator, log.dispatch_success_handlers
+
+        def maybe_price(*args: Any, **kwargs: Any) -> Any:
+            return None if _reader.get() else price(*args, **kwargs)
+
+        async def maybe_report(*args: Any, **kwargs: Any) -> Any:
+            return None if _reader.get() else await report(*args, **kwargs)
+
+        if iscoroutinefunction(report) and not iscoroutinefunction(price):
+            log.response_cost_calculator, log.dispatch_success_handlers = maybe_price, maybe_report
 
 
 def forget_middle_chunks(stream: Any) -> None:

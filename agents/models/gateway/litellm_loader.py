@@ -11,7 +11,11 @@ from contextlib import suppress
 from typing import Any
 
 from ponder.agents.models import collector
-from ponder.agents.models.gateway.litellm_internals import expose_responses, trust_the_system
+from ponder.agents.models.gateway.litellm_internals import (
+    expose_responses,
+    skip_accounting,
+    trust_the_system,
+)
 
 _ENVIRONMENT = {
     "LITELLM_MODE": "PRODUCTION",  # Otherwise it reads .env files from the current folder.
@@ -61,6 +65,7 @@ def _import() -> Any:
     litellm.REPEATED_STREAMING_CHUNK_LIMIT = 4000
     trust_the_system()
     expose_responses()
+    skip_accounting()
     for name in ("LiteLLM", "LiteLLM Router", "LiteLLM Proxy"):
         logger = logging.getLogger(name)
         logger.handlers = [logging.NullHandler()]

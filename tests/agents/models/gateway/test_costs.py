@@ -4,7 +4,6 @@ import pytest
 
 from ponder.agents.runtime.variables import Edit
 from tests.support.config import STATED
-from tests.support.every_agent import reply_to
 from tests.support.protocols.anthropic_cache import CachingAnthropic
 from tests.support.protocols.each import chat, only
 from tests.support.protocols.openai import OpenAI
@@ -79,7 +78,7 @@ async def test_a_search_pays_for_a_long_file_once(provider, connect, report, for
 async def test_a_chat_keeps_its_file_cached_as_beliefs_and_variables_change(
     provider, connect, report, agent
 ):
-    provider.rule = reply_to if agent == "chat" else lambda request: considered("Yes", 9)
+    provider.rule = lambda request: "Yes" if agent == "chat" else considered("Yes", 9)
     more = f'[agents.{agent}]\nsystem_message = "The mood is ${{mood}}."'
     session = connect(more, name=SONNET, price=None)
     for number in range(10):
