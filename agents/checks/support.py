@@ -1,6 +1,7 @@
 """Whether the material supports what an answer claims, as a judge reads it."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +15,7 @@ from ponder.agents.checks.stated import chance_of_yes
 from ponder.agents.citations.lines import without_citations
 from ponder.agents.material.document import Document
 from ponder.agents.material.ranking import search_documents
+from ponder.agents.material.terms import query_terms, terms
 from ponder.agents.material.wrapper import wrap
 from ponder.agents.models.calls import Source
 from ponder.agents.models.messages import system, user
@@ -33,11 +35,10 @@ _JUDGE = (
     "the material, but no advice, and no remark on what the material lacks. "
     f"{BY_THE_PASSAGES_ALONE}"
 )
-_PASSAGE = "Passage:\n{passage}\n\nClaim: {claim}\n\n{question} Answer Yes or No."
-_SUPPORTS = "Does the passage support the claim?"
-_CONTRADICTS = "Does the passage contradict the claim?"
-_SUPPORTED_FROM, _CONTRADICTED_FROM = 0.3, 0.5
-"""A small model's probability of Yes. benchmarks/claims.py measures what these pass."""
+_SUPPORTS = "Passage:\n{}\n\nClaim: {}\n\nDoes the passage support the claim? Answer Yes or No."
+_SUPPORTED_FROM = 0.96
+"""A small model's probability of Yes. benchmarks/claims.py measures what this passes."""
+_STEM = 5  # The characters by which two forms of a word are matched.
 _CLAIMS_OF_A_SMALL_MODEL = 5
 _ENOUGH_OF_A_QUESTION = 1000  # In characters.
 
@@ -86,36 +87,33 @@ async def support_by_probability(step: Turn, answer: Answer) -> CheckResult:
 async def sentences_judged(
     node: Turn, answer: Answer, question: str, most: int | None
 ) -> list[Claim]:
-    """Each against the best passage for it. With no `most`, the folder is searched as well."""
+    """Each against the best passage for it. With no `most`, the folder is searched as well.
+
+    A small model's word is noise, but its probability of Yes is not. It cannot tell a passage that
+    contradicts a claim from one that is silent on it.
+    """
     sentences, claims = sentences_of(answer.text), []
     question = one_line(question, _ENOUGH_OF_A_QUESTION)
     for number, sentence in enumerate(sentences):
         is_read, query = most is None or number < most, f"{question} {sentence}"
         passages = await passages_on(node, query, 1, in_the_folder=most is None) if is_read else []
-        is_bare = question and len(sentences) == 1
-        claim = f'The answer to "{question}" is: {sentence}' if is_bare else sentence
-        judged = await _by_probability(node, answer.model, claim, passages)
-        claims.append(judged._replace(claim=sentence))
+        verdict: ClaimVerdict = "unknown"
+        if passages and _has_the_words_of(sentence, passages[0].text):
+            is_bare = question and len(sentences) == 1
+            claim = f'The answer to "{question}" is: {sentence}' if is_bare else sentence
+            asked = [user(_SUPPORTS.format(passages[0].text, claim))]
+            if await chance_of_yes(node, answer.model, asked) >= _SUPPORTED_FROM:
+                verdict = "supported"
+        closest = (f"{each.source}, {each.extent}: {each.text}" for each in passages)
+        claims.append(Claim(sentence, verdict, SOURCES, next(closest, "No passage was found.")))
     return claims
 
 
-async def _by_probability(
-    node: Turn, model: str, claim: str, passages: Sequence[Document]
-) -> Claim:
-    """A small model's word is noise, but its probability of Yes is not."""
-    if not passages:
-        return Claim(claim, "unknown", SOURCES, "No passage was held against it.")
-    text = "\n\n".join(each.text for each in passages)
-
-    async def chance(question: str) -> float:
-        asked = [user(_PASSAGE.format(passage=text, claim=claim, question=question))]
-        return await chance_of_yes(node, model, asked)
-
-    verdict: ClaimVerdict = "supported"
-    if await chance(_SUPPORTS) < _SUPPORTED_FROM:
-        verdict = "contradicted" if await chance(_CONTRADICTS) >= _CONTRADICTED_FROM else "unknown"
-    best = passages[0]
-    return Claim(claim, verdict, SOURCES, f"{best.source}, {best.extent}: {best.text}")
+def _has_the_words_of(claim: str, passage: str) -> bool:
+    """All its figures and half its words. A small model says Yes to any passage on the subject."""
+    figures, given = (set(re.findall(r"\d+", each.replace(",", ""))) for each in (claim, passage))
+    stems, own = {term[:_STEM] for term in terms(passage)}, query_terms(claim)
+    return figures <= given and sum(term[:_STEM] in stems for term in own) >= len(own) / 2
 
 
 async def passages_on(node: Turn, query: str, limit: int, in_the_folder: bool) -> list[Document]:

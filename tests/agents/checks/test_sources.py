@@ -4,7 +4,7 @@ import pytest
 
 from ponder.agents.runtime.attachments import Attachment
 from tests.support.checks import found_by, verdicts
-from tests.support.provider import Say, told
+from tests.support.provider import Say
 
 NOTES = [
     Attachment(name="notes.txt", text="The lease ends on 30 June 2027.\nPets are not allowed.")
@@ -54,18 +54,18 @@ async def test_but_only_once(provider, ladder):
 
 
 @pytest.mark.parametrize(
-    ("supports", "contradicts", "standing"),
-    [(0.8, 0, "checked"), (0.05, 0.1, "unchecked"), (0.05, 0.9, "disputed")],
+    ("answer", "yes", "standing"),
+    [
+        ("It ends in June.", 0.99, "checked"),
+        ("It ends in June.", 0.8, "unchecked"),
+        ("It ends in June 2028.", 0.99, "unchecked"),
+        ("Cats and dogs are welcome.", 0.99, "unchecked"),
+    ],
 )
 async def test_a_small_model_judges_by_its_probability_of_yes(
-    provider, ladder, supports, contradicts, standing
+    provider, ladder, answer, yes, standing
 ):
-    def judge(request):
-        chance = contradicts if "contradict" in told(request) else supports
-        return Say("Yes", {"Yes": chance})
-
-    provider.script(small="[trivia] It ends in June.")
-    provider.otherwise = judge
+    provider.script(small=[f"[trivia] {answer}", Say("Yes", {"Yes": yes})])
     session = ladder('[agents.escalate]\ntiers = ["basic"]', basic='profile = "small"')
     turn = await session.send("When does the lease end?", attach=NOTES)
     assert (turn.reply.standing, turn.is_unsure) == (standing, standing != "checked")
