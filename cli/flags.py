@@ -4,12 +4,34 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from ponder.cli import flag_values as values
 
 _FORMATS = ["md", "html", "json", "tree", "dot", "svg", "png", "sft", "dpo"]
-_SPEND = "aim for this share of the top tier's cost: 0.5 or 50%%"
+_EFFORTS = ["off", "low", "medium", "high"]  # As in the models' settings, which are slow to import.
+_SESSION_FLAGS: dict[str, dict[str, Any]] = {
+    "--config": {"type": Path, "metavar": "FILE", "help": "use this config file"},
+    "--agent": {"metavar": "NAME", "help": "the agent that answers"},
+    "--model": {"metavar": "NAME", "help": "one model for all three roles"},
+    "--effort": {"choices": _EFFORTS, "help": "how hard the models think"},
+    "--folder": {"type": Path, "metavar": "DIR", "help": "let the agents read this folder"},
+    "-a --attach": {
+        "action": "append",
+        "metavar": "PATH",
+        "help": "a file, folder, glob or web page",
+    },
+    "--system": {"metavar": "TEXT", "help": "the session's system message"},
+    "--spend": {
+        "type": values.share,
+        "metavar": "SHARE",
+        "help": "aim for this share of the top tier's cost: 0.5 or 50%%",
+    },
+}
+_YES = "allow model downloads, and nothing else"
+
+Add = Callable[..., object]
+"""A parser's `add_argument`."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -56,21 +78,8 @@ def _root_parser(add_help: bool = True) -> argparse.ArgumentParser:
         add_help=add_help,
     )
     root.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    _add_session_flags(root)
-    root.set_defaults(
-        config=None,
-        agent=None,
-        model=None,
-        effort=None,
-        folder=None,
-        attach=None,
-        system=None,
-        spend=None,
-        session=None,
-        latest=False,
-        save=True,
-        command=None,
-    )
+    _add_session_flags(root, default=None)
+    root.set_defaults(save=True, command=None)
     return root
 
 
@@ -78,205 +87,159 @@ def parser() -> argparse.ArgumentParser:
     root = _root_parser()
     commands = root.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, summary: str, epilog: str | None = None) -> argparse.ArgumentParser:
+    def command(name: str, summary: str, epilog: str | None = None) -> Add:
         return commands.add_parser(
             name, help=summary, description=summary, epilog=epilog, allow_abbrev=False
-        )
+        ).add_argument
 
-    ask = command(
+    add = command(
         "ask",
         "answer one prompt and exit",
         "Exits 0 when answered, 1 on failure, 2 on bad input, 3 when it needs you, 130 if stopped.",
     )
-    ask.add_argument("prompt", nargs="*", metavar="PROMPT", help="piped input is added to it")
-    _add_session_flags(ask)
-    output = ask.add_mutually_exclusive_group()
+    add("prompt", nargs="*", metavar="PROMPT", help="piped input is added to it")
+    _add_session_flags(commands.choices["ask"], default=argparse.SUPPRESS)
+    output = commands.choices["ask"].add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help="print the result as one JSON object")
     output.add_argument("--events", action="store_true", help="print each event as a JSON line")
-    ask.add_argument("--yes", action="store_true", help="allow model downloads, and nothing else")
-    ask.add_argument("-q", "--quiet", action="store_true", help="print no progress and no footer")
-    ask.add_argument("--no-save", dest="save", action="store_false", help="keep no session")
-    ask.add_argument(
+    add("--yes", action="store_true", help=_YES)
+    add("-q", "--quiet", action="store_true", help="print no progress and no footer")
+    add("--no-save", dest="save", action="store_false", help="keep no session")
+    add(
         "--stdin",
         action=argparse.BooleanOptionalAction,
         help="wait for piped input however late it starts, or read none",
     )
-    ask.add_argument("--unmasked", action="store_true", help="send material with its secrets")
-    ask.add_argument("--check", action="store_true", help="check the answer in every way")
+    add("--unmasked", action="store_true", help="send material with its secrets")
+    add("--check", action="store_true", help="check the answer in every way")
 
-    check = command(
+    add = command(
         "check",
         "check the claims of any text",
         "Exits 0 if all are supported, 1 on failure, 2 on bad input, otherwise 3, 130 if stopped.",
     )
-    check.add_argument("file", nargs="?", metavar="FILE", help="without one, or with -, piped text")
-    _add_config_flags(check)
-    _add_material_flags(check.add_argument)
-    check.add_argument("--json", action="store_true", help="print the claims as one JSON object")
-    check.add_argument("--yes", action="store_true", help="allow model downloads, and nothing else")
+    add("file", nargs="?", metavar="FILE", help="without one, or with -, piped text")
+    _share(add, "--config", "--model", "--folder", "-a --attach")
+    add("--json", action="store_true", help="print the claims as one JSON object")
+    add("--yes", action="store_true", help=_YES)
 
-    serve = command("serve", "offer the agents to any OpenAI client")
-    _add_config_flags(serve)
-    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
-    serve.add_argument(
-        "--port", type=values.port, default=4747, metavar="N", help="4747; 0 picks one"
-    )
-    serve.add_argument("--no-save", dest="save", action="store_false", help="keep no state")
+    add = command("serve", "offer the agents to any OpenAI client")
+    _share(add, "--config", "--model")
+    add("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
+    add("--port", type=values.port, default=4747, metavar="N", help="4747; 0 picks one")
+    add("--no-save", dest="save", action="store_false", help="keep no state")
 
-    mcp = command("mcp", "offer the agents to another assistant, as an MCP server on stdio")
-    _add_config_flags(mcp)
-    mcp.add_argument(
-        "--folder", type=Path, metavar="DIR", default=argparse.SUPPRESS, help="let them read this"
-    )
+    add = command("mcp", "offer the agents to another assistant, as an MCP server on stdio")
+    _share(add, "--config", "--model", "--folder")
 
-    sessions = command("sessions", "list saved sessions, newest first")
-    sessions.add_argument(
-        "--search", default="", metavar="TEXT", help="only those with these words"
-    )
-    sessions.add_argument("--json", action="store_true", help="print a JSON list")
-    sessions.add_argument("--delete", metavar="ID", help="delete this session for good")
+    add = command("sessions", "list saved sessions, newest first")
+    add("--search", default="", metavar="TEXT", help="only those with these words")
+    add("--json", action="store_true", help="print a JSON list")
+    add("--delete", metavar="ID", help="delete this session for good")
 
-    keys = command("keys", "list the API keys, save one that is typed or piped, or remove one")
-    keys.add_argument("action", nargs="?", choices=["list", "add", "remove"], default="list")
-    keys.add_argument("name", nargs="?", metavar="NAME", help="such as OPENAI_API_KEY")
-    keys.add_argument("--untried", action="store_true", help="save it without trying it")
+    add = command("keys", "list the API keys, save one that is typed or piped, or remove one")
+    add("action", nargs="?", choices=["list", "add", "remove"], default="list")
+    add("name", nargs="?", metavar="NAME", help="such as OPENAI_API_KEY")
+    add("--untried", action="store_true", help="save it without trying it")
 
-    usage = command("usage", "show what has been spent, and what the ladder has saved")
-    usage.add_argument(
+    add = command("usage", "show what has been spent, and what the ladder has saved")
+    add(
         "--since",
         type=values.since,
         metavar="7d|DATE",
         help="the last so many days, or from 2026-01-31",
     )
-    usage.add_argument("--json", action="store_true", help="print one JSON object")
+    add("--json", action="store_true", help="print one JSON object")
 
-    export = command("export", "write a session out")
-    export.add_argument("id", metavar="ID", help="a session's id, or the start of it")
-    export.add_argument(
-        "--format", choices=_OpenChoices(_FORMATS), default="md", help="md by default"
-    )
-    export.add_argument(
-        "--turn", type=int, metavar="N", help="counted from 1; trees default to the last"
-    )
-    export.add_argument(
-        "--style", choices=["trl", "ag2"], default="trl", help="the shape of sft and dpo records"
-    )
-    export.add_argument(
+    add = command("export", "write a session out")
+    add("id", metavar="ID", help="a session's id, or the start of it")
+    add("--format", choices=_OpenChoices(_FORMATS), default="md", help="md by default")
+    add("--turn", type=int, metavar="N", help="counted from 1; trees default to the last")
+    add("--style", choices=["trl", "ag2"], default="trl", help="the shape of sft and dpo records")
+    add(
         "--contrastive-threshold",
         type=float,
         default=0.2,
         metavar="X",
         help="how far apart two thoughts must be for dpo (0.2)",
     )
-    export.add_argument("-o", "--output", type=Path, metavar="FILE", help="write to this file")
-    export.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    add("-o", "--output", type=Path, metavar="FILE", help="write to this file")
+    add("--force", action="store_true", help="replace FILE if it exists")
+    _share(add, "--config", help="mask the keys that this config names")
 
-    agents = command("agents", "list the agents, or draw one")
-    agents.add_argument("name", nargs="?", metavar="NAME")
-    agents.add_argument("--format", choices=["text", "dot", "svg", "mermaid"], default="text")
-    agents.add_argument("--config", type=Path, metavar="FILE", default=argparse.SUPPRESS)
+    add = command("agents", "list the agents, or draw one")
+    add("name", nargs="?", metavar="NAME")
+    add("--format", choices=["text", "dot", "svg", "mermaid"], default="text")
+    _share(add, "--config")
 
-    importing = command(
+    add = command(
         "import",
         "add sessions from a file",
         "It takes an export of ChatGPT, Claude or ponder, zipped too; ShareGPT; `llm logs --json`; "
         "{role, content} messages; or a tree in AG2's JSON.",
     )
-    importing.add_argument("file", type=Path, metavar="FILE")
-    for each in (export, importing):
-        each.add_argument(
-            "--config",
-            type=Path,
-            metavar="FILE",
-            default=argparse.SUPPRESS,
-            help="mask the keys that this config names",
-        )
+    add("file", type=Path, metavar="FILE")
+    _share(add, "--config", help="mask the keys that this config names")
 
-    _add_eval_flags(
-        command(
-            "eval",
-            "measure an agent on questions with known answers",
-            "Exits 0 when done, 1 on failure, 2 on bad input, 3 over budget, 130 if stopped.",
-        )
+    add = command(
+        "eval",
+        "measure an agent on questions with known answers",
+        "Exits 0 when done, 1 on failure, 2 on bad input, 3 over budget, 130 if stopped.",
     )
+    _add_eval_flags(add)
+    layout = commands.choices["eval"].add_argument_group("how to read the files")
+    _add_layout_flags(layout.add_argument)
 
-    init = command("init", "write a config from the keys and models that it finds")
-    init.add_argument(
-        "--config", type=Path, metavar="FILE", default=argparse.SUPPRESS, help="write this file"
-    )
-    init.add_argument(
+    add = command("init", "write a config from the keys and models that it finds")
+    _share(add, "--config", help="write this file")
+    add(
         "--from",
         dest="source",
         type=Path,
         metavar="FILE",
         help="an mcpServers file or an AG2 OAI_CONFIG_LIST to read",
     )
-    init.add_argument("--force", action="store_true", help="replace the config, and keep a backup")
+    add("--force", action="store_true", help="replace the config, and keep a backup")
 
-    doctor = command(
+    add = command(
         "doctor",
         "check the config, and try each model and MCP server",
         "Exits 0 if all is well, 1 if not, 2 for a bad config.",
     )
-    doctor.add_argument(
-        "--config", type=Path, metavar="FILE", default=argparse.SUPPRESS, help="check this file"
-    )
-    doctor.add_argument(
-        "--model", metavar="NAME", default=argparse.SUPPRESS, help="try only this model"
-    )
+    _share(add, "--config", help="check this file")
+    _share(add, "--model", help="try only this model")
 
-    completion = command("completion", "print a script that completes commands in your shell")
-    completion.add_argument("shell", choices=["bash", "zsh", "fish"])
+    add = command("completion", "print a script that completes commands in your shell")
+    add("shell", choices=["bash", "zsh", "fish"])
     return root
 
 
-def _add_config_flags(parser: argparse.ArgumentParser) -> None:
-    add, unset = parser.add_argument, argparse.SUPPRESS
-    add("--config", type=Path, metavar="FILE", default=unset, help="use this config file")
-    add("--model", metavar="NAME", default=unset, help="one model for all three roles")
+def _share(add: Add, *flags: str, **changes: object) -> None:
+    """With no default of its own, a command's flag works before the command as well as after it."""
+    for flag in flags:
+        add(*flag.split(), **_SESSION_FLAGS[flag] | {"default": argparse.SUPPRESS} | changes)
 
 
-def _add_material_flags(add: Callable[..., object]) -> None:
-    unset, what = argparse.SUPPRESS, "a file, folder, glob or web page"
-    add("--folder", type=Path, metavar="DIR", default=unset, help="let the agents read this folder")
-    add("-a", "--attach", action="append", metavar="PATH", default=unset, help=what)
-
-
-def _add_session_flags(parser: argparse.ArgumentParser) -> None:
-    # With no defaults of their own, these flags work before the subcommand as well as after it.
-    flags = parser.add_argument_group("session", argument_default=argparse.SUPPRESS)
-    flags.add_argument("--config", type=Path, metavar="FILE", help="use this config file")
-    flags.add_argument("--agent", metavar="NAME", help="the agent that answers")
-    flags.add_argument("--model", metavar="NAME", help="one model for all three roles")
-    levels = (
-        "off",
-        "low",
-        "medium",
-        "high",
-    )  # As in the models' settings, which are slow to import.
-    flags.add_argument("--effort", choices=levels, help="how hard the models think")
-    _add_material_flags(flags.add_argument)
-    flags.add_argument("--system", metavar="TEXT", help="the session's system message")
-    flags.add_argument("--spend", type=values.share, metavar="SHARE", help=_SPEND)
-    which = flags.add_mutually_exclusive_group()
-    unset = argparse.SUPPRESS
-    which.add_argument("--session", default=unset, metavar="ID", help="reopen this session")
-    which.add_argument(
+def _add_session_flags(parser: argparse.ArgumentParser, default: object) -> None:
+    flags = parser.add_argument_group("session")
+    _share(flags.add_argument, *_SESSION_FLAGS, default=default)
+    add = flags.add_mutually_exclusive_group().add_argument
+    add("--session", default=default, metavar="ID", help="reopen this session")
+    add(
         "--continue",
-        default=unset,
+        default=default,
         dest="latest",
         action="store_true",
         help="reopen the latest one",
     )
 
 
-def _add_eval_flags(parser: argparse.ArgumentParser) -> None:
-    add, unset = parser.add_argument, argparse.SUPPRESS
+def _add_eval_flags(add: Add) -> None:
+    count = values.at_least(1)
     add("files", type=Path, nargs="+", metavar="FILE", help="JSON, CSV, Excel, Parquet, a folder")
-    _add_config_flags(parser)
+    _share(add, "--config", "--model", "--folder", "--spend")
     add("--agent", dest="agents", action="append", metavar="NAME", help="repeat it to compare")
-    add("--folder", type=Path, metavar="DIR", default=unset, help="let the agent read this folder")
-    add("--limit", type=values.at_least(1), metavar="N", help="only N questions of each file")
+    add("--limit", type=count, metavar="N", help="only N questions of each file")
     add("--skip", type=values.at_least(0), default=0, metavar="N", help="leave out the first N")
     add("--judge", metavar="MODEL", help="scores what rules cannot (intermediate), or off")
     add("--calibrate", action="store_true", help="fit a ladder's confidence, and save the result")
@@ -286,19 +249,15 @@ def _add_eval_flags(parser: argparse.ArgumentParser) -> None:
         metavar="X",
         help="the accuracy to meet: 0.9, 90%%, top or off",
     )
-    add("--spend", type=values.share, metavar="SHARE", default=unset, help=_SPEND)
     add("--json", action="store_true", help="print the figures as one JSON object")
-    add(
-        "--at-once", type=values.at_least(1), default=8, metavar="N", help="questions in flight (8)"
-    )
-    add("--max-calls", type=values.at_least(1), metavar="N", help="stop after N new calls")
+    add("--at-once", type=count, default=8, metavar="N", help="questions in flight (8)")
+    add("--max-calls", type=count, metavar="N", help="stop after N new calls")
     add("--max-usd", type=values.dollars, metavar="X", help="stop after X dollars")
-    add("--yes", action="store_true", help="allow model downloads, and nothing else")
+    add("--yes", action="store_true", help=_YES)
     add("--approve-tiers", action="store_true", help="also try tiers that are set to ask first")
-    _add_layout_flags(parser.add_argument_group("how to read the files").add_argument)
 
 
-def _add_layout_flags(add: Callable[..., object]) -> None:
+def _add_layout_flags(add: Add) -> None:
     repeated = {"action": "append", "default": [], "metavar": "NAME"}
     add("--question-column", **repeated, help="a column to send; repeat it for several")
     add("--choices-column", **repeated, help="the column with the choices, or one for each")
