@@ -10,7 +10,6 @@ from ponder.agents.errors import BadInput
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
-from ponder.tui.background import BackgroundTurns
 from ponder.tui.composer import Composer
 from ponder.tui.drafts import Drafts
 from ponder.tui.editor import Editor
@@ -53,8 +52,7 @@ class Chat:
         self.editor = Editor(app)
         self.finder = Finder(self.state, self.layout, workspace.store)
         self.composer = Composer(self.state, self.prompt, workspace.store)
-        self.turns = TurnDriver(app, self.state, self.composer)
-        self.background = BackgroundTurns(app, self.state, self._ring)
+        self.turns = TurnDriver(app, self.state, self.composer, self._ring)
         self.drafts = Drafts(app, self.state, self.prompt, self.turns, workspace.store)
         self.folder = FolderAccess(app, self.state, workspace.preferences)
         self._unsubscribe: Callable[[], None] = lambda: None
@@ -150,13 +148,13 @@ class Chat:
         self.drafts.close(may_wait=True)
         self._unsubscribe()
         self.folder.close()
-        await asyncio.gather(self.turns.close(), self.background.close())
+        await self.turns.close()
 
     def stored_session(self, id: str) -> Session:
         """There is never a second copy of one that is open, or that runs a turn."""
         if id == self.session.id:
             return self.session
-        return self.background.session(id) or self.workspace.session(id)
+        return self.turns.running_session(id) or self.workspace.session(id)
 
     def open(self, session: Session) -> None:
         """A draft that cannot be stored, or whose session is deleted, stays in the prompt."""
@@ -169,8 +167,7 @@ class Chat:
         self._unsubscribe()
         self._unsubscribe = session.subscribe(self._on_event, on_error=self.app.survives)
         state.session, state.mode, state.selected = session, Writing(), None
-        if task := self.background.take(session.id):
-            self.turns.follow(task)
+        self.turns.on_session_opened()
         self.app.clear_notifications()
         self.drafts.open()
         self.folder.on_session_opened()
@@ -195,8 +192,7 @@ class Chat:
             self.app.tell("The session that was open has been deleted. This is a new one.")
 
     def _leave_session(self) -> None:
-        if task := self.turns.let_go():
-            self.background.add(self.session, task)
+        self.turns.on_session_left()
         if self.session.is_deleted:
             if isinstance(self.state.mode, Editing):
                 self.prompt.clear()

@@ -1,13 +1,18 @@
-"""Runs the session's turns for the app, one at a time, with the messages that queue behind them."""
+"""Runs turns for the app: one at a time in a session, with the messages that queue behind them.
+
+A turn goes on when its session is left, and the user is told when it ends.
+"""
 
 import asyncio
 from collections.abc import Callable, Coroutine
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ponder.agents.errors import BadInput, SessionDeleted
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.sessions.new_turn import Attachable
+from ponder.agents.sessions.session import Session
 from ponder.agents.store.drafts import CommandOutput
 from ponder.agents.text.clean import one_line
 from ponder.tui.composer import Composer
@@ -19,12 +24,23 @@ if TYPE_CHECKING:
     from ponder.agents.runtime.events import Event
 
 
+RUNNING = "running"
+_ENDINGS = {
+    "finished": ("done", "is answered"),
+    "waiting": ("waiting", "needs you"),
+    "failed": ("failed", "has failed"),
+}
+
+
 class TurnDriver:
-    def __init__(self, app: ReportingApp, state: ChatState, composer: Composer) -> None:
+    def __init__(
+        self, app: ReportingApp, state: ChatState, composer: Composer, ring: Callable[[], None]
+    ) -> None:
         self._app = app
         self._state = state
         self._composer = composer
-        self._task: asyncio.Task[object] | None = None
+        self._ring = ring
+        self._running: dict[Session, asyncio.Task[object]] = {}
         self._preparations: list[asyncio.Task[bool | None]] = []
         self.before_a_message: Callable[[], None] = lambda: None
         self._unsent: tuple[Unsent, ...] = ()
@@ -57,21 +73,22 @@ class TurnDriver:
             work.close()
             raise BadInput("A turn is still running.")
         self._app.clear_notifications()
-        self._state.mode, self._unsent = Writing(), unsent
-        self.follow(asyncio.create_task(work))
+        self._state.mode, self._state.is_busy, self._unsent = Writing(), True, unsent
+        task = self._running[self._state.session] = asyncio.create_task(work)
+        task.add_done_callback(partial(self._after_turn, self._state.session))
 
-    def follow(self, task: asyncio.Task[object]) -> None:
-        self._task, self._state.is_busy = task, True
-        task.add_done_callback(self._after_turn)
+    def running_session(self, id: str) -> Session | None:
+        return next((each for each in self._running if each.id == id), None)
 
-    def let_go(self) -> asyncio.Task[object] | None:
-        """Hand over the running turn. What was queued behind it goes back to the prompt."""
-        task, self._task, self._state.is_busy = self._task, None, False
-        if task is not None:
-            task.remove_done_callback(self._after_turn)
-            queue, self._state.queue = self._state.queue, ()
-            self._composer.give_back(*queue)
-        return task
+    def on_session_left(self) -> None:
+        """What was queued behind its turn goes back to the prompt."""
+        if self._state.is_busy:
+            self._send_the_queue(went_well=False)
+            self._note_elsewhere(self._state.session.id, RUNNING)
+
+    def on_session_opened(self) -> None:
+        self._state.is_busy = self._state.session in self._running
+        self._note_elsewhere(self._state.session.id, None)
 
     def prepare(self, work: Coroutine[Any, Any, bool | None], doing: str) -> None:
         """Get something ready for the next message, which waits for it if it is sent meanwhile.
@@ -93,6 +110,9 @@ class TurnDriver:
                 state.preparing = ""
                 if state.queue and not state.is_busy:
                     went_well = not task.cancelled() and (task.result() or state.files != before)
+                    if went_well:
+                        (text, files), *rest = state.queue
+                        state.queue, state.files = (Unsent(text, files + state.files), *rest), ()
                     self._send_the_queue(went_well)
 
         before, state.preparing = state.files, state.preparing or doing
@@ -104,33 +124,34 @@ class TurnDriver:
             preparation.cancel()
 
     def _send_the_queue(self, went_well: bool) -> None:
-        state = self._state
-        queue, state.queue = state.queue, ()
-        if went_well:
-            state.queue, files, state.files = queue[1:], (*queue[0].files, *state.files), ()
-            self.say(Unsent(queue[0].text, files))
-        else:
+        queue, self._state.queue = self._state.queue, ()
+        if queue and went_well:
+            self._state.queue = queue[1:]
+            self.say(queue[0])
+        else:  # It was written for a turn that went well, and is no answer to a question.
             self._composer.give_back(*queue)
 
     def stop(self) -> None:
         self._app.clear_notifications()
         self.stop_preparing()
-        if self._task is not None:
-            self._task.cancel()
+        self.stop_in(self._state.session.id)
+
+    def stop_in(self, id: str) -> None:
+        self._note_elsewhere(id, None)
+        if session := self.running_session(id):
+            self._running[session].cancel()
 
     async def stopped(self) -> None:
-        if (task := self._task) is not None:
+        if task := self._running.get(self._state.session):
             task.cancel()
             await asyncio.wait([task])
 
     async def close(self) -> None:
         self._state.queue = ()  # The draft has it.
-        self.stop_preparing()
-        await asyncio.gather(*self._preparations, return_exceptions=True)
-        if (task := self._task) is not None:
-            task.remove_done_callback(self._after_turn)
+        tasks, self._running = [*self._preparations, *self._running.values()], {}
+        for task in tasks:
             task.cancel()
-            await asyncio.gather(task, return_exceptions=True)
+        await asyncio.gather(*tasks, return_exceptions=True)
 
     @property
     def unsent(self) -> tuple[Unsent, ...]:
@@ -140,23 +161,41 @@ class TurnDriver:
         if event.type in ("turn_started", "answered"):
             self._unsent = ()
 
-    def _after_turn(self, task: asyncio.Task[Any]) -> None:
-        state, queue, has_started, went_well = self._state, self.unsent, not self._unsent, False
-        self._task, self._unsent, state.queue, state.is_busy = None, (), (), False
+    def _after_turn(self, session: Session, task: asyncio.Task[object]) -> None:
+        if self._running.pop(session, None) is None:
+            return  # The app is closing.
+        if session is not self._state.session:
+            self._after_turn_elsewhere(session, task)
+            return
+        state, has_started, went_well = self._state, not self._unsent, False
+        state.queue, state.is_busy, self._unsent = self.unsent, False, ()
         with self._app.guarded():
             error = None if task.cancelled() else task.exception()
-            if state.session.is_deleted:
+            if session.is_deleted:
                 raise SessionDeleted
             if error is not None:
                 raise error
-            if not task.cancelled():
-                last = state.session.last
-                went_well = has_started and last is not None and last.status == "finished"
-        if queue and went_well:
-            state.queue = queue[1:]
-            self.say(queue[0])
-        else:  # It was written for a turn that went well, and is no answer to a question.
-            self._composer.give_back(*queue)
+            if has_started and session.last and not task.cancelled():
+                went_well = session.last.status == "finished"
+        self._send_the_queue(went_well)
+
+    def _after_turn_elsewhere(self, session: Session, task: asyncio.Task[object]) -> None:
+        self._note_elsewhere(session.id, None)
+        with self._app.guarded():
+            if task.cancelled() or isinstance(task.exception(), SessionDeleted):
+                return
+            task.result()
+            session.save()
+            if session.last is not None and session.last.status in _ENDINGS:
+                note, news = _ENDINGS[session.last.status]
+                self._note_elsewhere(session.id, note)
+                key = self._state.styles.keys["sessions"]
+                self._app.tell(f"“{one_line(session.title, 40)}” {news}. {key} opens it.")
+                self._ring()
+
+    def _note_elsewhere(self, id: str, note: str | None) -> None:
+        others = {each: said for each, said in self._state.elsewhere.items() if each != id}
+        self._state.elsewhere = others | ({id: note} if note else {})
 
 
 def attachable(waiting: Waiting) -> Attachable:

@@ -77,9 +77,8 @@ def run_in_the_shell(chat: Chat, command: str) -> None:
     from ponder.tui.shell import run_command
 
     async def run() -> None:
-        with chat.app.guarded():
-            chat.composer.add(await run_command(command))
-            chat.layout.select(None)
+        chat.composer.add(await run_command(command))
+        chat.layout.select(None)
 
     chat.turns.prepare(run(), f"running {command}")
 

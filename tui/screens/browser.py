@@ -12,7 +12,6 @@ from ponder.agents.errors import StoreError
 from ponder.agents.store.rows import SessionInfo
 from ponder.agents.store.search import words_of
 from ponder.agents.text.format import plural, time_text
-from ponder.tui.background import RUNNING
 from ponder.tui.chat import Chat
 from ponder.tui.rendering import spans
 from ponder.tui.rendering.styles import Line, paragraphs, plain, wrap
@@ -20,6 +19,7 @@ from ponder.tui.rendering.turn import TurnLines
 from ponder.tui.screens.dialog import Dialog
 from ponder.tui.screens.picker import DELETE, delete_dialog
 from ponder.tui.screens.text_dialog import TextDialog
+from ponder.tui.turn_driver import RUNNING
 from ponder.tui.widgets.lines import Lines
 
 _PAGE = 60
@@ -69,7 +69,7 @@ class Browser(Dialog[str]):
 
         def delete(choice: str | None) -> None:
             if choice == DELETE and session:
-                chat.turns.stop() if session.id == chat.session.id else chat.background.stop(
+                chat.turns.stop() if session.id == chat.session.id else chat.turns.stop_in(
                     session.id
                 )
                 chat.in_a_thread(partial(self._store.delete, session.id), lambda _: self._reload())
