@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from rich.table import Table
-from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical
+from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
 from ponder.agents.text.clean import one_line
@@ -36,28 +36,18 @@ class Picker(Dialog[str]):
         Where typing `adds`, what is typed is a choice too.
         """
         super().__init__()
-        self._heading = title
         self._choices = choices
         self._shown = dict(choices)
         self._current = current
-        self._intro = intro
         self._typing = typing
         self._preview = preview
         self._options = OptionList()
-
-    def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as dialog:
-            dialog.border_title, dialog.border_subtitle = (
-                plain(self._heading),
-                "↑↓ enter · esc cancel",
-            )
-            if self._intro:
-                yield Static(plain(self._intro))
-            if self._typing:
-                self._options.can_focus = False
-                hint = "Type to search" + ", or to give another" * (self._typing == "adds")
-                yield Input(placeholder=hint, compact=True)
-            yield self._options
+        above: list[Widget] = [Static(plain(intro))] if intro else []
+        if typing:
+            self._options.can_focus = False
+            hint = "Type to search" + ", or to give another" * (typing == "adds")
+            above.append(Input(placeholder=hint, compact=True))
+        self.set_frame(Vertical(*above, self._options), title, "↑↓ enter · esc cancel")
 
     def on_mount(self) -> None:
         self._list()
@@ -106,13 +96,10 @@ class Picker(Dialog[str]):
         return row
 
 
-def confirmation(title: str, intro: str, verb: str) -> Picker:
-    """Its result is `verb` only if the user moves to that, so a stray Enter does no harm."""
-    return Picker(title, {"Cancel": "", verb: ""}, intro=intro)
-
-
 DELETE = "Delete"
 
 
 def delete_dialog(title: str) -> Picker:
-    return confirmation("Delete this session?", f"“{title}” cannot be brought back.", DELETE)
+    """Its result is `DELETE` only if the user moves to that, so a stray Enter does no harm."""
+    intro = f"“{title}” cannot be brought back."
+    return Picker("Delete this session?", {"Cancel": "", DELETE: ""}, intro=intro)
