@@ -30,7 +30,7 @@ from ponder.cli.output import write
 from ponder.cli.termination import on_termination
 from ponder.tui.actions import all_actions
 from ponder.tui.keymap import Keymap
-from ponder.tui.theming import Themes
+from ponder.tui.theming import theme_named
 
 
 def run(options: Namespace) -> int:
@@ -113,7 +113,7 @@ def _open_store() -> tuple[Store, Finding]:
 def _check_app(config: Config) -> Finding:
     try:
         Keymap(all_actions(config.team), config.keys, config.path)
-        theme = Themes().named(config.ui.theme or Preferences.read().theme or "dark")
+        theme = theme_named(config.ui.theme or Preferences.read().theme or "dark")
     except BadInput as error:
         return Finding("FAIL", "app", str(error))
     return Finding(

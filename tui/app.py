@@ -27,7 +27,7 @@ from ponder.tui.rendering.styles import Styles
 from ponder.tui.screens.chat import ChatScreen
 from ponder.tui.screens.dialog import Dialog
 from ponder.tui.state import Waiting
-from ponder.tui.theming import Themes, apply_theme
+from ponder.tui.theming import apply_theme, theme_named
 
 
 class PonderApp(ReportingApp, inherit_bindings=False):
@@ -50,12 +50,11 @@ class PonderApp(ReportingApp, inherit_bindings=False):
         self.input_order = InputOrder(self, self._route)
         keymap = Keymap(all_actions(config.team), config.keys, config.path)
         self._ascii = [AsciiFilter()] if config.ui.ascii or not has_unicode() else []
-        self._themes = Themes()
         apply_theme(self, theme := self._first_theme())
         self._css_variables = self.get_css_variables()
         self.stylesheet.set_variables(self._css_variables)
         styles = Styles(theme, bool(self._ascii), keymap.shortest_ways)
-        self.chat = Chat(self, workspace, session, styles, self._themes, keymap)
+        self.chat = Chat(self, workspace, session, styles, keymap)
         self.chat.composer.add(*attached)
 
     @property
@@ -122,11 +121,9 @@ class PonderApp(ReportingApp, inherit_bindings=False):
     def _first_theme(self) -> Theme:
         config = self._workspace.config
         if self.no_color:
-            return self._themes.named("terminal")
+            return theme_named("terminal")
         try:
-            return self._themes.named(
-                config.ui.theme or self._workspace.preferences.theme or "dark"
-            )
+            return theme_named(config.ui.theme or self._workspace.preferences.theme or "dark")
         except BadInput as error:
             if config.ui.theme:
                 raise BadInput(f"{config.path}: ui.theme: {error}") from None

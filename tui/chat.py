@@ -19,7 +19,6 @@ from ponder.tui.folder_access import FolderAccess
 from ponder.tui.keymap import ANY, EMPTY, Keymap
 from ponder.tui.rendering.styles import Styles
 from ponder.tui.state import ChatState, Editing, Writing
-from ponder.tui.theming import Themes
 from ponder.tui.turn_driver import TurnDriver
 from ponder.tui.widgets.main_layout import MainLayout
 
@@ -37,12 +36,10 @@ class Chat:
         workspace: Workspace,
         session: Session,
         styles: Styles,
-        themes: Themes,
         keymap: Keymap,
     ) -> None:
         self.app = app
         self.workspace = workspace
-        self.themes = themes
         self.keymap = keymap
         self.actions = keymap.actions
         downloads, preferences = workspace.gateway.downloads, workspace.preferences

@@ -10,6 +10,7 @@ from ponder.agents.config.saved_prompts import saved_prompts
 from ponder.agents.models.settings import EFFORTS
 from ponder.agents.runtime.team import Team
 from ponder.tui.keymap import Keymap
+from ponder.tui.theming import theme_names
 
 _TAKE_A_PATH = ("attach", "folder", "save", "write", "import")
 _MOST_ENTRIES = 5000
@@ -26,11 +27,7 @@ class Suggestion(NamedTuple):
 
 
 def suggestions(
-    text: str,
-    keymap: Keymap,
-    team: Team,
-    themes: Callable[[], list[str]],
-    files_like: Callable[[str], list[str]],
+    text: str, keymap: Keymap, team: Team, files_like: Callable[[str], list[str]]
 ) -> list[Suggestion]:
     """`text` is all that is before the cursor."""
 
@@ -69,7 +66,7 @@ def suggestions(
         if name == "effort":
             return among(dict.fromkeys([*EFFORTS, "default"], ""), command[2])
         if name == "theme":
-            return among(dict.fromkeys(themes(), ""), command[2])
+            return among(dict.fromkeys(theme_names(), ""), command[2])
         if name in _TAKE_A_PATH:
             return _paths(text, command[2]) or _paths(text, command[2].rpartition(" ")[2])
     word = re.search(r"(?<!\S)(?:\.\.?|~)/\S*\Z", text[-300:])

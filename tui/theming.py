@@ -13,25 +13,21 @@ from ponder.agents.files.validation import validate, wrong
 from ponder.themes import Theme, built_in_names, built_in_theme, load_themes
 
 
-class Themes:
-    """A faulty file of the user's is an error only once its theme is chosen."""
+def theme_names() -> list[str]:
+    return list(dict.fromkeys([*built_in_names(), *_files()]))
 
-    @property
-    def names(self) -> list[str]:
-        return list(dict.fromkeys([*built_in_names(), *self._files()]))
 
-    def named(self, name: str) -> Theme:
-        """Read afresh, so that a theme can be edited while the app runs."""
-        if path := self._files().get(name):
-            return _read(path, load_themes())
-        if name not in built_in_names():
-            raise BadInput(f'There is no theme named "{name}". {suggest(name, self.names)}')
-        return built_in_theme(name)
+def theme_named(name: str) -> Theme:
+    """A user's file is read only now, so it can be edited while the app runs."""
+    if path := _files().get(name):
+        return _read(path, load_themes())
+    if name not in built_in_names():
+        raise BadInput(f'There is no theme named "{name}". {suggest(name, theme_names())}')
+    return built_in_theme(name)
 
-    def _files(self) -> dict[str, Path]:
-        return {
-            path.stem: path for path in sorted(config_file().with_name("themes").glob("*.toml"))
-        }
+
+def _files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(config_file().with_name("themes").glob("*.toml"))}
 
 
 def _read(path: Path, built_in: Mapping[str, Theme]) -> Theme:

@@ -13,7 +13,7 @@ from ponder.agents.formats.importing import import_file
 from ponder.agents.models.gateway.streamed_request import MAX_REPLY_CHARACTERS
 from ponder.agents.patterns.state_machine.definition import Definition
 from ponder.cli.main import run
-from ponder.tui.theming import Themes
+from ponder.tui.theming import theme_named
 from tests.support.machine_replies import edge, machine
 from tests.support.paths import ROOT
 
@@ -112,7 +112,7 @@ async def test_too_long_a_paste_leaves_the_prompt_as_it_was(app):
 def test_settings_past_a_limit_are_refused_in_little_memory(home, text, cause):
     (home / "themes").mkdir()
     (path := home / "themes" / "a.toml").write_text(text)
-    for read in (load_config, lambda path: Definition(path, []), lambda _: Themes().named("a")):
+    for read in (load_config, lambda path: Definition(path, []), lambda _: theme_named("a")):
         tracemalloc.start()
         try:
             with pytest.raises(BadInput, match=cause):

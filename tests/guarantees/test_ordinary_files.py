@@ -9,7 +9,7 @@ from ponder.agents.errors import BadInput
 from ponder.agents.formats.importing import import_file
 from ponder.agents.patterns.state_machine.definition import Definition
 from ponder.agents.sessions.attaching import read_attachments
-from ponder.tui.theming import Themes
+from ponder.tui.theming import theme_named
 from tests.support.machine_replies import machine
 
 FILES = {
@@ -32,7 +32,7 @@ def read(home, start):
 
     readers = {
         "config.toml": read_config,
-        "themes/mine.toml": lambda path: Themes().named(path.stem),
+        "themes/mine.toml": lambda path: theme_named(path.stem),
         "machine.json": lambda path: Definition(path, []).transitions,
         "chat.json": imported,
         "note.txt": lambda path: asyncio.run(read_attachments([path], unmasked=False)).attachments,

@@ -9,7 +9,7 @@ from ponder.tui.chat import Chat
 from ponder.tui.rendering.styles import Styles
 from ponder.tui.screens.help import help_page
 from ponder.tui.screens.picker import Picker
-from ponder.tui.theming import apply_theme
+from ponder.tui.theming import apply_theme, theme_named, theme_names
 
 _AS_CONFIGURED = "default"
 
@@ -22,7 +22,7 @@ def theme(chat: Chat, name: str = "") -> None:
 
     def preview(name: str) -> None:
         with chat.app.guarded():
-            _show_in(chat, chat.themes.named(name))
+            _show_in(chat, theme_named(name))
 
     def leave_picker(name: str | None) -> None:
         _show_in(chat, before)
@@ -34,7 +34,7 @@ def theme(chat: Chat, name: str = "") -> None:
     if name:
         _keep_theme(chat, name)
     else:
-        picker = Picker("Theme", dict.fromkeys(chat.themes.names, ""), before.name, preview=preview)
+        picker = Picker("Theme", dict.fromkeys(theme_names(), ""), before.name, preview=preview)
         chat.show(picker.add_class("aside"), leave_picker)
 
 
@@ -82,7 +82,7 @@ def leave(chat: Chat) -> None:
 
 
 def _keep_theme(chat: Chat, name: str) -> None:
-    _show_in(chat, chat.themes.named(name))
+    _show_in(chat, theme_named(name))
     chat.workspace.preferences.theme = name
     chat.workspace.preferences.write()
     if chat.workspace.config.ui.theme not in (None, name):

@@ -64,7 +64,4 @@ class ChatScreen(HeldScreen, Backdrop, inherit_bindings=False):
         put_on_clipboard(self._chat, selected.text, "the selection")
 
     def _suggest(self, text: str) -> list[Suggestion]:
-        chat = self._chat
-        return suggestions(
-            text, chat.keymap, chat.session.team, lambda: chat.themes.names, self._file_names.like
-        )
+        return suggestions(text, self._chat.keymap, self._chat.session.team, self._file_names.like)
