@@ -27,7 +27,7 @@ from ponder.agents.text.api_keys import could_be_secret, without_keys
 from ponder.agents.text.format import plural
 from ponder.cli.main import FAILED, STOPPED
 from ponder.cli.output import write
-from ponder.cli.termination import on_termination
+from ponder.cli.termination import unless_terminated
 from ponder.tui.actions import all_actions
 from ponder.tui.keymap import Keymap
 from ponder.tui.theming import theme_named
@@ -42,14 +42,12 @@ async def _until_stopped(config: Config) -> int:
     gateway = Gateway()
     store, of_store = _open_store()
     budget = budget_for_trials(config.team.limits, store.ledger)
-    work = asyncio.create_task(_examine(config, gateway, budget, of_store))
-    on_termination(work.cancel)
     try:
-        await asyncio.wait([work])
+        code = await unless_terminated(_examine(config, gateway, budget, of_store))
     finally:
         await asyncio.gather(gateway.close(), *(s.close() for s in config.team.servers.values()))
         store.close()
-    return STOPPED if work.cancelled() else work.result()
+    return STOPPED if code is None else code
 
 
 async def _examine(config: Config, gateway: Gateway, budget: Budget, of_store: Finding) -> int:
