@@ -25,9 +25,7 @@ async def new_session(
 ) -> Session:
     id, stored = SERVED + new_session_id(), None
     with suppress(EmptyConversation):
-        whole = replace(from_messages(history), agent=agent, id=id)
-        for turn in whole.turns:
-            turn.agent = agent
+        whole = replace(from_messages(history, agent), id=id)
         await asyncio.wrap_future(store.start_importing([whole]))
         stored = store.session(id)
     session = Session(store, gateway, team, stored, id)

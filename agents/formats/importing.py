@@ -1,7 +1,7 @@
 """Files from elsewhere, as sessions."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ponder.agents.formats.imports.turns import EmptyConversation
 from ponder.agents.store.database import Store
 from ponder.agents.store.imported import Outcome
 from ponder.agents.store.rows import WholeSession
+from ponder.agents.text.batches import batches
 from ponder.agents.text.format import plural
 
 _TURNS_A_WRITE = 200  # A running turn's saves wait behind each write.
@@ -56,19 +57,7 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
     if not sessions:
         first, *others = report.skipped or [f"{path}: {EmptyConversation()}"]
         raise BadInput(f"{first} {len(others):,} more failed too." if others else first)
-    for batch in _batches(sessions):
+    for batch in batches(sessions, lambda each: len(each.turns), _TURNS_A_WRITE):
         report.outcomes.update(store.start_importing(batch).result())
         report.on_progress()
     return list(dict.fromkeys(session.id for session in sessions))
-
-
-def _batches(sessions: Iterable[WholeSession]) -> Iterator[list[WholeSession]]:
-    batch, turns = [], 0
-    for session in sessions:
-        batch.append(session)
-        turns += len(session.turns)
-        if turns >= _TURNS_A_WRITE:
-            yield batch
-            batch, turns = [], 0
-    if batch:
-        yield batch

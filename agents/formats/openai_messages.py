@@ -1,6 +1,7 @@
 """A conversation of `{role, content}` messages, as in a request to OpenAI or Anthropic."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from ponder.agents.errors import BadInput
@@ -18,8 +19,12 @@ ROLES = {
 }
 
 
-def from_messages(messages: Sequence[Any]) -> WholeSession:
-    return to_session(from_request({"messages": messages}))
+def from_messages(messages: Sequence[Any], agent: str) -> WholeSession:
+    """As a session that this agent has had."""
+    whole = to_session(from_request({"messages": messages}))
+    for turn in whole.turns:
+        turn.agent = agent
+    return replace(whole, agent=agent)
 
 
 def from_request(request: dict[str, Any]) -> Conversation:

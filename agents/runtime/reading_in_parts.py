@@ -20,6 +20,7 @@ from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.room import room_for
 from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.step_paths import ROOT
+from ponder.agents.text.batches import batches
 from ponder.agents.text.format import plural
 
 # In tokens.
@@ -110,13 +111,7 @@ def _parts(documents: Sequence[Document], tokens: int) -> list[Stretch]:
 
 
 def _packed(stretches: Iterable[Stretch], tokens: int) -> list[Stretch]:
-    groups: list[list[Stretch]] = []
-    used = tokens
-    for each in stretches:
-        if (used := used + (size := estimate_tokens(each.text))) > tokens:
-            groups.append([])
-            used = size
-        groups[-1].append(each)
+    groups = batches(stretches, lambda each: estimate_tokens(each.text), tokens)
     return list(map(_joined, groups))
 
 

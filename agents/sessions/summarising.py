@@ -35,6 +35,7 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import COMPACTED, SUMMARISED, SUMMARY, as_text
 from ponder.agents.store.database import Store
 from ponder.agents.store.summaries import Notes, Summaries
+from ponder.agents.text.batches import batches
 from ponder.agents.text.format import plural
 
 _STEP = f"{ROOT}.0"  # Ahead of the agent's steps, whose places it leaves as they are.
@@ -217,7 +218,7 @@ class Summariser:
             # The places of the calls that are skipped stay theirs, in this turn's journal.
             step.effects.count = max(step.effects.count, found.calls)
         longest = min(int(room * _NOTES), _LONGEST_NOTES)
-        for part in _parts(pieces[read:], at_once):
+        for part in batches(pieces[read:], estimate_tokens, at_once):
             known, said = f"<notes>\n{notes}\n</notes>\n\n" if notes else "", "\n\n".join(part)
             asked = f"{known}<conversation>\n{said}\n</conversation>\n\n{_ADD}"
             notes = f"{notes}\n{await self._write(step, asked, longest // 3)}".strip()
@@ -251,18 +252,6 @@ def _pieces(turns: Sequence[Sequence[Message]], tokens: int) -> list[str]:
         # Two pieces hold any message that ever fitted. Of a longer one, the middle is left out.
         pieces += filter(None, [said[:width], said[width:][-width:]])
     return pieces
-
-
-def _parts(pieces: Sequence[str], tokens: int) -> list[list[str]]:
-    """The pieces that each call reads."""
-    parts: list[list[str]] = []
-    used = tokens
-    for piece in pieces:
-        if (used := used + estimate_tokens(piece)) > tokens:
-            parts.append([])
-            used = estimate_tokens(piece)
-        parts[-1].append(piece)
-    return parts
 
 
 def _with_short_attachments(message: Message) -> str:

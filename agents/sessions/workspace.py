@@ -106,10 +106,8 @@ class Workspace:
         if messages:
             from ponder.agents.formats.openai_messages import from_messages  # Few need it.
 
-            whole = from_messages(well_formed_value([dict(each) for each in messages]))
-            for turn in whole.turns:
-                turn.agent = team.default_agent
-            [id] = store.add_sessions([replace(whole, agent=team.default_agent)])
+            history = well_formed_value([dict(each) for each in messages])
+            [id] = store.add_sessions([from_messages(history, team.default_agent)])
         stored = None if id is None else store.session(well_formed(id))
         session = Session(store, self.gateway, team, stored)
         session.kept_facts = self.kept_facts
