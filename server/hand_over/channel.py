@@ -11,8 +11,9 @@ import json
 from dataclasses import asdict
 from typing import Any
 
-from ponder.agents.models.calls import Request, Spent, Usage
-from ponder.agents.models.messages import Part, Text
+from pydantic import BaseModel
+
+from ponder.agents.models.calls import Request
 
 READY, RESULT, FAILURE = "ready", "result", "failure"
 ADMIT, LEFT, ALIVE = "admit", "left", "alive"
@@ -22,7 +23,7 @@ LONGEST_LINE = 2**30
 
 def put(writer: asyncio.StreamWriter, name: str, *arguments: object) -> None:
     if not writer.is_closing():
-        writer.write(json.dumps([name, *arguments]).encode() + b"\n")
+        writer.write(json.dumps([name, *arguments], default=_every_field).encode() + b"\n")
 
 
 async def take(reader: asyncio.StreamReader) -> list[Any]:
@@ -30,19 +31,9 @@ async def take(reader: asyncio.StreamReader) -> list[Any]:
     return list(json.loads(await reader.readuntil()))
 
 
-def request_as_json(request: Request) -> dict[str, Any]:
-    """With the fields that its stored form leaves out."""
-    messages = [
-        dict(message) | {"parts": list(map(_part_as_json, message.parts))}
-        for message in request.messages
-    ]
-    return dict(request) | {"messages": messages, "tools": list(map(dict, request.tools))}
-
-
-def _part_as_json(part: Part) -> dict[str, Any]:
-    if isinstance(part, Text):
-        return dict(part) | {"documents": list(map(asdict, part.documents))}
-    return part.model_dump()
+def _every_field(record: Any) -> dict[str, Any]:
+    """With those that its stored form leaves out."""
+    return dict(record) if isinstance(record, BaseModel) else asdict(record)
 
 
 def request_of(fields: dict[str, Any]) -> Request:
@@ -55,11 +46,3 @@ def request_of(fields: dict[str, Any]) -> Request:
                 for each in part["documents"]
             ]
     return Request(**fields)
-
-
-def spent_as_json(spent: Spent) -> dict[str, Any]:
-    return vars(spent) | {"usage": spent.usage.model_dump()}
-
-
-def spent_of(fields: dict[str, Any]) -> Spent:
-    return Spent(usage=Usage(**fields.pop("usage")), **fields)

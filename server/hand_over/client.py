@@ -27,13 +27,12 @@ class HandingGateway(Gateway):
 
     async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
         with suppress(EOFError, OSError):
-            sent = channel.request_as_json(request)
-            return Completion(**await self._call("complete", model, sent, watcher))
+            return Completion(**await self._call("complete", model, request, watcher))
         return await super().complete(model, request, watcher)
 
     async def estimate(self, model: Model, usage: Usage) -> float | None:
         with suppress(EOFError, OSError):
-            cost: float | None = await self._call("estimate", model, usage.model_dump())
+            cost: float | None = await self._call("estimate", model, usage)
             return cost
         return await super().estimate(model, usage)
 
@@ -110,7 +109,7 @@ class _Call:
                 await self._attempt.aclose()
             case ["spent", spent] if watcher:
                 self._unpaid = None
-                watcher.spent(channel.spent_of(spent))
+                watcher.spent(Spent(**spent | {"usage": Usage(**spent["usage"])}))
             case [name, *arguments]:
                 getattr(watcher, name)(*arguments)
 

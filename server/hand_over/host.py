@@ -2,13 +2,14 @@
 
 import asyncio
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ponder.agents.errors import Failure
-from ponder.agents.models.calls import Quote, Spent, Usage
+from ponder.agents.models.calls import Quote, Usage
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import Model
 from ponder.server.hand_over import channel
@@ -29,10 +30,8 @@ class Host:
             sockets_folder().mkdir(0o700, exist_ok=True)
             if (socket := socket_for(config)) and not await _is_served(socket):
                 limit = channel.LONGEST_LINE
-                self._listening = (
-                    await asyncio.start_unix_server(self._serve, socket, limit=limit),
-                    socket,
-                )
+                server = await asyncio.start_unix_server(self._serve, socket, limit=limit)
+                self._listening = server, socket
                 socket.chmod(0o600)
         return self._listening is not None
 
@@ -72,14 +71,13 @@ class Host:
         result: object
         try:
             if name == "complete":
-                said = await gateway.complete(model, channel.request_of(argument), relay)
-                result = said.model_dump()
+                result = await gateway.complete(model, channel.request_of(argument), relay)
             elif name == "estimate":
                 result = await gateway.estimate(model, Usage(**argument))
             else:
                 result = await gateway.prompt_budget(model, argument)
         except Failure as failure:
-            channel.put(writer, channel.FAILURE, failure.problem.model_dump())
+            channel.put(writer, channel.FAILURE, failure.problem)
         else:
             channel.put(writer, channel.RESULT, result)
         await writer.drain()
@@ -108,33 +106,13 @@ class _Relay:
 
     @asynccontextmanager
     async def admitted(self, quote: Quote) -> AsyncIterator[None]:
-        channel.put(self._writer, channel.ADMIT, quote.model_dump())
+        channel.put(self._writer, channel.ADMIT, quote)
         try:
             await self._admissions.acquire()
             yield
         finally:
             channel.put(self._writer, channel.LEFT)
 
-    def overflowed(self, tokens: int) -> None:
-        channel.put(self._writer, "overflowed", tokens)
-
-    def began(self, model: str) -> None:
-        channel.put(self._writer, "began", model)
-
-    def wrote(self, text: str) -> None:
-        channel.put(self._writer, "wrote", text)
-
-    def thought(self, text: str) -> None:
-        channel.put(self._writer, "thought", text)
-
-    def waits(self, reason: str) -> None:
-        channel.put(self._writer, "waits", reason)
-
-    def retries(self, cause: str, seconds: float) -> None:
-        channel.put(self._writer, "retries", cause, seconds)
-
-    def notice(self, text: str) -> None:
-        channel.put(self._writer, "notice", text)
-
-    def spent(self, spent: Spent) -> None:
-        channel.put(self._writer, "spent", channel.spent_as_json(spent))
+    def __getattr__(self, name: str) -> Callable[..., None]:
+        """Its other calls need no reply, and are sent on as they are."""
+        return partial(channel.put, self._writer, name)

@@ -7,6 +7,7 @@ import socket
 import stat
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import openai
 import pytest
@@ -134,7 +135,9 @@ def test_a_request_crosses_the_socket_whole():
     ]
     tools = (ToolSpec(name="look", description="Looks."),)
     request = Request(messages=messages, tools=tools, briefing="It is Monday.")
-    assert channel.request_of(json.loads(json.dumps(channel.request_as_json(request)))) == request
+    channel.put(writer := Mock(is_closing=lambda: False), "complete", request)
+    _, sent = json.loads(*writer.write.call_args.args)
+    assert channel.request_of(sent) == request
 
 
 @pytest.mark.usefixtures("configure")
