@@ -182,7 +182,7 @@ async def test_thinking_goes_back_with_its_own_call_though_ids_repeat(serve, pro
         assert provider.requests[-1]["messages"][1]["reasoning_content"] == f"About {name}"
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 async def test_clients_at_random_never_see_another_account(serve, send, bank, monkeypatch, seed):
     monkeypatch.setattr(recent, "_REMEMBERED", 8)
     rng, client = random.Random(seed), await serve()

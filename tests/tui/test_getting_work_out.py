@@ -5,6 +5,7 @@ import pytest
 from ponder.agents.material.masking import masked
 from ponder.tui.opening import Opening
 from tests.support.provider import Say
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("echo")
 
@@ -100,14 +101,18 @@ async def test_a_slip_writes_nothing(app, provider, answer, typed, said):
 
 
 @pytest.mark.parametrize("finish", ["length", None], ids=["cut off", "broken off"])
-@pytest.mark.parametrize("typed", ["/apply ", "/write new.py", "/save new.py"])
-async def test_an_unfinished_answer_is_never_written(app, provider, finish, typed):
+async def test_an_unfinished_answer_is_never_written(app, provider, finish):
     unfinished = Say("```diff\n--- /dev/null\n+++ b/new.py\n@@\n+b =", finish=finish)
     provider.script(middle=[unfinished] * 9)
     async with app() as user:
         await user.ask("@chat Go")
-        await user.say(typed)
-        await user.see("This answer was cut off" if finish else "There is no finished answer")
+        refusal = "This answer was cut off" if finish else "There is no finished answer"
+        for typed in ("/apply ", "/write new.py", "/save new.py"):
+            await user.say(typed)
+            await user.see(refusal)
+            user.app.chat.prompt.clear()
+            user.app.clear_notifications()
+            await until(lambda: refusal not in user.screen)
     assert not list(Path().iterdir())
 
 

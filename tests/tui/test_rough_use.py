@@ -23,13 +23,14 @@ async def test_a_paste_that_fills_the_prompt_can_be_undone_and_redone(app):
 
 
 @pytest.mark.parametrize("opening", ["ctrl+g", "f7", "f5", "f1", "f8", "/rename", "/theme"])
-@pytest.mark.parametrize("key", ["enter", "escape"])
-async def test_keys_after_the_one_that_closes_a_dialog_reach_the_prompt(app, opening, key):
+async def test_keys_after_the_one_that_closes_a_dialog_reach_the_prompt(app, opening):
+    keys = [*opening, "enter"] if opening[0] == "/" else [opening]
     async with app() as user:
         await user.ask("Hi")
-        keys = [*opening, "enter"] if opening[0] == "/" else [opening]
-        await user.burst(*keys, key, key, *"next")
-        assert user.typed == "next"
+        for key in ("escape", "enter"):
+            await user.burst(*keys, key, key, *"next")
+            assert user.typed == "next", key
+            user.app.chat.prompt.clear()
 
 
 async def test_keys_after_the_one_that_opens_a_dialog_reach_it(app):
@@ -39,10 +40,17 @@ async def test_keys_after_the_one_that_opens_a_dialog_reach_it(app):
         await user.see("ponder · Tea", "ember")
 
 
-async def test_deleting_the_open_session_in_the_browser_leaves_it(app):
-    async with app(size=(80, 24)) as user:
-        for number in range(8):
-            await user.ask(f"Secret {number}")
+@pytest.fixture
+async def secrets(echo, app, start):
+    """A stored session that is longer than the screen."""
+    session = start().session()
+    for number in range(7):
+        await session.send(f"Secret {number}")
+
+
+async def test_deleting_the_open_session_in_the_browser_leaves_it(app, secrets):
+    async with app(size=(80, 24), reopen=True) as user:
+        await user.ask("Secret 7")
         await user.say("/find Secret")
         await user.press("escape", "f7", "ctrl+d", "down", "enter")
         await user.pilot.resize_terminal(160, 80)
@@ -51,10 +59,11 @@ async def test_deleting_the_open_session_in_the_browser_leaves_it(app):
 
 
 @pytest.mark.parametrize("then", ["wheel", "f3", "enter", "ctrl+s", "!"])
-async def test_a_session_that_another_ponder_deletes_gives_way_to_a_new_one(app, start, then):
-    async with app(size=(80, 24)) as user:
-        for number in range(8):
-            await user.ask(f"Secret {number}")
+async def test_a_session_that_another_ponder_deletes_gives_way_to_a_new_one(
+    app, start, secrets, then
+):
+    async with app(size=(80, 24), reopen=True) as user:
+        await user.ask("Secret 7")
         await user.type("unsent")
         store = start().store
         await until(lambda: store.read("SELECT 1 FROM drafts"))

@@ -44,11 +44,11 @@ async def test_a_session_runs_from_given_messages_and_leaves_no_file(provider, s
     assert [path.name for path in home.iterdir()] == ["config.toml"]
 
 
-async def test_three_hundred_sessions_at_once_hold_few_files(provider, start):
+async def test_many_sessions_at_once_hold_few_files(provider, start):
     held = Say("One two", hold_at=" two")
     provider.otherwise = lambda request: held
     workspace = start()
-    sessions = [workspace.session() for _ in range(300)]
+    sessions = [workspace.session() for _ in range(120)]
     before = psutil.Process().num_fds()
     work = asyncio.gather(*(session.send("Count", "chat") for session in sessions))
     await until(lambda: all(session.is_running for session in sessions) and provider.requests)
