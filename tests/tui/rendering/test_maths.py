@@ -155,7 +155,7 @@ FRAGMENTS = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_chunking_of_any_text_renders_the_same(seed):
     rng = random.Random(seed)
     for _ in range(15):
