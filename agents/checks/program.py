@@ -48,7 +48,6 @@ class Program(NamedTuple):
     output: str
     result: str
     """What it printed. Empty if it did not run, or computes nothing."""
-    model: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +79,9 @@ async def write_program(
         if is_terse and material.has_tables:
             how, first_line = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
             told.append(how)
-            if node.team.models[model].is_local and not may_think:  # Or it may write no program.
-                ending.append(assistant(opening := opening + first_line))
+            opening += first_line
+        if is_terse and node.team.models[model].is_local and not may_think:
+            ending.append(assistant(opening))  # Or it may write a bare number, and no program.
         reminder = _IN_CODE_THIS_TIME if node.scope.history.messages else None
         limit = _TOKENS_OF_A_PROGRAM if is_terse and not may_think else None
         messages = [*node.conversation(*told, reminder), *ending]
@@ -97,7 +97,7 @@ async def write_program(
     result = printed.rpartition("\n")[2] if is_terse else printed  # A small model prints its steps.
     asked = "\n".join(message.content for message in node.scope.talk if message.role == "user")
     is_idle = prints_a_literal(code) or (not material.is_at_hand and only_recalls(code, asked))
-    return Program(code, output, "" if is_idle else result, model)
+    return Program(code, output, "" if is_idle else result)
 
 
 def evidence_of(code: str, output: str) -> str:

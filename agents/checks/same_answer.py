@@ -25,6 +25,7 @@ _TOKENS_OF_A_VERDICT, _TOKENS_OF_A_PHRASE = 2, 40  # For a terse model. Others m
 _WORDS_OF_A_VERDICT = 5
 _LISTS_RESULTS = re.compile(r"(?:[^\n]{1,30}\n)+(?![^\n]*:)[^\n]{1,30}")
 _VERSION_OR_SYMBOL = re.compile(r"\d+\.\d+|[A-Z][A-Za-z]")
+_SEVERAL = re.compile(r"\d.* (?:or|and) .*\d")
 _WEEKDAY = re.compile(r"\b(mon|tues|wednes|thurs|fri|satur|sun)day\b")
 _NUMBER = re.compile(r"\d{1,30}(?:\.\d+)?")
 _WITH_UNITS = re.compile(r"(?:[\d.,]+ ?[^\W\d]+\b,? ?)+")
@@ -35,6 +36,10 @@ async def is_same_answer(step: Turn, one: str, other: str, judge: str) -> bool |
     """None if the judge gives no verdict."""
     if (verdict := await by_rule(step, one, other)) is not Verdict.UNDECIDED:
         return verdict is Verdict.RIGHT
+    ours, theirs = (_numbers_in(gist(each)) for each in (one, other))
+    are_apart = not any(_rounds(a, b) or _rounds(b, a) for a in ours for b in theirs)
+    if ours and theirs and are_apart and step.team.profiles[judge].terse:
+        return False  # A small model would often call them the same.
     words = words_of(await _by_judge(step, _COMPARE, one, other, judge, _TOKENS_OF_A_VERDICT))
     return _says_same(words) if {"same", "different"} & set(words) else None
 
@@ -70,8 +75,9 @@ def _may_mislead(verdict: Verdict, one: str, other: str) -> bool:
     if verdict is Verdict.RIGHT:
         is_a_name = all(_VERSION_OR_SYMBOL.fullmatch(each) for each in (ours, theirs))
         weekdays = {each for text in (ours, theirs) for each in _WEEKDAY.findall(text.lower())}
-        return (is_a_name and ours != theirs) or len(weekdays) > 1
-    first, second = (_NUMBER.findall(each.replace(",", "")) for each in (ours, theirs))
+        lacks_a_part = bool(_SEVERAL.search(ours)) != bool(_SEVERAL.search(theirs))
+        return (is_a_name and ours != theirs) or len(weekdays) > 1 or lacks_a_part
+    first, second = _numbers_in(ours), _numbers_in(theirs)
     if len(first) == len(second) == 1:
         return _rounds(first[0], second[0]) or _rounds(second[0], first[0])
     # As "2 hours 30 minutes" and "150 minutes" do.
@@ -79,10 +85,15 @@ def _may_mislead(verdict: Verdict, one: str, other: str) -> bool:
     return has_units and len(first) != len(second)
 
 
+def _numbers_in(text: str) -> list[str]:
+    return _NUMBER.findall(text.replace(",", ""))
+
+
 def _rounds(rough: str, exact: str) -> bool:
-    """To a whole number, or to thousands or more. A year may well end in two zeros."""
-    zeros = len(rough) - len(rough.rstrip("0"))
-    return "." not in rough and round(float(exact), -zeros if zeros > 2 else 0) == float(rough)
+    """To its last digit, or to thousands or more. A year may well end in two zeros."""
+    zeros = 0 if "." in rough else len(rough) - len(rough.rstrip("0"))
+    places = -zeros if zeros > 2 else len(rough.partition(".")[2])
+    return round(float(exact), places) == float(rough)
 
 
 async def _by_judge(step: Turn, task: str, one: str, other: str, judge: str, tokens: int) -> str:

@@ -8,7 +8,7 @@ from ponder.agents.text.answers.final_answer import sentences_of
 from ponder.agents.text.clean import one_line
 
 _ANSWER_LINE = re.compile(
-    r"^[ *_#>]*(?:Final )?Answer[ *_]*:[ *_]*([^\n]+?)[ *_]*$(?=[\s\S]{0,200}\Z)",
+    r"^[ *_#>]*(?:(?:Final )?Answer|Result)[ *_]*:[ *_]*([^\n]+?)[ *_]*$(?=[\s\S]{0,200}\Z)",
     re.IGNORECASE | re.MULTILINE,
 )
 _DIGITS = re.compile(r"\d+")
@@ -36,9 +36,13 @@ def is_long(answer: Answer) -> bool:
 
 
 def gist(text: str, limit: int = 80) -> str:
-    """What its line `Answer: …` says, or else its start."""
-    marked = _ANSWER_LINE.search(text)
-    return one_line(marked[1] if marked else text, limit).rstrip(".")
+    """What its line `Answer: …` says, or else a last sentence with a figure, or its start."""
+    last = "".join(sentences_of(text[-500:])[-1:])
+    if marked := _ANSWER_LINE.search(text):
+        text = marked[1]
+    elif len(text) > limit and _DIGITS.search(last):
+        text = last
+    return one_line(text, limit).rstrip(".")
 
 
 def works_out_a_number(answer: str, question: str) -> bool:

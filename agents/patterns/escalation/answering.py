@@ -8,7 +8,7 @@ from ponder.agents.checks.check import Answer, Kind
 from ponder.agents.checks.computed import compute_first
 from ponder.agents.checks.probability import tokens_after
 from ponder.agents.checks.second_opinion import MARK_THE_ANSWER
-from ponder.agents.checks.shape import works_out_a_number
+from ponder.agents.checks.shape import gist, works_out_a_number
 from ponder.agents.checks.stated import Stated, stated
 from ponder.agents.citations.lines import citations_in
 from ponder.agents.errors import Failure
@@ -163,6 +163,8 @@ async def _with_a_tag(step: Turn, model: str, task: Task) -> TierAnswer:
         is_computed and kind != "open"
     ):
         kind = "calculation"
+    elif kind == "open" and "?" in step.prompt and any(map(str.isdigit, gist(text))):
+        kind = "unknown"  # It takes some riddles for creative writing.
     elif has_material and kind != "open":
         kind = "fact"
     return TierAnswer(

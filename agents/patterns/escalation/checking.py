@@ -28,7 +28,6 @@ from ponder.agents.checks.support import SOURCES, support, support_by_probabilit
 from ponder.agents.checks.thorough import FREE_CHECKS
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Source
-from ponder.agents.models.weights import same_weights
 from ponder.agents.patterns.escalation.answering import Task, TierAnswer, write_answer
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.named_signals import named_signals
@@ -194,13 +193,12 @@ class Checking:
         return [r for each in self.earlier for r in each.results if isinstance(r, ProgramResult)]
 
     async def _program(self, step: Turn, answer: Answer) -> CheckResult:
-        """A lower tier's serves again, but may be what is wrong. So an abler model writes anew."""
-        models = step.team.models
-        for ran in (each.program for each in self._programs[-1:]):
+        """A lower tier's serves again, but may be what is wrong. Then this tier writes its own."""
+        result = None
+        if self._programs:
+            ran = self._programs[-1].program
             result = await compare_with_program(open_node(step, PROGRAM), ran, answer)
-            if result.verdict == "passed" or same_weights(models[ran.model], models[answer.model]):
-                break
-        else:
+        if result is None or result.verdict != "passed":
             node, writing = self._begun(PROGRAM)
             result = await compare_with_program(node, await writing, answer)
         cannot_tell = result.verdict == "unknown" and self.rung.goes_by_checks
@@ -232,7 +230,8 @@ class Checking:
                 work = _answer_in(node, partner, task)
             else:
                 node = open_node(self.step, PROGRAM)
-                work = write_program(node, self.rung.tier.name)
+                # The same model, asked in the same words, would only repeat its program.
+                work = write_program(node, self.rung.tier.name, sample=len(self._programs) or None)
             self._started[check] = node, asyncio.create_task(work)
         return self._started[check]
 

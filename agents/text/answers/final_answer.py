@@ -11,6 +11,7 @@ _MARK = re.compile(
           \b(?:the|my)\ (?:(?:final|correct|right|best)\ )?(?:answer|option|choice)\ is\b
         | \bI\ (?:would\ )?choose(?=\ option|\ \() | 答案[是为為] )
       | (?:\b(?:final|correct)\ )?\banswer["']?\ ?[:：] | ^[\#\ ]*(?:final\ )?answer\ *$ | <answer>
+      | ^result\ ?:
       | \#{4}(?=\ *[-$]?[\d.,/]+\ *$|[^\n]*\Z)""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )

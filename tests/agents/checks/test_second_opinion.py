@@ -201,6 +201,7 @@ async def test_two_short_answers_with_no_word_in_common_are_set_side_by_side(pro
     [
         ("3.1", "3.10"),
         ("Co", "CO"),
+        ("x = 1 or x = 3", "3"),
         ("Thursday, 1 January 2027", "Friday, 1 January 2027"),
         ("8,848.86 m", "8,849 m"),
         ("384,400 km", "384,000 km"),

@@ -185,6 +185,7 @@ async def test_unless_a_program_passes_it_it_thinks(
     provider, small, code, thought, standing, is_sure
 ):
     provider.script(small=["[math] She has 360.", program(code), f"[math] She has {thought}."])
+    provider.script(small=program(code))
     turn = await small.send(SUM)
     assert (turn.answer, turn.is_unsure) == (f"She has {thought}.", not is_sure)
     assert turn.reply.standing == standing and "thread_tier" not in turn.variables
@@ -195,10 +196,10 @@ IN_PROSE = "It depends on how many of the pens that she bought still write, so n
 
 async def test_the_tier_that_thinks_compares_two_answers_without_thinking(provider, small):
     provider.script(
-        small=["[math] She has 360.", program("1 / 0"), f"[logic] {IN_PROSE}", "different"]
+        small=["[math] She has 360.", program("1 / 0"), f"[logic] {IN_PROSE}", "1 / 0", "different"]
     )
     await small.send(SUM)
-    thought, compared = provider.requests[2:]
+    thought, *_, compared = provider.requests[2:]
     assert thought["reasoning_effort"] == "medium" != compared.get("reasoning_effort")
 
 
@@ -206,7 +207,25 @@ async def test_its_answer_stands_if_they_cannot_be_compared(provider, small):
     answer = Say(f"[logic] {IN_PROSE}", {"depends": 0.999})
     provider.script(small=["[math] She has 360.", program("1 / 0"), answer, Refuse(400)])
     turn = await small.send(SUM)
-    assert turn.answer == IN_PROSE and turn.is_unsure
+    assert turn.answer == IN_PROSE and "could not be made" in turn.notices[0]
+
+
+@pytest.mark.parametrize("working", ["12 + 30 = 41\nResult: 41", "12 + 30, or 41 at the least"])
+async def test_it_is_not_asked_whether_two_different_figures_are_the_same(provider, team, working):
+    provider.script(small=[f"[math] {working}", program("print(12 + 30)"), "same"])
+    session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
+    assert (await session.send(SUM)).reply.standing == "disputed"
+
+
+async def test_its_first_program_is_not_the_last_word(provider, small):
+    provider.script(small=["[math] She has 42.", program("print(12 * 30)")])
+    provider.script(small=["[math] She has 42.", program("print(12 + 30)")])
+    assert (await small.send(SUM)).reply.standing == "checked"
+
+
+async def test_a_count_that_it_calls_creative_can_still_be_wrong(provider, small):
+    provider.script(small=Say("[creative] The answer is 0.", {"0.": 0.5}))
+    assert (await small.send("How often is r in strawberry?")).reply.standing == "unchecked"
 
 
 async def test_it_does_not_think_about_a_fact_that_it_does_not_know(provider, small):
