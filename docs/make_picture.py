@@ -9,23 +9,24 @@ import re
 import tempfile
 from pathlib import Path
 
-from ponder.agents import Workspace
+from ponder.agents import Escalation, Workspace
 from ponder.tui.app import PonderApp
 
 QUESTIONS = [
-    "What is the capital of Japan?",
-    "I owe $2,400 at 7% a year, compounded. What will I owe after 3 years?",
+    "A box holds 12 eggs. How many eggs are in 15 boxes?",
+    "What is 847 times 693?",
 ]
 
 
 async def main():
-    async with Workspace() as workspace:
-        if workspace.config.lineup.origin != "built-in":
-            raise SystemExit("Unset your API keys and stop Ollama first.")
+    agents = {"escalate": Escalation(tiers=["basic"])}  # No tier that thinks, which takes minutes.
+    async with Workspace(model="local/HuggingFaceTB/SmolLM3-3B", agents=agents) as workspace:
         session = workspace.session()
         session.allow_downloads = True
         for question in QUESTIONS:
-            await session.send(question)
+            turn = await session.send(question)
+        if turn.reply.standing != "disputed":
+            raise SystemExit("No mistake was caught this time. Ask something harder.")
         app = PonderApp(workspace, session)
         async with app.run_test(size=(118, 30)) as pilot:
             await pilot.pause()

@@ -113,8 +113,8 @@ def test_sessions_of_the_first_format_are_on_the_receipt(home, ponder):
 def test_a_budget_holds_across_sessions_until_its_period_is_over(
     provider, configure, ponder, home, key, span
 ):
-    configure(f"[budget]\n{key} = 0.0003")
-    provider.rule = lambda request: considered("A", 9)
+    configure(f'default_agent = "chat"\n[budget]\n{key} = 0.0003')
+    provider.rule = lambda request: "A"
     assert ponder("ask", "One?").code == 0
     held = ponder("ask", "Two?")
     assert held.code == 3 and f"This {span} has reached its budget of $0.0003" in held.err

@@ -20,6 +20,7 @@ from tests.support.serving import KEY
 from tests.support.team_replies import obliging
 
 DOCS = ROOT / "docs"
+PAGES = [*ROOT.glob("*.md"), *sorted(DOCS.glob("*.md")), ROOT / "benchmarks/README.md"]
 ADDRESS = r'https?://[^"]+'
 
 
@@ -79,3 +80,13 @@ def test_each_python_example_runs(example, provider, serve_command, monkeypatch,
         assert names["turn"].status == "finished"
     else:
         assert PROGRAM.tools or PROGRAM.checks or PROGRAM.actions or PROGRAM.kinds
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]

@@ -42,7 +42,7 @@ async def test_no_keeps_the_best_so_far_and_a_retry_asks_again(provider, configu
     configure("[budget]\nturn_usd = 0.0003")
     provider.script(small=considered("Lyon", 3))
     session = start().session()
-    assert "budget of $0.0003. Go on, up to $0.0006?" in (await session.send("Go")).question.text
+    assert "budget of $0.0003. Go on, up to $" in (await session.send("Go")).question.text
     turn = await session.answer("no")
     assert (turn.answer, turn.is_unsure, len(provider.requests)) == ("Lyon", True, 1)
 

@@ -55,10 +55,10 @@ async def test_an_echoed_key_is_blanked_wherever_it_comes(provider, connect, hom
 async def test_so_is_the_key_in_the_providers_usual_variable(
     provider, connect, protocol, monkeypatch
 ):
-    monkeypatch.setenv(f"{protocol.__name__.upper()}_API_KEY", KEY)
+    monkeypatch.setenv(variable := f"{protocol.__name__.upper()}_API_KEY", KEY)
     provider.script(m=[Say(ECHO, piece="."), Refuse(401, ECHO)])
     session = connect(api_key_env=None)
-    assert (await chat(session)).answer == "Yours is [key:OWN]."
+    assert (await chat(session)).answer == f"Yours is [key:{variable}]."
     assert "Yours is [key:" in (await chat(session)).problem.cause
     assert provider.requests[0]["key"] == KEY
 
