@@ -23,10 +23,10 @@ def spent(provider, configure, ponder):
     return asked, sum(each["usage"]["cost_usd"] for each in asked)
 
 
-def backdate(home, day):
+def backdate(home, day, agent="escalate"):
     with closing(sqlite3.connect(home / "sessions.db")) as db, db:
         for table in ("spending", "tallies"):
-            db.execute(f"UPDATE {table} SET at = ? WHERE agent = 'escalate'", [f"{day}T12:00:00Z"])
+            db.execute(f"UPDATE {table} SET at = ? WHERE agent = ?", [f"{day}T12:00:00Z", agent])
 
 
 def test_the_receipt_adds_up_by_day_model_and_agent(spent, ponder):
@@ -121,7 +121,7 @@ def test_a_budget_holds_across_sessions_until_its_period_is_over(
     assert len(provider.requests) == 1
     assert ponder("ask", "--continue", "yes").code == 0
     assert f"This {span}:" in ponder("usage").out
-    backdate(home, "2020-01-05")
+    backdate(home, "2020-01-05", "chat")
     assert ponder("ask", "Three?").code == 0
 
 

@@ -38,7 +38,8 @@ from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.turn import Turn
 
 PROGRAM = "program"
-_BY_SUPPORT = {"passed": 9, "unknown": 5, "failed": 3}
+_BY_VERDICT = {"passed": 9, "unknown": 5, "failed": 3}
+"""The confidence of a small model, which has none of its own."""
 
 
 @dataclass
@@ -91,12 +92,10 @@ class Checking:
         sources = await find_sources(step, answer)
         if (quotes := quotes_result(sources)) and quotes.verdict == "failed":
             shown(open_node(step, "quotes"), quotes)
-        own = (
-            None
-            if rung.way == "tag"
-            else probability.of_the_answer(step, answer, rung.way == "plain")
-        )
-        results = [each for each in (answer.statement, quotes, own) if each]
+        results = [each for each in (answer.statement, quotes) if each]
+        is_plain = rung.way == "plain"
+        if rung.way != "tag" and (own := probability.of_the_answer(step, answer, is_plain)):
+            results.append(own)
         checks = chosen({**FREE_CHECKS, **step.team.registry.checks}, self.table.checks)
         results += await results_of(checks, step, answer)
 
@@ -117,7 +116,7 @@ class Checking:
         check = partial(computed, is_seconded and not attempt.failure)
         result = await try_check(COMPUTED, check, self.step, attempt.answer)
         if result and is_small:
-            return Signal(**vars(result), name="agreement", confidence=_BY_SUPPORT[result.verdict])
+            return Signal(**vars(result), name="agreement", confidence=_BY_VERDICT[result.verdict])
         return result
 
     def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> dict[str, Check]:
@@ -154,7 +153,7 @@ class Checking:
             if self._wants(SOURCES):
                 result = await try_check(SOURCES, support_by_probability, step, answer)
             result = result or CheckResult("unknown", "Compare it with the closest passage.")
-            confidence = _BY_SUPPORT[result.verdict]
+            confidence = _BY_VERDICT[result.verdict]
             return [Signal(**vars(result), name="quote", confidence=confidence)]
         is_a_sum = answer.kind == "calculation" or self._programs
         if is_a_sum and not answer.cut_off and self._wants(PROGRAM):
@@ -184,9 +183,8 @@ class Checking:
 
     @property
     def _buys_an_opinion(self) -> bool:
-        return bool(self.partner and self._wants(SECOND_OPINION)) and not (
-            self._lower or self.is_second
-        )
+        has_one = self._lower or self.is_second
+        return bool(self.partner and self._wants(SECOND_OPINION) and not has_one)
 
     @property
     def _programs(self) -> list[ProgramResult]:
@@ -223,9 +221,8 @@ class Checking:
             work: Coroutine[Any, Any, object]
             if check == SECOND_OPINION and (partner := self.partner):
                 node = open_node(self.step, f"second opinion by {partner.label}")
-                node.scope = (
-                    partner.scope_in(self.outer, self.table).only_reading().with_own_findings()
-                )
+                scope = partner.scope_in(self.outer, self.table)
+                node.scope = scope.only_reading().with_own_findings()
                 task = Task(partner.told_in(node.scope, self.table), is_an_opinion=True)
                 work = _answer_in(node, partner, task)
             else:

@@ -12,15 +12,16 @@ from ponder.agents.patterns.escalation.answering import Instructions, Task, writ
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.checking import Checking
 from ponder.agents.patterns.escalation.contradictions import line_on_contradiction
+from ponder.agents.patterns.escalation.endings import ending_with, with_no_sure_tier
 from ponder.agents.patterns.escalation.pairs import judge_for
 from ponder.agents.patterns.escalation.past_climbs import Plan
-from ponder.agents.patterns.escalation.policy import Decision, Terms, best_of, decide
+from ponder.agents.patterns.escalation.policy import Decision, Terms, decide
 from ponder.agents.patterns.escalation.rungs import Rung, checker_of, is_same_model
 from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.patterns.escalation.views import CONTRADICTS, TIER
 from ponder.agents.patterns.escalation.weighing import weighed
 from ponder.agents.runtime.journal import settings_fingerprint
-from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, Reply
+from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.step import PROVISIONAL
 from ponder.agents.runtime.turn import Turn
 
@@ -42,12 +43,10 @@ class Climb:
 
     async def reply(self) -> Reply:
         try:
-            for at in range(self._start, len(self._rungs)):
-                rung = self._rungs[at]
-                if self._has_given_an_opinion(rung):
+            for at, rung in enumerate(self._rungs):
+                if at < self._start or self._has_given_an_opinion(rung):
                     continue
-                above = self._rungs[at + 1 :]
-                if reply := await self._try(rung, above):
+                if reply := await self._try(rung, self._rungs[at + 1 :]):
                     return reply
         except Declined as declined:  # Whoever refuses this tier does not want a costlier one.
             self._failures.append(declined)
@@ -67,7 +66,7 @@ class Climb:
                 is_kept = decision.action == "ask" and (above or attempt.answer.lacks)
                 if decision.action == "stop" or is_kept:
                     above = [each for each in above if not self._has_given_an_opinion(each)]
-                    return _ending_with(step, attempt, decision, rung, above)
+                    return ending_with(step, attempt, decision, rung, above)
                 step.report(status="escalated" if above else "unsure", note=decision.reason)
                 reason = decision.reason
         except Declined:
@@ -242,64 +241,10 @@ class Climb:
         written = [each for each in self.attempts if not each.answer.is_passed_on]
         if not written:
             raise Failure.of(self._failures)
-        last, step = written[-1], self.steps[written[-1].label]
-        if not (last.signals or last.is_doubted):
-            self._turn.notice(f"This answer is unrated. {last.why_unrated}")
-            step.report(status="done")
-            return _reply(last, without_confidence="unrated")
-        if last.has_no_right_answer and not last.is_doubted:
-            return _with_no_right_answer(step, last)
-        reply = _reply(best_of(written, not any(rung.is_auto for rung in self._rungs)))
-        is_disputed = any(each.verdict == "failed" for each in reply.checks)
-        own = [each for each in self._reasons if each.startswith(f"{reply.by}: ")]
-        reply.outcome = "unsure"
-        # The tiers below a disputed answer have their own lines in the chat.
-        reply.reasons = self._reasons[self._reasons.index(own[-1]) if is_disputed and own else 0 :]
-        return reply
-
-
-def _ending_with(
-    step: Turn, attempt: Attempt, decision: Decision, rung: Rung, above: Sequence[Rung]
-) -> Reply:
-    next_tier = above[0].label if above else None
-    is_unsure_poem = attempt.has_no_right_answer and attempt.confidence < rung.threshold
-    if attempt.answer.lacks:
-        reply = _reply(attempt, next_tier, without_confidence=decision.reason)
-        reply.needs_access = attempt.answer.lacks
-    elif attempt.answer.kind == "open" or is_unsure_poem:
-        return _with_no_right_answer(step, attempt, next_tier)
-    else:
-        reply = _reply(attempt, next_tier)
-    if decision.action == "ask":
-        reply.outcome = "unsure"
-        reasons = [f"{rung.label}: {decision.reason}", decision.why_not_climb]
-        reply.reasons = reply.reasons or list(filter(None, reasons))
-        step.report(status="unsure", note=decision.reason)
-    return reply
-
-
-def _with_no_right_answer(step: Turn, attempt: Attempt, next_tier: str | None = None) -> Reply:
-    step.report(status="done", note="The message has no right answer to be unsure of.")
-    return _reply(attempt, next_tier, without_confidence=NO_RIGHT_ANSWER)
-
-
-def _reply(attempt: Attempt, next_tier: str | None = None, without_confidence: str = "") -> Reply:
-    """`without_confidence` is the reason for which it has none."""
-    answer = attempt.answer
-    reply = Reply(
-        text=answer.text,
-        by=attempt.label,
-        model=answer.label,
-        step=attempt.path,
-        checks=attempt.checks,
-        cut_off=answer.cut_off,
-        preface=answer.preface,
-        reasons=[without_confidence] if without_confidence else [],
-    )
-    if not without_confidence:
-        reply.confidence, reply.confidence_method = attempt.confidence, attempt.method or None
-        reply.calibrated = attempt.chance is not None
-    return reply.with_keys(next_tier=next_tier)
+        by_confidence = not any(rung.is_auto for rung in self._rungs)
+        return with_no_sure_tier(
+            self.steps[written[-1].label], written, self._reasons, by_confidence
+        )
 
 
 def _earlier_attempts(attempts: Sequence[Attempt]) -> str | None:
