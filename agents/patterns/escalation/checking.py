@@ -115,9 +115,14 @@ class Checking:
         is_seconded = is_small or (self.rung.goes_by_checks and attempt.is_sure_of_itself)
         check = partial(computed, is_seconded and not attempt.failure)
         result = await try_check(COMPUTED, check, self.step, attempt.answer)
-        if result and is_small:
-            return Signal(**vars(result), name="agreement", confidence=_BY_VERDICT[result.verdict])
-        return result
+        if not (result and is_small):
+            return result
+        signal = Signal(**vars(result), name="agreement", confidence=_BY_VERDICT[result.verdict])
+        if result.verdict == "passed" and not self.step.services.material.has_large_tables:
+            # It often copies the same wrong cell into both programs.
+            detail = "It was computed twice, but from numbers that a small model copied."
+            return replace(signal, verdict="unknown", detail=detail)
+        return signal
 
     def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> dict[str, Check]:
         """The checks by a model that suit a capable tier's answer."""

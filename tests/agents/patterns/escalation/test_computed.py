@@ -106,6 +106,7 @@ async def test_a_small_model_thinks_about_its_program_if_two_disagreed(provider,
     tiers = 'tiers = ["basic", "intermediate"]'
     session = team("escalation", tiers, basic='profile = "small"', intermediate=thinking)
     turn = await session.send("How much more did North sell?", attach=["sales.csv"])
-    assert (turn.answer, turn.reply.standing) == ("6", "checked")
+    assert (turn.answer, turn.reply.standing, turn.is_unsure) == ("6", "unchecked", False)
+    assert "numbers that a small model copied" in turn.reply.checks[-1].detail
     assert "14" not in provider.told(3) + provider.told(4)
     assert "max_tokens" in provider.requests[0] and "max_tokens" not in provider.requests[3]
