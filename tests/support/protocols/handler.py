@@ -38,7 +38,11 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.sent = {"path": self.path, "key": self.headers.get("Authorization")}
         self.sent |= self.understand(body) | {"raw": body, "headers": self.headers}
-        self.server.answer(self)
+        try:
+            self.server.answer(self)
+        except ConnectionError:  # A hang-up can come before any write, and not only in a pause.
+            self.server.hung_up.set()
+            raise
 
     def refuse(self, refusal):
         if refusal.is_page:
@@ -101,16 +105,13 @@ class Handler(BaseHTTPRequestHandler):
             self.word(word)
 
     def _go_on(self, filler):
-        try:
-            for number in itertools.count():
-                if self.server.closing or self._has_hung_up(0.02):
-                    return
-                if filler == "keep-alives":
-                    self.keep_alive()
-                else:
-                    self.word(filler(number))
-        except OSError:
-            self.server.hung_up.set()
+        for number in itertools.count():
+            if self.server.closing or self._has_hung_up(0.02):
+                return
+            if filler == "keep-alives":
+                self.keep_alive()
+            else:
+                self.word(filler(number))
 
     def _wait(self, release):
         """False if the client hung up first."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
 
@@ -92,6 +93,18 @@ async def test_stopping_closes_the_connection_and_keeps_the_text(provider, conne
     await until(provider.hung_up.is_set)
     await asyncio.wait([task])
     assert (session.last.status, session.last.answer) == ("stopped", "One two")
+
+
+async def test_stopping_before_the_headers_closes_the_connection(provider, connect):
+    has_stopped = threading.Event()
+    provider.rule = lambda request: has_stopped.wait(30) and Say("One two", hold_at=" two")
+    task = asyncio.create_task(chat(connect()))
+    await until(lambda: provider.requests)
+    task.cancel()
+    await asyncio.wait([task])
+    has_stopped.set()
+    await until(provider.hung_up.is_set)
+    assert len(provider.requests) == 1
 
 
 async def test_a_server_without_json_gets_plainer_requests_and_is_remembered(
