@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ponder.agents.checks.shape import gist
 from ponder.agents.models.messages import system, user
+from ponder.agents.runtime.json_fields import differences, sides_of
 from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.answers.agreement import agree
@@ -36,6 +37,7 @@ async def is_same_answer(step: Turn, one: str, other: str, judge: str) -> bool |
     """None if the judge gives no verdict."""
     if (verdict := await by_rule(step, one, other)) is not Verdict.UNDECIDED:
         return verdict is Verdict.RIGHT
+    one, other = at_issue(step, one, other)
     ours, theirs = (_numbers_in(gist(each)) for each in (one, other))
     are_apart = not any(_rounds(a, b) or _rounds(b, a) for a in ours for b in theirs)
     if ours and theirs and are_apart and step.team.profiles[judge].terse:
@@ -58,7 +60,17 @@ def this_and_not(one: str, other: str) -> str:
     return f"“{gist(one)}”, and not “{gist(other)}”"
 
 
+def at_issue(step: Turn, one: str, other: str) -> tuple[str, str]:
+    """Of two answers to a schema, only the fields in which they differ."""
+    fields = differences(step.scope, one, other) or []
+    fields = [each for each in fields if each.is_certain] or fields
+    return sides_of(fields) if fields else (one, other)
+
+
 async def by_rule(step: Turn, one: str, other: str) -> Verdict:
+    if (fields := differences(step.scope, one, other)) is not None:
+        return Verdict.UNDECIDED if fields and not fields[0].is_certain else Verdict.of(not fields)
+
     async def compare() -> str:
         verdict = await asyncio.to_thread(agree, one, other, step.prompt)
         return str((Verdict.UNDECIDED if _may_mislead(verdict, one, other) else verdict).value)

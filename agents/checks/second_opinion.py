@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ponder.agents.checks.check import Answer, Signal
 from ponder.agents.checks.node import open_node, shown
-from ponder.agents.checks.same_answer import is_same_answer
+from ponder.agents.checks.same_answer import at_issue, is_same_answer
 from ponder.agents.checks.shape import gist
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
@@ -30,9 +30,9 @@ class Opinion(NamedTuple):
     def quoted(self) -> str:
         return f"{self.by} answered{'' if self.is_sure else ', in doubt'}:\n\n{self.text}"
 
-    @property
-    def objection(self) -> str:
-        return f"{self.by} says “{gist(self.text)}”{'' if self.is_sure else ', but is not sure'}."
+    def objection(self, step: Turn, answer: Answer) -> str:
+        point, _ = at_issue(step, self.text, answer.text)
+        return f"{self.by} says “{gist(point)}”{'' if self.is_sure else ', but is not sure'}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,9 +53,8 @@ async def compare_with_opinion(
         if (is_same := await is_same_answer(node, answer.text, opinion.text, judge)) is None:
             return shown(node, result("unknown", _NO_VERDICT).plain())
         if not is_same:
-            return shown(
-                node, result("failed" if opinion.is_sure else "unknown", opinion.objection)
-            )
+            objection = opinion.objection(node, answer)
+            return shown(node, result("failed" if opinion.is_sure else "unknown", objection))
         if not opinion.is_sure:
             return shown(node, result("unknown", f"{opinion.by} says the same, but is not sure."))
         return shown(node, result("passed", _AGREE))
@@ -64,7 +63,8 @@ async def compare_with_opinion(
 async def second_opinion(model: str, step: Turn, answer: Answer) -> Signal:
     """As a signal, and for an answer that is checked after it was written."""
     with open_node(step, f"second opinion by {model}") as node:
-        said = await node.call(model, node.conversation(MARK_THE_ANSWER))
+        told = None if node.scope.response_format else MARK_THE_ANSWER
+        said = await node.call(model, node.conversation(told))
     result = await compare_with_opinion(node, Opinion(said.model, said.text), answer, model)
     is_same = result.verdict == "passed"
     return Signal(
@@ -98,5 +98,5 @@ async def against_lower_tiers(
                 but = "" if each is lower[-1] else f", but {lower[-1].by} did not"
                 return shown(node, result("unknown", f"{each.by} gave it too{but}."))
         if sure := [each for each in lower if each.is_sure]:
-            return shown(node, result("failed", sure[-1].objection))
+            return shown(node, result("failed", sure[-1].objection(node, answer)))
         return shown(node, result("unknown", "The lower tiers differ, but were not sure."))

@@ -37,7 +37,8 @@ async def check_thoroughly(
     """
     has_material = step.services.material.has_any
     checks = {**FREE_CHECKS, **step.team.registry.checks}
-    is_comparable = bool(question) and is_short(answer) and not has_material
+    is_json = step.scope.response_format is not None
+    is_comparable = bool(question) and (is_json or is_short(answer)) and not has_material
     if is_comparable and works_out_a_number(answer.text, question):
         checks["program"] = program
     if is_comparable and other and step.team.profiles[other].judges_well:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
 from ponder.agents import limits
@@ -49,6 +50,15 @@ def is_too_deep(value: object) -> bool:
             item for each in holders for item in (each.values() if isinstance(each, dict) else each)
         ]
     return bool(holders)
+
+
+def values_under(key: str, value: object) -> Iterator[Any]:
+    """Of this key, at any depth."""
+    if isinstance(value, dict) and key in value:
+        yield value[key]
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from values_under(key, part)
 
 
 def well_formed_value(value: ValueT) -> ValueT:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 from pydantic import BaseModel, Field
 
 from ponder.agents.models.messages import Message, Text, Thinking, ThinkingState, ToolCall
+from ponder.agents.models.response_format import ResponseFormat
 
 
 class ToolSpec(BaseModel, frozen=True, defer_build=True):
@@ -20,6 +21,8 @@ class ToolSpec(BaseModel, frozen=True, defer_build=True):
 class Request(BaseModel, frozen=True, defer_build=True):
     messages: list[Message]
     json_schema: dict[str, Any] | None = None
+    response_format: ResponseFormat | None = None
+    """The user's own, which need not have the strict form of a `json_schema`."""
     tools: tuple[ToolSpec, ...] = ()
     logprobs: bool = False
     sample: int | None = None

@@ -11,6 +11,7 @@ from ponder.agents.runtime.read_whole import read_what_was_missed
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.retrieval import material_remarks, search_for
 from ponder.agents.runtime.scope import findings_message
+from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.tool_calls import ToolUse
 from ponder.agents.runtime.tool_loop import Generated, IsOver, run_tool_loop
 from ponder.agents.runtime.tool_offer import offer_tools
@@ -29,10 +30,11 @@ async def answer_with(
     def conversation() -> list[Message]:
         return step.conversation(step.scope.fill(system_message))
 
+    format = step.scope.response_format if step.path == ROOT else None
     said = await generate(
         step,
         model,
-        Request(messages=conversation()),
+        Request(messages=conversation(), response_format=format),
         more_tools=more_tools,
         is_over=is_over,
         instructions=lambda: list(filter(_is_system, conversation())),
@@ -63,7 +65,9 @@ async def generate(
 
     async def complete(later: Sequence[Message], specs: Sequence[ToolSpec] = ()) -> Completion:
         # Under a schema, some servers can call no tool. A shape is then asked for in words alone.
-        changes: dict[str, object] = {"tools": tuple(specs), "json_schema": None} if specs else {}
+        changes: dict[str, object] = {}
+        if specs:
+            changes = {"tools": tuple(specs), "json_schema": None, "response_format": None}
         if tools or remarks or later:
             told = instructions() if instructions else list(filter(_is_system, request.messages))
             talk = [message for message in request.messages if not _is_system(message)]

@@ -9,6 +9,7 @@ from pydantic import JsonValue
 
 from ponder.agents.models.history import History
 from ponder.agents.models.messages import Message, ToolOutput, Volatile
+from ponder.agents.models.response_format import ResponseFormat
 from ponder.agents.models.settings import Effort
 from ponder.agents.models.tokens import size_of
 from ponder.agents.runtime.attachments import Attachment, with_attachments
@@ -47,6 +48,8 @@ class Scope:
     """For an agent that was set a task: all of this turn that comes before the task."""
     clarifications: list[Message] = field(default_factory=list)
     outer_clarifications: Sequence[list[Message]] = ()
+    response_format: ResponseFormat | None = None
+    """The JSON that the prompt asks for."""
     is_restated: bool = False
     """Whether the message that follows holds the prompt already."""
     is_briefed: bool = False
@@ -123,10 +126,14 @@ class Scope:
             lead=[*self.this_turn, *task[:-1]],
             prompt=task[-1].content,
             attachments=(),
+            response_format=None,
             is_restated=False,
             clarifications=[],
             outer_clarifications=[self.clarifications, *self.outer_clarifications],
         )
+
+    def asking_for(self, format: ResponseFormat) -> "Scope":
+        return replace(self, prompt=f"{self.prompt}\n\n{format.in_words}", response_format=format)
 
     def asking_only(self, question: str) -> "Scope":
         """For a model that must see nothing of the conversation."""

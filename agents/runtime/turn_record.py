@@ -8,6 +8,7 @@ from pydantic import Field, JsonValue
 
 from ponder.agents.errors import Problem
 from ponder.agents.models.calls import Source, Usage
+from ponder.agents.models.response_format import ResponseFormat
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.charge import Charge
 from ponder.agents.runtime.replies import CheckRequest, Exchange, Question, Record, Reply, Steer
@@ -40,6 +41,9 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
     compacts: bool = Field(default=False, exclude_if=operator.not_)
     """Whether it only summarises the turns before it."""
     check: CheckRequest | None = Field(default=None, exclude_if=operator.not_)
+    response_format: ResponseFormat | None = Field(default=None, exclude_if=operator.not_)
+    stands_alone: bool = Field(default=False, exclude_if=operator.not_)
+    """Whether it sees none of the turns before it, as a line of a batch does."""
     options: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     """By agent, the settings that were changed for this turn."""
     inherited: list[Step] = Field(default_factory=list)

@@ -23,7 +23,7 @@ def is_final(turn: TurnRecord, team: Team) -> bool:
     # What a model says before it calls a tool is not its answer.
     may_call_tools = any(agent.named_tools().values()) or team.web.search or turn.initial.folder
     stands = all(not step.data.get(PROVISIONAL, step.aside) for step in _writers(turn))
-    return agent.keeps_its_text and stands and not may_call_tools
+    return agent.keeps_its_text and stands and not (may_call_tools or turn.response_format)
 
 
 def _writers(turn: TurnRecord) -> list[Step]:

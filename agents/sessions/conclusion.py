@@ -12,6 +12,7 @@ from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.checking_on_request import name_of, with_every_check
+from ponder.agents.sessions.in_json import in_json
 from ponder.agents.text.format import listed
 
 _ENDING = 80  # In characters.
@@ -20,11 +21,13 @@ _CUT_OFF = "It ran out of tokens before it finished."
 
 async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
     writer = turn.steps.get(reply.step or ROOT, turn.steps[ROOT])
+    model = name_of(reply.model, root) or model_behind(root.team, root.author)
     if not any(source.quote or source.has_failed for source in writer.sources):
-        model = name_of(reply.model, root) or model_behind(root.team, root.author)
         await find_sources(root, Answer(text=reply.text, model=model), writer.path)
     if (quotes := quotes_result(writer.sources)) and QUOTES not in (r.check for r in reply.checks):
         reply = reply.model_copy(update={"checks": [quotes, *reply.checks]})
+    if turn.response_format:
+        reply = await in_json(reply, turn.response_format, root, model)
     can_be_wrong = reply.checks or not (reply.needs_access or NO_RIGHT_ANSWER in reply.reasons)
     if turn.check and can_be_wrong:
         reply = await with_every_check(reply, root)

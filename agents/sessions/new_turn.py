@@ -34,6 +34,7 @@ def turn_after(before: TurnRecord | None, team: Team, agent: str, options: Optio
 def copy_message(turn: TurnRecord, old: TurnRecord, attachments: list[Attachment]) -> None:
     """With what the user said and set in the old turn, but none of their approvals."""
     turn.prompt, turn.attachments = old.prompt, attachments
+    turn.response_format, turn.stands_alone = old.response_format, old.stands_alone
     turn.ground_truth, turn.initial = old.ground_truth, old.initial.edited(old.edits)
     turn.exchanges = [each for each in old.exchanges if not each.question.is_approval]
 

@@ -86,7 +86,8 @@ def services_for(
 def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     variables = dict(turn.initial.variables)
     summarised, compacted = coverage_in(variables, turn.number)
-    history = store.history(turn.parent, _most_history(services.team), after=compacted)
+    before = None if turn.stands_alone else turn.parent
+    history = store.history(before, _most_history(services.team), after=compacted)
     history = with_summary(history, variables, summarised)
     agent = services.team.agent(turn.agent)
     told = [as_text(variables.get(SYSTEM_MESSAGE) or "")]
@@ -97,9 +98,11 @@ def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     files = store.attachments(turn.id) if turn.lacks_its_images else turn.attachments
     scope = Scope(ROOT, history, turn.prompt, ChainMap(variables), beliefs, told, files)
     models = models_of(services.team, turn.agent) or [model_behind(services.team, turn.agent)]
-    attached_before = store.attachments_until(turn.parent)
+    attached_before = store.attachments_until(before)
     services.material = Material.in_scope(scope, attached_before, models, turn.unmasked)
     scope = scope.with_effort(turn.initial.effort, fixed=True)
+    if turn.response_format:
+        scope = scope.asking_for(turn.response_format)
     started = events.StepStarted(kind=AGENT, label=turn.agent, author=turn.agent, speaks=True)
     root = Turn(services, agent.equipped(scope), ROOT, started)
     for note in turn.attachment_notes:

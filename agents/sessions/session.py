@@ -14,6 +14,7 @@ from ponder.agents.files.json_text import well_formed_value
 from ponder.agents.material.mentions import Note, Origins, mentions_in
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.gateway import GatewayLike
+from ponder.agents.models.response_format import ResponseFormat
 from ponder.agents.models.settings import EFFORTS
 from ponder.agents.patterns import ground_truth
 from ponder.agents.patterns.ground_truth import has_a_grader
@@ -64,6 +65,8 @@ class Session:
         self.allow_downloads = False
         self.checks_thoroughly = False
         """Whether each new answer gets every check, as `check` would give it."""
+        self.response_format: ResponseFormat | None = None
+        """The JSON that each new answer must be."""
         self.unmasked = False
         """Whether material is sent with its secrets."""
         self.kept_facts: KeptFacts | None = None
@@ -232,6 +235,7 @@ class Session:
         turn = self._next_turn(agent or self.agent, self.last)
         new_turn.write_message(turn, self.team, prompt)
         turn.check = CheckRequest() if self.checks_thoroughly else None
+        turn.response_format = self.response_format
         await self._attach(turn, attach)
         return await self._start(turn)
 

@@ -135,16 +135,24 @@ class Arguments:
                 self._add_to_body(n_probs=1)
             else:
                 self.values["logprobs"] = True
-        if (schema := request.json_schema) and model.json_schema:
-            if self._uses(can.SCHEMA):
-                named = {"name": schema.get("title", "Reply"), "schema": schema, "strict": True}
-                self.values["response_format"] = {"type": "json_schema", "json_schema": named}
-            elif self._uses(can.JSON_MODE):
-                self.values["response_format"] = {"type": "json_object"}
+        if model.json_schema:
+            self._add_format()
         if model.is_ollama:
             # Any `num_ctx` would overrule the user's own. Told not to truncate, Ollama refuses.
             self.values["num_ctx"] = model.context_window
             self._add_to_body(truncate=False)
+
+    def _add_format(self) -> None:
+        given, schema = self._request.response_format, self._request.json_schema
+        if given and self._uses(can.SCHEMA):
+            self.values["response_format"] = given.model_dump(exclude_none=True)
+        elif schema and self._uses(can.SCHEMA):
+            named = {"name": schema.get("title", "Reply"), "schema": schema, "strict": True}
+            self.values["response_format"] = {"type": "json_schema", "json_schema": named}
+        elif (schema or (given and given.definition.get("type") == "object")) and self._uses(
+            can.JSON_MODE
+        ):
+            self.values["response_format"] = {"type": "json_object"}
 
     def _add_thinking(self) -> None:
         endpoint, effort = self._endpoint, self._effort()
