@@ -15,7 +15,7 @@ Tokens = Sequence[tuple[str, float]]
 """Each with its log-probability."""
 FAILED_CONFIDENCE = 4
 """The highest that an answer keeps once a check has failed it."""
-Kind = Literal["open", "calculation", "fact", "reasoning", "long", "code", "unknown"]
+Kind = Literal["open", "calculation", "fact", "reasoning", "long", "code", "json", "unknown"]
 BUILT_IN = ("second_opinion", "reader", "program", "sources", "manual", "sandbox")
 """The checks that `checks` in a config can name, besides the registered ones."""
 

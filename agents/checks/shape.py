@@ -17,6 +17,8 @@ _MOST_CHARACTERS, _MOST_SENTENCES = 600, 3  # Of a short answer that is not mark
 
 def is_short(answer: Answer) -> bool:
     """Whether another model's answer could be compared with it."""
+    if answer.kind == "json":  # Field by field, however long it is.
+        return True
     text = answer.text
     is_brief = len(text) <= _MOST_CHARACTERS and len(sentences_of(text)) <= _MOST_SENTENCES
     return may_be_short(answer) and (

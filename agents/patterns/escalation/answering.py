@@ -25,6 +25,7 @@ from ponder.agents.patterns.escalation.first_line import (
 from ponder.agents.patterns.escalation.rungs import Rung
 from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.generation import generate
+from ponder.agents.runtime.json_fields import json_in
 from ponder.agents.runtime.replies import ANSWER_ANYWAY
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
@@ -103,6 +104,9 @@ async def write_answer(step: Turn, rung: Rung, task: Task) -> TierAnswer:
             answer = await _plainly(step, name, task.told, "logprobs" in rung.signals)
         case "agent":
             answer = await _by_agent(step, name, task.told)
+    is_json = step.scope.response_format and json_in(answer.text)
+    if is_json and answer.kind in ("unknown", "long", "code"):
+        answer = replace(answer, kind="json")
     step.report(text=answer.text)
     return answer
 
@@ -114,11 +118,12 @@ def plain_messages(step: Turn, model: str, told: Instructions) -> list[Message]:
 
 async def _with_a_first_line(step: Turn, model: str, task: Task) -> TierAnswer:
     """A capable model says how sure it is before it writes, and may pass or ask instead."""
+    is_json = step.scope.response_format is not None
     for asked in range(_MOST_QUESTIONS + 1):
         may_ask = asked < _MOST_QUESTIONS and ANSWER_ANYWAY not in step.scope.answers
         may_ask = may_ask and not task.is_an_opinion
         rules = prompts.first_line_rules(
-            task.passes_below, may_ask, task.holds_the_thread, task.is_an_opinion
+            task.passes_below, may_ask, task.holds_the_thread, task.is_an_opinion, is_json
         )
         said, line = await _call(step, model, task, rules, _DECISIONS.__contains__, _kind_of_line)
         text = said.text.removeprefix(line.written)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from ponder.agents.checks.same_answer import by_rule, contradiction, this_and_not
+from ponder.agents.checks.same_answer import at_issue, by_rule, contradiction, this_and_not
 from ponder.agents.checks.shape import gist, is_short
 from ponder.agents.errors import Failure
 from ponder.agents.patterns.escalation.attempt import Attempt
@@ -24,6 +24,7 @@ async def line_on_contradiction(
         verdict = Verdict.of(attempt.compared.is_same_as[first])
     else:
         verdict = await by_rule(step, first, second)
+    first, second = at_issue(step, first, second)
     point = this_and_not(second, first) if verdict is Verdict.WRONG else None
     if verdict is Verdict.UNDECIDED:
         # Two such answers may still mean the same. The user sees that at a glance, for nothing.

@@ -30,6 +30,10 @@ FROM_THE_PROGRAM = "Answer briefly, with the figures that the program printed. I
 
 NEEDS_TO_SEE = "To answer that, I need to see {}."
 
+_KINDS_OF_PROSE = """\
+If the question has one short right answer, end with a line "Answer: …". Otherwise write \
+[sure N, code] for code or a command, and [sure N, long] for the rest."""
+
 EARLIER_ATTEMPTS = (
     "Weaker models tried the last message first. They may be wrong; do not mention them."
 )
@@ -82,7 +86,11 @@ def _if_set(text: str | None) -> str:
 
 
 def first_line_rules(
-    passes_below: int | None, may_ask: bool, holds_the_thread: bool, is_an_opinion: bool
+    passes_below: int | None,
+    may_ask: bool,
+    holds_the_thread: bool,
+    is_an_opinion: bool,
+    is_json: bool,
 ) -> str:
     """Every call pays for these words, so each tier is told only those that apply to it."""
     lines = [
@@ -95,14 +103,13 @@ def first_line_rules(
         "[ask] and one short question, if you lack a fact that only the user has."
         if may_ask
         else NO_MORE_QUESTIONS,
-        'If the question has one short right answer, end with a line "Answer: …". Otherwise write '
-        "[sure N, code] for code or a command, and [sure N, long] for the rest. Write "
-        "[sure N, calculation] if a program can work out a number, a date or a count from what the "
-        "user gave, but not for one that you recall.",
+        ("Below that line goes the JSON alone." if is_json else _KINDS_OF_PROSE)
+        + " Write [sure N, calculation] if a program can work out a number, a date or a count from "
+        "what the user gave, but not for one that you recall.",
     ]
     if holds_the_thread:
         lines.append("Add easy, as in [sure N, easy], if a much smaller model would do as well.")
-    if is_an_opinion:
+    if is_an_opinion and not is_json:
         lines.append("Only a short answer is wanted: for code or long, write that line alone.")
     elif passes_below is not None:
         lines.append(
