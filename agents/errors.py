@@ -38,8 +38,9 @@ class SessionDeleted(Overtaken):
         super().__init__("This session has been deleted.")
 
 
-ProblemKind = Literal["declined", "refused", "no_quota"]
-"""The model declined the message; its server refused the request; the account cannot use it."""
+ProblemKind = Literal["declined", "refused", "too_long", "no_quota"]
+"""The model declined the message; its server refused the request; that does not fit its window;
+the account cannot use it."""
 
 
 class Problem(BaseModel, frozen=True, defer_build=True):

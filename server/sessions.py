@@ -1,12 +1,12 @@
 """The sessions that serve a client. They see none of the user's kept facts, files or chats."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ponder.agents.formats.imports.turns import EmptyConversation
+from ponder.agents.errors import BadInput
 from ponder.agents.formats.openai_messages import from_messages
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.patterns import ground_truth
@@ -21,13 +21,15 @@ async def new_session(
     gateway: GatewayLike,
     team: Team,
     agent: str,
-    history: Sequence[Mapping[str, Any]] = (),
+    history: Iterable[Mapping[str, Any]] | None = None,
 ) -> Session:
+    """`history` is copied for the user to read, unless it is empty or past the store's limits."""
     id, stored = SERVED + new_session_id(), None
-    with suppress(EmptyConversation):
-        whole = replace(from_messages(history, agent), id=id)
-        await asyncio.wrap_future(store.start_importing([whole]))
-        stored = store.session(id)
+    if history is not None:
+        with suppress(BadInput):
+            whole = await asyncio.to_thread(lambda: from_messages(list(history), agent))
+            await asyncio.wrap_future(store.start_importing([replace(whole, id=id)]))
+            stored = store.session(id)
     session = Session(store, gateway, team, stored, id)
     session.agent = agent
     return session

@@ -16,6 +16,7 @@ class ToolSpec(BaseModel, frozen=True, defer_build=True):
     name: str
     description: str
     parameters: dict[str, Any] = {"type": "object", "properties": {}}
+    strict: bool | None = Field(default=None, exclude_if=lambda strict: strict is None)
 
 
 class Request(BaseModel, frozen=True, defer_build=True):
@@ -28,6 +29,10 @@ class Request(BaseModel, frozen=True, defer_build=True):
     sample: int | None = None
     """The number of a fresh sample, which is drawn at random whatever the model's settings."""
     max_tokens: int | None = None
+    settings: dict[str, Any] = {}
+    """A client's, such as `temperature`, in place of those of the model and its fallbacks."""
+    must_fit: bool = Field(default=False, exclude=True)
+    """Whether it fails, where it would otherwise be sent without its oldest turns."""
     briefing: str = Field(default="", exclude=True)
     """Opens the system message. It is not hashed, so that a new date repeats no call."""
     too_long: int | None = Field(default=None, exclude=True)

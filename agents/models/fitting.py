@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 
+from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Request
 from ponder.agents.models.history import History
 from ponder.agents.models.messages import Message, Part, Text, ToolOutput
@@ -61,6 +62,10 @@ class Fitting:
             messages, self._searched = await asyncio.to_thread(with_passages, messages, room)
         sent = messages if budget is None else _within(messages, budget)
         if _lost_from(messages, sent):
+            if self._whole.must_fit:
+                cause = f"The conversation, of about {size_of(messages):,} tokens, is too long"
+                cure = "Send fewer messages, or use a model with a larger window."
+                raise Failure(f"{cause} for the model's window.", cure, kind="too_long")
             sent = _with_a_word_on_the_gap(sent)
         self.request = self._whole.model_copy(update={"messages": sent})
 
@@ -107,7 +112,9 @@ def _cut(message: Message, tokens: int) -> Message:
     tokens = max(tokens, _SHORTEST_RESULT)
 
     def cut(part: Part) -> Part:
-        if not isinstance(part, ToolOutput) or (size := size_of_part(part)) <= tokens + 20:
+        if not (isinstance(part, ToolOutput) and part.may_be_cut):
+            return part
+        if (size := size_of_part(part)) <= tokens + 20:
             return part
         kept = both_ends(part.text, len(part.text) * tokens // size)
         return part.model_copy(update={"text": kept})

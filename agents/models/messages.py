@@ -64,6 +64,8 @@ class ToolOutput(BaseModel, frozen=True, defer_build=True):
     type: Literal["tool_output"] = "tool_output"
     call: ToolCall
     text: str
+    may_be_cut: bool = Field(default=True, exclude=True)
+    """To fit a window."""
 
     def quoted(self) -> str:
         call = self.call

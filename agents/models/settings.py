@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import Annotated, Literal, NamedTuple, get_args
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
@@ -133,6 +134,15 @@ class Model(Settings, defer_build=False):  # Every launch needs it, in two other
 
     def at_effort(self, effort: Effort | None) -> "Model":
         return self.model_copy(update={"reasoning_effort": effort}) if effort else self
+
+    def with_settings(self, settings: Mapping[str, Any]) -> "Model":
+        """Those that are none of its fields become `params`. Its `max_tokens` is not exceeded."""
+        if not settings:
+            return self
+        params = dict(settings)
+        own = {name: params.pop(name) for name in settings if name in Model.model_fields}
+        most = min(filter(None, [own.get("max_tokens"), self.max_tokens]), default=None)
+        return self.model_copy(update=own | {"max_tokens": most, "params": self.params | params})
 
     @property
     def is_local(self) -> bool:

@@ -63,6 +63,9 @@ async def generate(
 ) -> Generated:
     """`instructions` gives the system messages afresh, as a tool may change what they quote."""
 
+    is_for_the_user = show in (True, "answer") or callable(show)
+    answers = (is_for_the_user and step.streams_into_chat) or request.response_format
+
     async def complete(later: Sequence[Message], specs: Sequence[ToolSpec] = ()) -> Completion:
         # Under a schema, some servers can call no tool. A shape is then asked for in words alone.
         changes: dict[str, object] = {}
@@ -75,7 +78,10 @@ async def generate(
         if step.scope.is_effort_optional:
             changes["is_effort_optional"] = True
         asked = request.model_copy(update=changes) if changes else request
-        completion = await step.effects.complete(model, asked, show, step.scope.effort)
+        if answers and (client := step.team.client):
+            completion = await client.complete(step, model, asked, show, may_call=use_tools)
+        else:
+            completion = await step.effects.complete(model, asked, show, step.scope.effort)
         step.model = completion.model
         step.services.cut_off_texts.pop(step.path, None)
         if completion.cut_off and (asked.max_tokens is None or step.streams_into_chat):
@@ -85,7 +91,6 @@ async def generate(
     tools, remarks = await offer_tools(step, model, more_tools) if use_tools else ({}, [])
     if use_tools:
         reads = any(tool.source == MATERIAL for tool in tools.values())
-        is_for_the_user = show in (True, "answer") or callable(show)
         remarks += material_remarks(step, model, reads, is_for_the_user)
         if is_for_the_user and step.scope.is_briefed and not step.team.profiles[model].terse:
             request = request.model_copy(update={"briefing": briefing()})

@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
+from itertools import filterfalse
 from typing import Protocol
 
 from ponder.agents.errors import Declined, Failure
@@ -51,7 +52,14 @@ class ModelCall:
     async def perform(
         self, name: str, effort: Effort | None, request: Request, consent: Callable[[Model], None]
     ) -> Completion:
-        model = self._services.team.models[name].at_effort(effort)
+        team = self._services.team
+
+        def named(name: str) -> Model:
+            return team.models[name].at_effort(effort).with_settings(request.settings)
+
+        model = named(name)
+        if team.client and team.client.must_fit:
+            request = request.model_copy(update={"must_fit": True})
         # A finished call stands, though its server may have moved to another address since.
         digest = call_fingerprint(model.identity._replace(api_base=None), request)
         entry = self._services.journal.find(self._place, digest)
@@ -63,14 +71,11 @@ class ModelCall:
                 self.notice(_CHANGED)
             if self._services.needs_consent(model):
                 consent(model)
-            completion = await self._make(self._with_fallbacks(model, effort), request, digest)
+            others = filterfalse(self._services.needs_consent, map(named, model.fallbacks))
+            completion = await self._make([model, *others], request, digest)
         if completion.sources:
             self._emit(events.Cited(sources=list(completion.sources)))
         return completion
-
-    def _with_fallbacks(self, model: Model, effort: Effort | None) -> list[Model]:
-        others = (self._services.team.models[name].at_effort(effort) for name in model.fallbacks)
-        return [model, *(other for other in others if not self._services.needs_consent(other))]
 
     async def _make(self, chain: list[Model], request: Request, digest: str) -> Completion:
         record = partial(

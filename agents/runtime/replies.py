@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from ponder.agents.errors import BadInput
+from ponder.agents.models.messages import Message
 from ponder.agents.runtime.check_result import CheckResult, Standing
 from ponder.agents.runtime.step_paths import ROOT
 
@@ -53,6 +54,8 @@ class Reply(Record, extra="allow"):
     """Whether its model ran out of tokens."""
     preface: str = Field(default="", exclude_if=operator.not_)
     """What its model wrote before the text, for its agent alone."""
+    calling: Message | None = Field(default=None, exclude_if=operator.not_)
+    """Its model's message, if that is no answer, but calls the tools of a server's client."""
 
     def with_keys(self, **keys: JsonValue) -> "Reply":
         return self.model_copy(update=keys)

@@ -13,6 +13,7 @@ from ponder.agents.runtime.registry import Registry
 
 if TYPE_CHECKING:  # A launch has no need of them.
     from ponder.agents.runtime.agent import Agent
+    from ponder.agents.runtime.client import Client
     from ponder.agents.tools.mcp.server import McpServer
 
 
@@ -45,6 +46,7 @@ class Team:
     """A model outside the ladders that the user has allowed to check their answers."""
     is_on_the_users_machine: bool = True
     """False for a server, whose clients may run anywhere."""
+    client: "Client | None" = None
 
     @property
     def profiles(self) -> Mapping[str, Profile]:

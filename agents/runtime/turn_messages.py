@@ -39,7 +39,7 @@ def messages_of(turn: TurnRecord) -> list[Message]:
 
 def _prompt_of(turn: TurnRecord) -> Message:
     """It says who refused it, since sending it again with the next message would fail that too."""
-    if turn.problem is not None and turn.problem.kind in ("declined", "refused"):
+    if turn.problem is not None and turn.problem.kind in ("declined", "refused", "too_long"):
         refused_by = [ANY_MODEL]
     else:
         refused_by = [

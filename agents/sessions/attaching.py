@@ -68,7 +68,8 @@ def _read_files(
     selection, attachments = select_files(names, working_folder()), list[Attachment]()
     with Converter(cancel) as converter:
         for name, path in selection.files.items():
-            attachments.append(_read(name, path, converter, unmasked, cancel))
+            data = read_regular_file(path, name)
+            attachments.append(attachment_of(name, data, converter, unmasked, cancel))
             _check_sizes(attachments)
     return selection, attachments
 
@@ -114,10 +115,9 @@ def _left_out_notes(selection: Selection) -> list[str]:
     return [left_out_note(selection.left_out)] if selection.left_out else []
 
 
-def _read(
-    name: str, path: Path, converter: Converter, unmasked: bool, cancel: Event | None
+def attachment_of(
+    name: str, data: bytes, converter: Converter, unmasked: bool, cancel: Event | None
 ) -> Attachment:
-    data = read_regular_file(path, name)
     if image := image_address(data):
         if len(data) > limits.IMAGE_BYTES:
             limit = f"{limits.IMAGE_BYTES // limits.MB} MB"

@@ -87,8 +87,13 @@ def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     variables = dict(turn.initial.variables)
     summarised, compacted = coverage_in(variables, turn.number)
     before = None if turn.stands_alone else turn.parent
-    history = store.history(before, _most_history(services.team), after=compacted)
-    history = with_summary(history, variables, summarised)
+    attached_before = store.attachments_until(before)
+    if client := services.team.client:
+        history = client.history(store.history(before, after=client.imported_turns))
+        attached_before = [*client.files, *attached_before]
+    else:
+        history = store.history(before, _most_history(services.team), after=compacted)
+        history = with_summary(history, variables, summarised)
     agent = services.team.agent(turn.agent)
     told = [as_text(variables.get(SYSTEM_MESSAGE) or "")]
     if not history.messages and (greeting := agent.greeting):
@@ -98,7 +103,6 @@ def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
     files = store.attachments(turn.id) if turn.lacks_its_images else turn.attachments
     scope = Scope(ROOT, history, turn.prompt, ChainMap(variables), beliefs, told, files)
     models = models_of(services.team, turn.agent) or [model_behind(services.team, turn.agent)]
-    attached_before = store.attachments_until(before)
     services.material = Material.in_scope(scope, attached_before, models, turn.unmasked)
     scope = scope.with_effort(turn.initial.effort, fixed=True)
     if turn.response_format:
@@ -143,8 +147,8 @@ async def answer(turn: TurnRecord, root: Turn, store: Store) -> Reply:
     if turn.check and turn.check.text:
         return await report_on(turn.check, root)
     await open_attachments(root)
-    reply = await root.team.agent(turn.agent).reply(root)
+    reply = await (root.team.client or root.team.agent(turn.agent)).reply(root)
     if not isinstance(reply, Reply):
         raise TypeError(f"it returned {type(reply).__name__} and not a Reply")
     summariser.keep()
-    return await concluded(reply, turn, root)
+    return reply if reply.calling else await concluded(reply, turn, root)

@@ -172,6 +172,20 @@ MIGRATIONS = {
             digest BLOB PRIMARY KEY,
             times INTEGER NOT NULL
         ) WITHOUT ROWID""",
+        # Each is kept once, however many responses hold it.
+        """CREATE TABLE served_messages (
+            id INTEGER PRIMARY KEY,
+            digest BLOB NOT NULL UNIQUE,
+            message TEXT NOT NULL  -- JSON, as in a request for a chat completion
+        )""",
+        """CREATE TABLE served_responses (
+            id TEXT PRIMARY KEY,
+            session TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+            messages TEXT NOT NULL  -- JSON: the ids of those of its conversation, and of its own
+        )""",
+        """CREATE TRIGGER forget_served_messages AFTER DELETE ON sessions
+            WHEN old.id LIKE 'served-%' BEGIN DELETE FROM served_messages
+            WHERE id NOT IN (SELECT value FROM served_responses, json_each(messages)); END""",
         """CREATE TABLE attached_tables (
             turn INTEGER NOT NULL REFERENCES turns ON DELETE CASCADE,
             name TEXT NOT NULL,  -- of the attachment

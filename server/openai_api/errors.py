@@ -45,6 +45,7 @@ def of_problem(problem: Problem) -> ApiError:
     status, code = {
         "declined": (400, "content_filter"),
         "refused": (400, "refused_by_model"),
+        "too_long": (400, "context_length_exceeded"),
         "no_quota": (429, "insufficient_quota"),
         None: (502, "turn_failed"),
     }[problem.kind]

@@ -6,8 +6,11 @@ import secrets
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from starlette.applications import Starlette
 from starlette.datastructures import Headers
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Match
+from starlette.types import Receive, Scope, Send
 
 from ponder.agents.errors import BadInput
 from ponder.agents.files.paths import data_folder
@@ -47,29 +50,39 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, key: str, is_on_loopback: bool) -> None:
+    def __init__(self, app: Starlette, key: str, is_on_loopback: bool) -> None:
         self._app = app
         self._key = key.encode()
         self._is_on_loopback = is_on_loopback
+        # An editor that is built on a browser sends an origin too, with a scheme of its own.
+        self._for_editors = CORSMiddleware(
+            self._with_the_key, ["*"], allow_methods=["*"], allow_headers=["*"]
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Headers(scope=scope), scope["path"])
-        await (refusal.response() if refusal else self._app)(scope, receive, send)
+        refusal = self._as_a_page(Headers(scope=scope))
+        await (refusal.response() if refusal else self._for_editors)(scope, receive, send)
 
-    def _refusal(self, headers: Headers, path: str) -> ApiError | None:
-        # An editor that is built on a browser sends an origin too, with a scheme of its own.
+    def _as_a_page(self, headers: Headers) -> ApiError | None:
         if headers.get("origin", "").lower().startswith(("http:", "https:", "null")):
             return ApiError(403, "from_a_web_page", "A web page cannot call ponder.")
         if self._is_on_loopback and not _names_this_machine(headers.get("host", "localhost")):
             return ApiError(403, "unknown_host", "This server answers only as localhost.")
-        scheme, _, key = headers.get("authorization", "").partition(" ")
+        return None
+
+    async def _with_the_key(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """A route that is missing needs none, so that its client is not sent to look for one."""
+        scheme, _, key = Headers(scope=scope).get("authorization", "").partition(" ")
         is_right = scheme.lower() == "bearer" and secrets.compare_digest(
             key.strip().encode(), self._key
         )
-        if is_right or path == HEALTH:
-            return None
+        is_served = (route.matches(scope)[0] == Match.FULL for route in self._app.routes)
+        if is_right or scope["path"] == HEALTH or not any(is_served):
+            await self._app(scope, receive, send)
+            return
         message = "Send this server's key as `Authorization: Bearer KEY`."
-        return ApiError(401, "invalid_api_key", message, headers={"www-authenticate": "Bearer"})
+        refusal = ApiError(401, "invalid_api_key", message, headers={"www-authenticate": "Bearer"})
+        await refusal.response()(scope, receive, send)
 
 
 def _names_this_machine(host: str) -> bool:

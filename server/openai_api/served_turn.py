@@ -3,25 +3,38 @@
 from ponder.agents.errors import BadInput, Problem
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.messages import Message, assistant
-from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.budget import cause_of
 from ponder.agents.runtime.events import Event, TurnStarted
 from ponder.agents.runtime.replies import ANSWER_ANYWAY, NO, Question
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import SYSTEM_MESSAGE, Edit
+from ponder.agents.sessions.answer_so_far import is_final
 from ponder.agents.sessions.session import Session
+from ponder.agents.text.clean import one_line
+from ponder.server.openai_api.chat_messages import DOUBT
+from ponder.server.openai_api.chat_request import ChatRequest
 from ponder.server.openai_api.errors import DO_NOT_RETRY, ApiError, of_problem
-from ponder.server.openai_api.request import ChatRequest
+from ponder.server.openai_api.model_messages import files_of, images_of
+from ponder.server.openai_api.served_client import ServedClient
 from ponder.server.provenance import Provenance, provenance_of
 from ponder.server.sessions import escaped
 
 
 class ServedTurn:
     def __init__(
-        self, session: Session, request: ChatRequest, is_saved: bool, is_a_retry: bool
+        self,
+        session: Session,
+        request: ChatRequest,
+        client: ServedClient,
+        is_saved: bool,
+        is_a_retry: bool,
     ) -> None:
         self.session = session
         self.request = request
+        self._client = client
+        stops = [request.stop] if isinstance(request.stop, str) else request.stop or []
+        self._stops = [] if client.is_one_model else list(filter(None, stops))
+        """Those that no model is sent, at which the answer is cut instead."""
         self._is_saved = is_saved
         self._is_a_retry = is_a_retry
         self._billed = set(session.last.charges if session.last else ())
@@ -48,9 +61,33 @@ class ServedTurn:
     def message(self) -> Message:
         if question := self.turn.question:
             return assistant(_as_a_message(question, self.session.id))
-        if self.request.is_passed_through and self.turn.reply:
-            return Message.model_validate(self.turn.reply.data)
-        return assistant(self.turn.answer)
+        if self.turn.reply and self.turn.reply.calling:
+            return self.turn.reply.calling
+        answer = self.turn.answer
+        return assistant(min([answer, *(answer.partition(s)[0] for s in self._stops)], key=len))
+
+    @property
+    def content(self) -> str:
+        """Few clients show the `ponder` object, so a doubt is also said where they do look."""
+        reply, text = self.turn.reply, self.message.content
+        is_doubtful = reply and (reply.outcome == "unsure" or reply.standing == "disputed")
+        if not (reply and is_doubtful) or self.request.response_format:
+            return text
+        doubt = f"{self.turn.unsure_title}. {' '.join(reply.reasons)}"
+        return text + DOUBT + one_line(doubt, 400)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether the text that is being written can be sent."""
+        if self._client.is_passed_through:
+            return not self.request.response_format
+        return is_final(self.turn, self.session.team) and not self._stops
+
+    @property
+    def can_be_followed(self) -> bool:
+        """Whether the session has this exchange as the client does."""
+        is_cut = any(stop in self.turn.answer for stop in self._stops)
+        return not (self._client.is_passed_through or is_cut)
 
     @property
     def usage(self) -> Usage:
@@ -70,7 +107,7 @@ class ServedTurn:
     async def _say(self) -> None:
         session, request = self.session, self.request
         said = next((each for each in request.talk[::-1] if each.role == "user"), request.talk[-1])
-        if not said.images and self._is_answered_by(said.text):
+        if not (said.images or said.files) and self._is_answered_by(said.text):
             await session.answer(escaped(session, said.text))
             return
         if session.agent != request.model:
@@ -78,9 +115,10 @@ class ServedTurn:
         if request.system != session.context.variables.get(SYSTEM_MESSAGE, ""):
             session.edit(Edit(target="variables", key=SYSTEM_MESSAGE, value=request.system))
         session.set_effort(request.reasoning_effort)
-        images = [Attachment(name=f"image {n}", image=url) for n, url in enumerate(said.images, 1)]
-        text = said.text if said.text.strip() or not images else "(an image)"
-        await session.send(escaped(session, text), attach=images)
+        session.response_format = request.response_format
+        attach = images_of(said) + ([] if self._client.is_passed_through else await files_of(said))
+        text = said.text if said.text.strip() else "(an image)" if said.images else "(no words)"
+        await session.send(escaped(session, text), attach=attach)
 
     def _is_answered_by(self, text: str) -> bool:
         """Any text but one of an approval's options leaves that ungranted, and starts a turn."""

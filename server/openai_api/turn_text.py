@@ -1,19 +1,72 @@
-"""Divides what a turn writes into `reasoning_content` and `content`, which is never taken back."""
+"""Divides what a turn writes into reasoning, and content, which is never taken back."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from typing import NamedTuple
 
 from ponder.agents.formats.work_lines import work_line
 from ponder.agents.runtime import events
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.sessions.answer_so_far import is_final
-from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
 from ponder.server.openai_api.errors import ApiError
+from ponder.server.openai_api.served_turn import ServedTurn
+
+KEEP_ALIVE_SECONDS = 5.0
 
 
-class TurnText:
-    def __init__(self, session: Session, streams: bool) -> None:
-        self._session = session
-        self._streams = streams
+class Piece(NamedTuple):
+    text: str
+    is_content: bool = False
+
+
+async def run_for_reasoning(served: ServedTurn) -> str:
+    text = _TurnText(served)
+    await served.run()
+    return text.new_reasoning()
+
+
+async def run_in_pieces(served: ServedTurn) -> AsyncGenerator[Piece]:
+    """An empty piece calls for a keep-alive. Closing it stops the turn.
+
+    Nothing comes until a model writes or a keep-alive is due, so an early fault gets its status.
+    """
+    text, changed, has_begun = _TurnText(served), asyncio.Event(), False
+    served.session.subscribe(lambda event: changed.set())
+    work = asyncio.create_task(served.run())
+    work.add_done_callback(lambda work: changed.set())
+    try:
+        due = time.monotonic() + KEEP_ALIVE_SECONDS
+        while not work.done():
+            with suppress(TimeoutError):
+                async with asyncio.timeout(due - time.monotonic()):
+                    await changed.wait()
+            changed.clear()
+            if time.monotonic() >= due:
+                yield Piece("")
+                due, has_begun = time.monotonic() + KEEP_ALIVE_SECONDS, True
+            if text.has_words_of_a_model or has_begun:
+                if reasoning := text.new_reasoning():
+                    yield Piece(reasoning)
+                if content := text.new_content():
+                    yield Piece(content, is_content=True)
+        work.result()
+    finally:
+        work.cancel()
+        await asyncio.wait([work])
+    if reasoning := text.new_reasoning():
+        yield Piece(reasoning)
+    if content := text.rest_of(served.content):
+        yield Piece(content, is_content=True)
+
+
+class _TurnText:
+    def __init__(self, served: ServedTurn) -> None:
+        self._served = served
+        self._streams = served.request.stream
+        served.session.subscribe(self._note)
         self._reasoning: list[str] = []
         self._last_from: tuple[str, str] | None = None
         """The step and the type of the event that the last piece of reasoning came from."""
@@ -21,11 +74,10 @@ class TurnText:
         self._answer = self._given = ""
         self.has_words_of_a_model = False
 
-    def note(self, event: events.Event) -> None:
-        turn, team = self._session.last, self._session.team
-        assert turn is not None
+    def _note(self, event: events.Event) -> None:
+        turn = self._served.turn
         match event:
-            case events.Delta() if event.step == turn.speaker and is_final(turn, team):
+            case events.Delta() if event.step == turn.speaker and self._served.is_final:
                 self._answer, self.has_words_of_a_model = turn.written, True
             case events.Delta() if not self._streams:
                 pass

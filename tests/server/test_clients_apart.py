@@ -9,10 +9,8 @@ import pytest
 from ponder.agents import register_tool
 from ponder.server.openai_api import recent
 from tests.support.provider import Refuse, Say, asking, calling, considered, told
-from tests.support.serving import said
+from tests.support.serving import WEATHER, said
 from tests.support.waiting import until
-
-WEATHER = {"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}
 
 
 class Bank:

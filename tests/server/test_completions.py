@@ -6,15 +6,12 @@ import openai
 import pytest
 
 from ponder.agents.config.kept_facts import KeptFact
-from ponder.server.openai_api import responses
+from ponder.server.openai_api import turn_text
 from tests.support.provider import Refuse, Say, calling, considered
-from tests.support.serving import KEY, said
+from tests.support.serving import AS_CITY, KEY, WEATHER, said
 from tests.support.waiting import until
 
 IMAGE = "data:image/png;base64,iVBORw0KGgo="
-CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
-AS_CITY = {"type": "json_schema", "json_schema": {"name": "City", "schema": CITY}}
-WEATHER = {"type": "function", "function": {"name": "weather", "parameters": CITY}}
 
 
 async def streamed(client, model, *texts, **more):
@@ -66,8 +63,8 @@ async def test_a_lower_tiers_answer_stands_when_the_top_breaks_off(serve, provid
     provider.script(small=considered("Lyon", 3), middle=considered("Nice", 4))
     provider.script(large=Say("[sure 9]\nPar", finish=None))
     chunks = await streamed(await serve(), "escalate", "Capital?")
-    assert joined(chunks, "content") == "Nice" and chunks[-1].ponder["outcome"] == "unsure"
-    assert "Not sure of this answer" in joined(chunks, "reasoning_content")
+    assert joined(chunks, "content").startswith("Nice\n\n[ponder] No tier is sure. ")
+    assert chunks[-1].ponder["outcome"] == "unsure"
 
 
 @pytest.mark.parametrize(("agent", "opening"), [("chat", ""), ("escalate", "[sure 9]\n")])
@@ -106,7 +103,7 @@ async def test_a_retry_goes_on_from_what_was_sent_or_else_fails(serve, provider)
 
 
 async def test_a_silent_turn_sends_keep_alives(serve, provider, monkeypatch):
-    monkeypatch.setattr(responses, "KEEP_ALIVE_SECONDS", 0.02)
+    monkeypatch.setattr(turn_text, "KEEP_ALIVE_SECONDS", 0.02)
     provider.script(middle=(reply := Say("Late", hold_at="Late")))
     create, lines = (await serve()).chat.completions.with_streaming_response.create, []
     async with create(model="chat", messages=said("Hi"), stream=True) as response:
@@ -152,8 +149,8 @@ async def test_a_plain_model_is_sent_the_response_format(serve, provider):
 
 
 async def test_an_answer_that_does_not_fit_the_format_is_rewritten_once(serve, provider):
-    provider.otherwise = lambda request: considered('{"town": "Paris"}', 9)
-    provider.script(large=['{"city": "Paris"}', "Paris"])
+    unfit = considered('{"town": "Paris"}', 9)
+    provider.script(small=[unfit, '{"city": "Paris"}', unfit, "Paris"])
     create = (await serve()).chat.completions.create
     reply = await create(model="escalate", messages=said("Capital?"), response_format=AS_CITY)
     assert (
@@ -161,12 +158,12 @@ async def test_an_answer_that_does_not_fit_the_format_is_rewritten_once(serve, p
     )
     assert "'city' is a required property" in provider.told()
     assert ["response_format" in each for each in provider.requests] == [False, True]
-    with pytest.raises(openai.InternalServerError, match="does not fit response_format"):
+    with pytest.raises(openai.InternalServerError, match="does not fit the schema"):
         await create(model="escalate", messages=said("Capital?"), response_format=AS_CITY)
 
 
 async def test_a_rewriting_that_ran_out_of_tokens_ends_with_length(serve, provider):
-    provider.script(small=considered("Paris", 9), large=Say('{"city": "Pa', finish="length"))
+    provider.script(small=[considered("Paris", 9), Say('{"city": "Pa', finish="length")])
     chunks = await streamed(await serve(), "escalate", "Capital?", response_format=AS_CITY)
     assert chunks[-1].choices[0].finish_reason == "length"
 

@@ -61,7 +61,7 @@ async def test_without_saving_an_approval_is_refused_and_nothing_is_kept(
     configure(ASKS_FIRST)
     provider.script(small=[considered("Lyon", 2), asking("Where?"), considered("Far", 9)])
     reply = await reply_to(await serve(saves=False), "Capital?")
-    assert (reply.text, reply.ponder["session"]) == ("Lyon", None)
+    assert reply.text.startswith("Lyon\n") and reply.ponder["session"] is None
     assert reply.ponder["notices"][-1].startswith("Refused, as nobody can be asked under --no-save")
 
     question = await reply_to(await serve(saves=False), "How far?")

@@ -43,6 +43,25 @@ async def test_only_the_key_gets_in_and_no_web_page(http, provider):
     assert (await http.get(health, headers={"authorization": ""})).is_success
 
 
+async def test_a_missing_route_says_so_without_a_key_and_the_others_need_one(http):
+    del http.headers["authorization"]
+    missing = await http.post("messages", headers={"x-api-key": KEY})
+    assert error_of(missing) == (404, "unknown_url") and "/v1/responses" in missing.text
+    for method, path in [("POST", "responses"), ("HEAD", "models"), ("GET", "models/chat")]:
+        assert (await http.request(method, path)).status_code == 401
+
+
+async def test_an_editor_gets_through_a_preflight_and_a_web_page_does_not(http):
+    asks = {"authorization": "", "access-control-request-method": "POST"}
+    asks["access-control-request-headers"] = "authorization,content-type"
+    editor = {"origin": "app://obsidian.md"}
+    allowed = await http.options("chat/completions", headers=asks | editor)
+    assert allowed.is_success and "authorization" in allowed.headers["access-control-allow-headers"]
+    assert "access-control-allow-origin" in (await http.get("models", headers=editor)).headers
+    page = await http.options("chat/completions", headers=asks | {"origin": "https://example.org"})
+    assert page.status_code == 403 and "access-control-allow-origin" not in page.headers
+
+
 async def test_a_bad_request_is_named_and_costs_nothing(http, provider):
     far = [{"type": "image_url", "image_url": {"url": f"{provider.url}/cat.png"}}]
     stray = [*said("Hi"), {"role": "tool", "tool_call_id": "a", "content": "1"}]
@@ -53,7 +72,17 @@ async def test_a_bad_request_is_named_and_costs_nothing(http, provider):
         ([], "dictionary"),
         ({"model": "chat"}, "messages"),
         (HI | {"messages": said(" ")}, "empty"),
-        (HI | {"messages": said("Hi", "Hello")}, "last message"),
+        ({"model": "escalate", "messages": said("Hi", "Hello")}, "last message"),
+        ({"model": "escalate", "messages": said("Hi"), "logit_bias": {"7": 1}}, "needs one model"),
+        (HI | {"messages": said([{"type": "file", "file": {"file_id": "f"}}])}, "file_data"),
+        (HI | {"messages": said([{"type": "file", "file": {"file_data": "?"}}])}, "not base64"),
+        (HI | {"messages": said([{"type": "input_audio"}])}, "must be text, an image"),
+        (HI | {"tools": [{"type": "custom", "custom": {"name": "a"}}]}, 'the type "function"'),
+        (HI | {"tool_choice": "required"}, "no tools"),
+        (HI | {"functions": [{"name": "tide"}]}, "Use tools"),
+        (HI | {"logprobs": True}, "logprobs: "),
+        (HI | {"web_search_options": {}}, "web_search_options: "),
+        (HI | {"api_base": provider.url}, "api_base: "),
         (HI | {"messages": said(far)}, "data: address"),
         (HI | {"messages": stray}, "answers no call"),
         (HI | {"n": 2}, "n: "),
@@ -62,7 +91,7 @@ async def test_a_bad_request_is_named_and_costs_nothing(http, provider):
     ]:
         content = body if isinstance(body, str) else json.dumps(body)
         response = await http.post("chat/completions", content=content)
-        assert error_of(response)[0] == 400 and words in response.json()["error"]["message"]
+        assert error_of(response)[0] == 400 and words in response.json()["error"]["message"], body
     unknown = await http.post("chat/completions", json=HI | {"model": "escalat"})
     assert error_of(unknown) == (404, "model_not_found") and "escalate" in unknown.text
     assert error_of(await http.post("embeddings")) == (404, "unknown_url")

@@ -16,6 +16,9 @@ from tests.support.paths import PONDER
 from tests.support.waiting import until
 
 KEY = "a-key-for-tests-1"
+CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+AS_CITY = {"type": "json_schema", "json_schema": {"name": "City", "schema": CITY}}
+WEATHER = {"type": "function", "function": {"name": "weather", "parameters": CITY}}
 
 
 def client_for(url, key=KEY):

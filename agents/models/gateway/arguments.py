@@ -84,9 +84,13 @@ class Arguments:
 
     def _add_tools(self) -> None:
         if self._request.tools and self._uses(can.TOOLS):
+            tools = self._request.tools
+            if any(tool.strict is not None for tool in tools) and not self._uses("strict"):
+                tools = tuple(tool.model_copy(update={"strict": None}) for tool in tools)
+                self.notices.append(f"{self._model.label} cannot take a tool's strict.")
             # Unless told otherwise, the Responses API makes optional arguments required.
             lenient = self._endpoint.may_use_responses
-            self.values["tools"] = [wire_tool(tool, lenient) for tool in self._request.tools]
+            self.values["tools"] = [wire_tool(tool, lenient) for tool in tools]
         elif self._request.tools:
             self.notices.append(f"{self._model.label} could not call tools, and answers without.")
 

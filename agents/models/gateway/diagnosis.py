@@ -123,7 +123,7 @@ def _request_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault:
         cure = "Shorten the message, or use a model with a larger window."
         if model.is_ollama:
             cure = "Shorten the message, or raise this model's context_window."
-        return Fault(cause, cure, Remedy.SHORTEN, kind="refused")
+        return Fault(cause, cure, Remedy.SHORTEN, kind="too_long")
     if status in (404, 405) or _NO_SUCH_MODEL.search(error_text.body):
         cure = "Check the model's name and its api_base in the config."
         if not re.search(r"\bmodels?\b", said, re.I):

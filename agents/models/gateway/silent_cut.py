@@ -18,7 +18,7 @@ class SilentCut(Fault):
     def __init__(self, label: str, tokens: int) -> None:
         cause = f"The message is too long for {label}, which read only {tokens:,} tokens of it."
         cure = "Shorten the message, or use a model with a larger window."
-        super().__init__(cause, cure, Remedy.SHORTEN, kind="refused")
+        super().__init__(cause, cure, Remedy.SHORTEN, kind="too_long")
         self.tokens = tokens
         self.notice = (
             f"{label} read only {tokens:,} tokens of a longer request, so that reply was not used. "

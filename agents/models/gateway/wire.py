@@ -59,7 +59,7 @@ def wire_tool(tool: ToolSpec, lenient: bool) -> dict[str, Any]:
     # OpenAI refuses a schema of an object that lists no properties.
     parameters = {"type": "object", "properties": {}} | tool.parameters
     function = tool.model_dump() | {"parameters": parameters}
-    return {"type": "function", "function": function | ({"strict": False} if lenient else {})}
+    return {"type": "function", "function": ({"strict": False} if lenient else {}) | function}
 
 
 class ToolCallStream:

@@ -216,7 +216,7 @@ class Climb:
         has_more = has_tools or any(each.model is None for each in above)
         terms = Terms(
             rung.threshold,
-            can_climb=bool(above),
+            can_climb=bool(above) and not self._is_cut_by_the_client(attempt, rung),
             above_knows_more=has_tools
             or not all(is_same_model(rung.model, a.model) for a in above),
             above_has_access=bool(above) and (has_more or self._turn.services.has_kept_tools_back),
@@ -228,6 +228,15 @@ class Climb:
             may_mend=may_mend,
         )
         return decide(attempt, terms)
+
+    def _is_cut_by_the_client(self, attempt: Attempt, rung: Rung) -> bool:
+        """Whether all that is wrong is a `max_tokens` that would cut a higher tier's answer too."""
+        answer, client = attempt.answer, self._turn.team.client
+        most = client and client.max_tokens
+        if not (answer.cut_off and most and rung.model and most <= (rung.model.max_tokens or most)):
+            return False
+        is_sure = answer.statement is not None and answer.statement.confidence >= rung.threshold
+        return (is_sure or answer.kind == "open") and not (attempt.failure or answer.is_passed_on)
 
     def _stand_in(self) -> Rung | None:
         """If no tier has written an answer: the highest that passed, or was skipped."""
