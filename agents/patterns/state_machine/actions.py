@@ -55,36 +55,37 @@ async def clarify_question(walk: Walk, step: Turn) -> None:
     for gap in said.further:
         if (its_key := belief_key(gap.key, step.beliefs)) and its_key not in step.beliefs:
             gaps.setdefault(its_key, gap)
-    if len(gaps) > 1:
-        named = [gap.model_copy(update={"key": key}) for key, gap in gaps.items()]
-        await _ask_several(walk, step, named[:_MOST_IN_A_CARD])
-        return
+    named = [gap.model_copy(update={"key": key}) for key, gap in gaps.items()]
+    await _ask(walk, step, named[:_MOST_IN_A_CARD])
 
-    suggestions = _suggestions_of(said)
-    options = [*suggestions, ANSWER_ANYWAY]
-    step.report(details={"Belief key": key})
-    reply = await step.ask(said.question, list(dict.fromkeys(options)))
-    walk.asked[said.question.casefold()] = key
+
+async def _ask(walk: Walk, step: Turn, gaps: list[prompts.Gap]) -> None:
+    """A suggestion settles its own question, and the rest are asked again. Other words end it."""
+    step.report(details={"Belief keys": ", ".join(gap.key for gap in gaps)})
+    walk.asked |= {gap.question.casefold(): gap.key for gap in gaps}
+    while gaps:
+        first = next(filter(_suggestions_of, gaps), gaps[0])
+        suggestions, others = _suggestions_of(first), [gap for gap in gaps if gap is not first]
+        reply = await step.ask(_card_of(gaps), list(dict.fromkeys([*suggestions, ANSWER_ANYWAY])))
+        walk.unstored = UserReply(first.key, first.question, reply, gaps if others else ())
+        if reply == ANSWER_ANYWAY or reply not in suggestions:
+            break
+        walk.believe(first.key, reply)  # It is a bare value already, so no call need pick it out.
+        gaps = others
     walk.count("questions_asked")
     if reply == ANSWER_ANYWAY:
+        walk.unstored = None
         raise Leave
-    walk.unstored = UserReply(key, said.question, reply)
-    if reply in suggestions:  # It is a bare value already, so no call need pick it out.
-        walk.believe(key, reply)
 
 
-async def _ask_several(walk: Walk, step: Turn, gaps: list[prompts.Gap]) -> None:
+def _card_of(gaps: list[prompts.Gap]) -> str:
+    if len(gaps) == 1:
+        return gaps[0].question
     lines = []
     for number, gap in enumerate(gaps, 1):
         likely = " / ".join(_suggestions_of(gap))
         lines.append(f"{number}. {one_line(gap.question, 500)}" + (likely and f" ({likely})"))
-    step.report(details={"Belief keys": ", ".join(gap.key for gap in gaps)})
-    reply = await step.ask("\n".join(lines), [ANSWER_ANYWAY])
-    walk.asked |= {gap.question.casefold(): gap.key for gap in gaps}
-    walk.count("questions_asked")
-    if reply == ANSWER_ANYWAY:
-        raise Leave
-    walk.unstored = UserReply(gaps[0].key, gaps[0].question, reply, gaps)
+    return "\n".join(lines)
 
 
 def _suggestions_of(gap: prompts.Gap) -> list[str]:

@@ -346,3 +346,18 @@ async def test_several_facts_are_asked_in_one_card_and_stored_apart(provider, gu
     assert turn.question.text == "1. Which city is A? (Paris / Rome)\n2. Which city is B?\n3. When?"
     turn = await session.answer("From Oslo to Bergen")
     assert (turn.answer, turn.beliefs) == ("Far", {"city.a": "Oslo", "city.b": "Bergen"})
+
+
+@pytest.mark.parametrize("second", ["Bergen", "It is Bergen"])
+async def test_the_suggestions_of_several_questions_are_picked_in_turn(provider, guide, second):
+    more = [{"question": "Which city is B?", "key": "city.b", "suggestions": ["Oslo", "Bergen"]}]
+    card = json.dumps(json.loads(WHICH_A) | {"more_questions": more})
+    picking_out = [] if second == "Bergen" else [fact("Bergen")]
+    provider.script(middle=[ASK, card, *picking_out, FINISH, "Far"])
+    session = guide()
+    turn = await session.send("How far is A from B?")
+    assert turn.question.options == ["Paris", "Rome", ANSWER_ANYWAY]
+    turn = await session.answer("Rome")
+    assert (turn.question.text, turn.question.options[0]) == ("Which city is B?", "Oslo")
+    turn = await session.answer(second)
+    assert (turn.answer, turn.beliefs) == ("Far", {"city.a": "Rome", "city.b": "Bergen"})
