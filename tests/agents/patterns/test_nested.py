@@ -17,42 +17,32 @@ def chats(*tables):
 
 
 async def test_troubleshoot_interviews_diagnoses_and_recommends(provider, session):
-    provider.script(
-        middle=[
-            next_question("Any error?", "Yes", "No"),
-            next_question("When?"),
-            '{"symptoms": ["error 51", "at boot"]}',
-            next_question("What changed?"),
-            ENOUGH,
-            '{"history": ["new driver"]}',
-            "The driver.",
-            "Roll it back.",
-            "It is the driver, so roll it back.",
-        ]
-    )
+    asking = [next_question("Any error?", "Yes", "No"), next_question("What changed?"), ENOUGH]
+    provider.script(middle=[*asking, "The driver.", "It is the driver, so roll it back."])
     turn = await session.send("My wifi drops", "troubleshoot")
     assert (turn.question.by, turn.question.options) == ("symptoms", ["Yes", "No", ANSWER_ANYWAY])
-    for answer in ("Error 51", "At boot", "A driver"):
+    for answer in ("Error 51", "A new driver"):
         turn = await session.answer(answer)
     assert turn.answer == "It is the driver, so roll it back."
-    assert turn.variables == {
-        "symptoms": {"symptoms": ["error 51", "at boot"]},
-        "history": {"history": ["new driver"]},
-        "diagnosis": "The driver.",
-        "recommendation": "Roll it back.",
-    }
-    assert len(provider.requests) == 9
+    assert turn.variables["diagnosis"] == "The driver." and len(provider.requests) == 5
     for request in provider.requests:
         assert "My wifi drops" in told(request) and "What is going wrong?" in told(request)
-    assert all(found in provider.told(7) for found in ("error 51", "new driver", "The driver."))
+    assert all(found in provider.told() for found in ("Error 51", "new driver", "The driver."))
 
 
-async def test_just_answer_ends_every_interview(provider, session):
+async def test_troubleshoot_takes_three_calls_if_it_has_nothing_to_ask(provider, session):
+    provider.rule = obliging
+    turn = await session.send("ssh says: Bad permissions on ~/.ssh/config", "troubleshoot")
+    assert turn.status == "finished" and len(provider.requests) == 3
+
+
+async def test_just_answer_ends_every_interview(provider, team):
     provider.script(middle=next_question("Any error?"))
-    await session.send("My wifi drops", "troubleshoot")
+    session = team("nested", chats('name = "a"\ninterview = true', 'name = "b"\ninterview = true'))
+    await session.send("My wifi drops")
     provider.rule = obliging
     turn = await session.answer(ANSWER_ANYWAY)
-    assert turn.status == "finished" and len(provider.requests) == 6
+    assert turn.status == "finished" and len(provider.requests) == 2
 
 
 async def test_the_human_is_never_asked_the_same_thing_twice(provider, team):
