@@ -27,8 +27,8 @@ def as_html(reply: str) -> str:
 def as_inert_markdown(reply: str) -> str:
     """Outside code it has no images, strange links or tags but <br>, and leaves no fence open."""
     text = as_portable(reply)
-    last = _lax_parser().parse(text + "\n\nend")[-1]
-    if last.type == "fence":
+    has_a_fence = "```" in text or "~~~" in text
+    if has_a_fence and (last := _lax_parser().parse(text + "\n\nend")[-1]).type == "fence":
         text = text.removesuffix("\n") + "\n" + last.markup
     return text if _is_inert(text) else fenced(printable(reply))
 
@@ -59,6 +59,8 @@ def _is_plain(text: str) -> bool:
 
 def _is_inert(text: str) -> bool:
     """As a viewer that allows everything reads it, which an edit block by block cannot foresee."""
+    if "<" not in text and "[" not in text:  # Every tag, image and link has one.
+        return True
     found: dict[str, Any] = {}
     tokens = list(_flat(_lax_parser().parse(text, found)))
     links = [str(token.attrs["href"]) for token in tokens if token.type == "link_open"]

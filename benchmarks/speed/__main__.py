@@ -136,6 +136,27 @@ def long_session():
         show(f"{name}, 20,000 messages", long, "MB" if name == "memory" else "s", short, "200")
 
 
+def save():
+    app = apps.ponder(6000)
+
+    def saved(ending):
+        with app.start("--continue")[0] as pane:
+            pane.settle()
+            submit(pane, f"/save {ending}")
+            cpu, waits, megabytes = pane.cpu, [], []
+            pane.press("Enter")
+            while "Saved to" not in pane.screen:
+                key = chr(0x4E00 + len(waits))
+                waits.append(pane.answer_to(key, key))
+                megabytes.append(pane.megabytes)
+                time.sleep(0.1)
+            return max(waits), pane.cpu - cpu, max(megabytes)
+
+    names = {"longest wait of a key": "s", "CPU": "s", "memory": "MB"}
+    for name, markdown, html in zip(names, saved(".md"), saved(".html"), strict=True):
+        show(f"/save of 3,000 turns, {name}", markdown, names[name], html, "HTML")
+
+
 def many_sessions():
     def browsing(app):
         def measure():
@@ -201,8 +222,8 @@ def runtime():
     show("the runtime's own CPU for a call", float(printed), "ms")
 
 
-ALL = [launch, warm, stream, long_reply, long_session, many_sessions, ask, idle, runtime]
-ALL += [serve, serve_streams, serve_memory, served_ask]
+ALL = [launch, warm, stream, long_reply, long_session, save, many_sessions, ask, idle]
+ALL += [runtime, serve, serve_streams, serve_memory, served_ask]
 MEASURES = {measure.__name__: measure for measure in ALL}
 
 parser = argparse.ArgumentParser(description=__doc__)

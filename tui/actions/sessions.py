@@ -3,9 +3,11 @@
 import itertools
 import os
 import re
+from contextlib import closing
 from functools import partial
 
 from ponder.agents.errors import BadInput
+from ponder.agents.store.database import Store
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
 from ponder.tui.actions.files import is_for_code
 from ponder.tui.actions.typed_paths import ask_for_names, typed_path
@@ -86,9 +88,19 @@ def save(chat: Chat, name: str = "") -> None:
     if os.path.lexists(path):
         raise BadInput(f"{path} exists. Choose another name.")
     session.save()
-    written = export.Export(_FORMATS.get(path.suffix.lower(), "md"))
-    export.save(path, written.of(store, store.session(session.id)))
-    chat.app.tell(f"Saved to {path}")
+    written, stored = (
+        export.Export(_FORMATS.get(path.suffix.lower(), "md")),
+        store.session(session.id),
+    )
+
+    def write() -> None:
+        with closing(
+            Store(store.path, store.kinds)
+        ) as own:  # The app goes on using its connection.
+            export.save(path, written.of(own, stored))
+
+    chat.app.tell(f"Saving to {path.name}…")
+    chat.in_a_thread(write, lambda _: chat.app.tell(f"Saved to {path}"))
 
 
 @group.action("Import sessions from a file", "", "/import [FILE]", idle)
