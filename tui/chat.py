@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, TypeVar
 
 from textual.screen import Screen
 
 from ponder.agents.errors import BadInput
+from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
@@ -118,6 +120,13 @@ class Chat:
         else:
             self.show(dialog, lambda result: use(result) if result else None)
 
+    def switch_agent(self, name: str) -> None:
+        self.session.switch_agent(name)
+        self.state.guest = None
+
+    def use_team(self, team: Team) -> None:
+        self.session.team = replace(team, is_in_the_app=True)
+
     def in_a_thread(self, work: Callable[[], T], use: Callable[[T], object]) -> None:
         """For work that takes long, as on the store."""
 
@@ -164,6 +173,8 @@ class Chat:
         self._unsubscribe()
         self._unsubscribe = session.subscribe(self._on_event, on_error=self.app.survives)
         state.session, state.mode, state.selected = session, Writing(), None
+        state.guest = None
+        self.use_team(session.team)
         self.turns.on_session_opened()
         self.app.clear_notifications()
         self.drafts.open()
@@ -208,6 +219,7 @@ class Chat:
         self.layout.note(event)
         if isinstance(event, events.TurnStarted):
             self.state.selected, self.state.marked = None, None
+            self.state.guest = None if event.agent == self.session.agent else event.agent
             self.state.forget_versions()
             self.layout.call_next(self.layout.show_new_turn)
         elif isinstance(event, events.TurnEnded):

@@ -56,11 +56,21 @@ def key_hints(state: ChatState, focus: Focus) -> Hints:
     if state.selected is not None:
         return [*hints, *on_a_turn, *([] if running else leave)]
     hints = [*hints, *anywhere, *(keys(zoom="zoom and steer", tune="tune") if in_tree else [])]
-    if (last := state.session.last) and (who := last.next_tier) and not last.correction:
-        hints += keys(escalate="review it yourself" if who == HUMAN else f"ask {one_line(who)}")
+    last, guest = state.session.last, state.guest
+    hints += keys(next_agent=f"stay with {one_line(guest)}") if guest else []
+    if state.made and state.made[-1].after is last:
+        hints += keys(undo="the change")
+    elif last and last.reply and "\n@@" in last.answer:
+        hints += keys(apply="the diff")
+    if last and last.reply and not last.correction:
+        if who := last.next_tier:
+            hints += keys(escalate="review it yourself" if who == HUMAN else f"ask {one_line(who)}")
+        elif last.reply.standing and hasattr(last.reply, "next_tier"):
+            hints += keys(escalate="try harder")
     if state.session.context.variables.keys() & state.session.team.kinds.state_variables:
         hints += keys(diagram="machine")
-    hints += keys(next_agent="agent", sessions="sessions", leave="quit", new_line="new line")
+    hints += [] if guest else keys(next_agent="agent")
+    hints += keys(sessions="sessions", leave="quit", new_line="new line")
     return hints + (keys(copy="copy", edit="edit", tab="panels") if state.session.turns else [])
 
 

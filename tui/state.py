@@ -1,10 +1,11 @@
 """All that the chat screen shows, besides the text in the prompt. Setting a field repaints it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from ponder.agents.config.kept_facts import facts_offered_in
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import Roles
 from ponder.agents.models.local.downloads import Downloads
@@ -44,6 +45,16 @@ class Unsent(NamedTuple):
     files: tuple[Waiting, ...] = ()
 
 
+class Made(NamedTuple):
+    """A change to the user's files."""
+
+    after: TurnRecord | None
+    paths: Sequence[Path]
+    undo: Callable[[], None]
+    news: set[Waiting]
+    """What was put with the next message, to tell the models of it."""
+
+
 class FolderOffer(NamedTuple):
     path: Path
     receivers: list[str]
@@ -61,6 +72,8 @@ class ChatState:
     mode: Mode = field(default_factory=Writing)
     selected: int | None = None
     """The index of the turn that the panels show, or None for the last."""
+    guest: str | None = None
+    """The agent that was sent the last message alone, as by `@reflect`, until one is chosen."""
     is_finding: bool = False
     is_zoomed: bool = False
     is_busy: bool = False
@@ -75,6 +88,9 @@ class ChatState:
     """Messages that were sent during a turn."""
     marked: tuple[Card, int] | None = None
     """The choice that the arrows are on, for as long as its card is shown."""
+
+    made: list[Made] = field(default_factory=list)
+    """By `/apply` and `/write`, oldest first."""
 
     preparing: str = ""
     """What is being got ready for the next message, such as a command that runs."""
@@ -112,6 +128,13 @@ class ChatState:
         return [c for c in self._commands if turn and not (c.why_not and c.why_not(turn))]
 
     @property
+    def offered_facts(self) -> list[str]:
+        """Those that the last answer offers to keep, and that are not kept."""
+        last, kept = self.session.last, [each.value for each in self.session.kept.values()]
+        answer = last.reply.text if last and last.reply else ""
+        return [fact for fact in facts_offered_in(answer) if fact not in kept]
+
+    @property
     def card(self) -> Card | None:
         session, last = self.session, self.session.last
         card = card_for(last, self.styles.keys) if last else None
@@ -121,6 +144,9 @@ class ChatState:
         introduction = session.team.introductions.get(session.agent)
         greeting = introduction and introduction.greeting
         is_newcomer = last is None or (last.agent != session.agent and last.status == "finished")
+        if card is None and (facts := self.offered_facts):
+            hint = f"{self.styles.keys['keep']} keeps it · or just type on"
+            return Card("primary", "Remember this in every session?", tuple(facts), hint=hint)
         if card is None and greeting and is_newcomer:
             return Card("primary", session.agent, (greeting,))
         if card is None and last and session.team.web.read_links:

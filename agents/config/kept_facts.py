@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,10 @@ from ponder.agents.files.json_text import parse_json, well_formed_value
 from ponder.agents.files.paths import data_folder
 from ponder.agents.files.validation import validate
 from ponder.agents.text.api_keys import without_keys
+from ponder.agents.text.clean import one_line
+
+# A block of code matches too, with no fact, so that such a line within it is passed over.
+_OFFER = re.compile(r"^ *(```|~~~)(?s:.*?)(?:\1|\Z)|^`?/remember +(\S.*?)`? *$", re.MULTILINE)
 
 
 class KeptFact(BaseModel, defer_build=True):
@@ -22,6 +27,12 @@ class KeptFact(BaseModel, defer_build=True):
     value: JsonValue
     folder: str | None = None
     """Where it holds, with the folders inside. Unset, it holds everywhere."""
+
+
+def facts_offered_in(answer: str) -> list[str]:
+    """A model offers one as the command that would keep it: see `briefing`."""
+    found = _OFFER.findall(answer) if "/remember" in answer else []
+    return list(dict.fromkeys(one_line(without_keys(fact), 1000) for _, fact in found if fact))
 
 
 class _File(BaseModel, defer_build=True):

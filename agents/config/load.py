@@ -9,6 +9,7 @@ from ponder.agents.config.file import ConfigFile, Interface, read_config
 from ponder.agents.config.key_sources import note_keys_in
 from ponder.agents.config.kinds import kinds_in
 from ponder.agents.config.lazy import LazyMapping
+from ponder.agents.config.personas import read_personas
 from ponder.agents.config.plugins import load_plugin
 from ponder.agents.config.preferences import Preferences
 from ponder.agents.config.roles import BUILT_IN, CHECKER, ROLES, Roles, discover, second_provider
@@ -89,11 +90,15 @@ def load_config(
     if isinstance(searcher, str) and searcher in models and profile_of(models[searcher]).slow:
         built_in["reason"] |= _slow_search(models[searcher], models["advanced"])
 
-    kinds, tables = kinds_in(registry), {**_merged(built_in, file.agents), **(more_agents or {})}
+    merged = _merged(built_in, file.agents)
+    bases = merged | {name: {"kind": "chat", "model": name} for name in models}
+    personas = {name: p.table(bases) for name, p in read_personas().items() if name not in bases}
+    kinds, tables = kinds_in(registry), {**merged, **personas, **(more_agents or {})}
 
     def make_agent(name: str) -> "Agent":
-        chat = {"kind": "chat", "model": name}
-        table = tables[name] if name in tables else chat | {"description": models[name].model}
+        table = (
+            tables[name] if name in tables else bases[name] | {"description": models[name].model}
+        )
         with registry.in_use():
             return _agent(name, table, kinds.classes, path) if isinstance(table, Mapping) else table
 
@@ -110,7 +115,7 @@ def load_config(
         agents=agents,
         introductions={
             name: Introduction(*map(fields.get, Introduction._fields))
-            for name, fields in (built_in | {name: vars(own[name]) for name in own}).items()
+            for name, fields in (built_in | personas | {n: vars(own[n]) for n in own}).items()
         },
         default_agent=file.default_agent,
         chosen_model=None if picked else _as_remembered(model, models),

@@ -5,8 +5,9 @@ import difflib
 import io
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -69,9 +70,7 @@ class FileChange(NamedTuple):
         return self._replace(after=mark + text.encode(encoding, "surrogateescape"))
 
     def as_diff(self) -> str:
-        rows = list(difflib.unified_diff(lines_of(self.old_text), lines_of(self.text)))[2:]
-        bare = "\n\\ No newline at end of file"
-        return "\n".join(row.rstrip("\r\n") + bare * (row[-1] not in "\r\n") for row in rows)
+        return diff_of(self.old_text, self.text)
 
     def _decoded(self, data: bytes | None) -> str:
         """A byte that is not UTF-8 comes back from `to` as it was."""
@@ -80,6 +79,12 @@ class FileChange(NamedTuple):
             return (data or b"").removeprefix(mark).decode(encoding, "surrogateescape")
         except UnicodeDecodeError:
             raise BadInput(f"{self.path} starts as UTF-16 text does, but is none.") from None
+
+
+def diff_of(old: str, new: str) -> str:
+    rows = list(difflib.unified_diff(lines_of(old), lines_of(new)))[2:]
+    bare = "\n\\ No newline at end of file"
+    return "\n".join(row.rstrip("\r\n") + bare * (row[-1] not in "\r\n") for row in rows)
 
 
 def lines_of(text: str) -> list[str]:
@@ -92,7 +97,8 @@ def newline_of(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
-def make_changes(changes: Sequence[FileChange]) -> None:
+def make_changes(changes: Sequence[FileChange]) -> Callable[[], None]:
+    """Return what takes them back."""
     names: dict[object, Path] = {}
     for path, before, *_ in changes:
         if FileChange.none_to(path).before != before:
@@ -104,10 +110,21 @@ def make_changes(changes: Sequence[FileChange]) -> None:
         with ExitStack() as undo:
             for change in changes:
                 _make(change, undo)
-            undo.pop_all()
+            return partial(_take_back, changes, undo.pop_all())
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", error)
         raise BadInput(f"{change.path} cannot be written ({cause}). Nothing was.") from None
+
+
+def _take_back(changes: Sequence[FileChange], undo: ExitStack) -> None:
+    for change in changes:
+        now = FileChange.none_to(change.path)
+        if now.before != change.after or (now.before and now.executable != change.executable):
+            raise BadInput(f"{change.path} has changed since. Nothing was undone.")
+    try:
+        undo.close()
+    except OSError as error:
+        raise BadInput(f"{error.filename} could not be put back ({error.strerror}).") from None
 
 
 def _encoding_of(data: bytes | None) -> tuple[bytes, str]:
@@ -119,7 +136,7 @@ def _make(change: FileChange, undo: ExitStack) -> None:
     for folder in reversed(path.parents):
         with suppress(FileExistsError):
             folder.mkdir()
-            undo.callback(folder.rmdir)
+            undo.callback(_remove_if_empty, folder)
     if before is None:
         path.touch(exist_ok=False)  # This gives it the user's usual permissions.
         undo.callback(path.unlink)
@@ -135,6 +152,11 @@ def _make(change: FileChange, undo: ExitStack) -> None:
         for_readers = (found.st_mode & _READABLE) >> 2
         path.chmod(found.st_mode & ~_EXECUTABLE | for_readers * change.executable)
         undo.callback(path.chmod, found.st_mode)
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
 
 
 def _overwrite(path: Path, data: bytes) -> None:

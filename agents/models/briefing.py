@@ -2,10 +2,20 @@
 
 from datetime import datetime
 
+_KEEPS_NOTHING = "Never say that you will remember: only a tool can keep anything past this chat."
+_OFFER_TO_KEEP = (
+    'If asked to remember something, offer to, on a line of its own: "/remember " and the fact '
+    "in the user's words. It is kept only if they confirm it."
+)
 
-def briefing() -> str:
+
+def briefing(with_setting: bool = True, is_in_the_app: bool = False) -> str:
+    """A plain chat goes without the setting, and outside the app is told nothing."""
     today = datetime.now().astimezone()
-    return (
+    setting = (
         f"Today is {today:%Y-%m-%d}. The user reads you in a terminal that shows Markdown. "
         "Do your best work: correct, complete, and without padding."
     )
+    told = [setting] if with_setting else []
+    told += [_KEEPS_NOTHING] if with_setting or is_in_the_app else []
+    return " ".join([*told, _OFFER_TO_KEEP] if is_in_the_app else told)

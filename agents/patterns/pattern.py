@@ -17,6 +17,7 @@ from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.runtime.variables import EFFORT, Edit
 from ponder.agents.runtime.views import StepView, TurnView
 
 
@@ -72,6 +73,12 @@ class Pattern(Agent):
     @classmethod
     def slash_commands(cls) -> Sequence[Command]:
         return ()
+
+    def edits_for_more_effort(self, turn: TurnRecord, team: Team) -> list[Edit]:
+        """What to change before that turn is asked again. Nothing, if its effort cannot rise."""
+        model = team.models.get(self.plain_model() or (turn.reply and turn.reply.by) or "")
+        effort = turn.initial.effort or self.reasoning_effort or (model and model.reasoning_effort)
+        return [] if effort == "high" else [Edit(target="settings", key=EFFORT, value="high")]
 
     def tunable_options(self) -> Mapping[str, bool]:
         """The fields that `/tune` can change, each with whether it matters as things are set."""

@@ -47,6 +47,8 @@ class Team:
     is_on_the_users_machine: bool = True
     """False for a server, whose clients may run anywhere."""
     client: "Client | None" = None
+    is_in_the_app: bool = False
+    """Whether its models can offer the user a fact to keep."""
 
     @property
     def profiles(self) -> Mapping[str, Profile]:

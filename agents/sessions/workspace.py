@@ -17,6 +17,7 @@ from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.local.catalog import SMOLLM3
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.registry import Registry
+from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.variables import MODEL
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
@@ -115,10 +116,15 @@ class Workspace:
             session.set_effort(self._effort)
         if self._folder is not None:
             session.set_folder(self._folder)
-        remembered = session.context.settings.get(MODEL)
-        if isinstance(remembered, str) and self._model is None:
-            session.team = self._sharing_servers(self._load(remembered)).team
+        if isinstance(remembered := session.context.settings.get(MODEL), str):
+            session.team = self.team_with(remembered)
         return session
+
+    def team_with(self, model: str | None) -> Team:
+        """For a session that remembers a `--model`. One that was given now comes first."""
+        if model is None or self._model is not None:
+            return self.config.team
+        return self._sharing_servers(self._load(model)).team
 
     def latest_session(self) -> Session:
         if newest := self.store.latest_chat():

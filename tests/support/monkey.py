@@ -19,6 +19,17 @@ HARMLESS_KEYS = ["f1", "f2", "f3", "f4", "f5", "f6", "f7", "f8", "f9", "pageup",
 HARMLESS_KEYS += ["ctrl+" + key for key in ("g", "t", "r", "o", "n", "p", "s", "l", "up", "down")]
 ARGUMENTS = ["", "", "", "3", "a = b", "notes.txt", "reason", "dark", "[/x]", "语"]
 PASTES = ["a\nb\nc\nd\ne\nf\ng", "x" * 30_000, "line\n" * 3000, "\x1b[2J[b]\t语🙂", "```\n$x", "\n"]
+OFFERS = "\n\n/remember Fact {0}\n\n```diff\n--- /dev/null\n+++ b/new/{0}\n@@ -0,0 +1 @@\n+a\n```"
+# Single keys and commands would seldom get to the end of these.
+ERRANDS = [
+    ["/apply", "y"],
+    ["/write notes.txt", "y"],
+    ["/undo"],
+    ["/keep"],
+    ["/persona pirate", "x", "ctrl+s"],
+    ["/persona pirate", "ctrl+k", "ctrl+s"],
+    ["/escalate", "enter"],
+]
 SIZES = [(80, 24), (120, 40), (60, 20), (200, 60), (30, 8), (3, 2), (71, 24)]
 
 
@@ -34,7 +45,11 @@ class Monkey:
 
     def reply(self, request):
         time.sleep(0.15)  # A model takes its time, so that steps fall within turns.
-        return Refuse(401) if len(str(request)) % 29 == 0 else reply_to(request)
+        if (size := len(str(request))) % 29 == 0:
+            return Refuse(401)
+        reply = reply_to(request)
+        may_offer = isinstance(reply, str) and "response_format" not in request and size % 2
+        return reply + OFFERS.format(size) if may_offer else reply
 
     async def run(self, app, steps):
         while self.steps < steps:
@@ -52,6 +67,7 @@ class Monkey:
         harmless = [self.harmless_key] * 4 + [self.resize, self.wheel, self.drag] * 2
         others = [self.key] * 8 + [self.burst, self.command, self.leave_dialog] * 3
         others += [self.paste, self.click, self.click, self.interrupt, self.write]
+        others += [self.errand] * 3
         act = self.dice.choice(harmless + others)
         if not self.chat.state.is_busy and self.dice.random() < 0.4:
             act = self.ask
@@ -129,6 +145,10 @@ class Monkey:
             if each.id != "leave"
         ]
         return await self.say(f"/{self.dice.choice(names)} {self.dice.choice(ARGUMENTS)}")
+
+    async def errand(self):
+        command, *keys = self.dice.choice(ERRANDS)
+        return await self.say(command), await self.send(*keys)
 
     async def paste(self):
         self.user.app.post_message(events.Paste(text := self.dice.choice(PASTES)))

@@ -1,7 +1,9 @@
+import threading
 from pathlib import Path
 
 import pytest
 
+from ponder.agents.formats import transcript
 from ponder.agents.material.masking import masked
 from ponder.tui.opening import Opening
 from tests.support.provider import Say
@@ -46,11 +48,101 @@ async def test_the_answer_or_one_of_several_blocks_is_written(app, provider):
         await user.ask("Write it")
         await user.say("/write notes.md")
         await user.say("/write 2 one.sh")
-        await user.say("/write other.sh")
-        await user.see("Write to other.sh")
+        await user.say("/write other.cfg")
+        await user.see("Write to other.cfg")
         await user.press("down", "enter")
     assert Path("notes.md").read_text() == answer + "\n"
-    assert Path("one.sh").read_text() == Path("other.sh").read_text() == "ls\n"
+    assert Path("one.sh").read_text() == Path("other.cfg").read_text() == "ls\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "starts"), [("test.py", "def take"), ("run.sh", "ls"), ("fix.patch", "--- a/")]
+)
+async def test_a_file_takes_the_one_block_in_its_language(app, provider, name, starts):
+    provider.script(middle=f"{DIFF}\n\n{CODE.replace('python', 'Py3')}\n\n```bash\nls\n```")
+    async with app() as user:
+        await user.ask("Write it")
+        await user.say(f"/write {name}")
+    assert Path(name).read_text().startswith(starts)
+
+
+BUCKET = "def take(tokens):\n    return tokens - 1\n"
+
+
+async def applied(user):
+    await user.say("/apply")
+    await user.see("y yes")
+    await user.press("y")
+
+
+async def test_with_a_folder_the_model_hears_of_diffs_and_of_what_they_changed(app, provider):
+    Path("bucket.py").write_text(f"password = 'hunter2-Xk29fj3'\n{BUCKET}")
+    Path(".gitignore").write_text("test_bucket.py")
+    provider.script(middle=DIFF)
+    async with app() as user:
+        user.app.session.set_folder(".")
+        await user.ask("Mend it")
+        assert "give a unified diff" in provider.told()
+        await user.see("/apply the diff")
+        await applied(user)
+        await user.ask("And now?")
+        news = provider.requests[-1]["messages"][-1]["content"]
+        assert "bucket.py has changed" in news and "+    return max(tokens - 1, 0)" in news
+        assert "hunter2" not in news and "test_bucket" not in news
+        await user.say("/undo")
+        await user.ask("And now?")
+        assert "+    return tokens - 1" in provider.requests[-1]["messages"][-1]["content"]
+
+
+async def test_a_changed_file_is_sent_again_only_if_it_was_attached(app, provider):
+    Path("bucket.py").write_text(BUCKET)
+    provider.script(middle=DIFF)
+    async with app() as user:
+        await user.ask("Mend @bucket.py")
+        await applied(user)
+        await user.ask("And now?")
+    news = provider.requests[-1]["messages"][-1]["content"]
+    assert "def take(tokens):\n    return max(" in news and "test_bucket" not in news
+
+
+async def test_changes_are_undone_last_first_unless_a_file_has_changed_since(app, provider):
+    (bucket := Path("bucket.py")).write_text(BUCKET)
+    (gone := Path("gone")).write_text("x\n")
+    gone.chmod(0o700)
+    provider.script(middle=f"{DIFF}\n```diff\n--- a/gone\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n```")
+    async with app() as user:
+        user.app.session.set_folder(".")
+        await user.ask("Mend it")
+        await applied(user)
+        await user.say("/write docs/new/notes.md")
+        await user.say("/undo")
+        assert not Path("docs").exists()
+        bucket.write_text((left := bucket.read_text()) + "# mine\n")
+        await user.say("/undo")
+        await user.see("undone.")
+        assert "# mine" in bucket.read_text() and not gone.exists()
+        bucket.write_text(left)
+        user.app.chat.prompt.clear()
+        await user.say("/undo")
+        await user.ask("And now?")
+        assert provider.requests[-1]["messages"][-1]["content"] == "And now?"
+        await user.say("/undo")
+        await user.see("changed nothing")
+    assert sorted(Path().iterdir()) == [bucket, gone]
+    assert (bucket.read_text(), gone.stat().st_mode & 0o777) == (BUCKET, 0o700)
+
+
+async def test_keys_are_taken_while_a_chat_is_saved(app, monkeypatch):
+    release = threading.Event()
+    monkeypatch.setattr(transcript, "as_markdown", lambda *given: str(release.wait(20)))
+    async with app() as user:
+        await user.ask("Hello")
+        await user.say("/save chat.md")
+        await user.press("x")
+        assert user.typed == "x"
+        release.set()
+        await user.see("Saved to")
+    assert Path("chat.md").read_text() == "True"
 
 
 async def test_a_file_is_replaced_only_on_a_yes(app, provider):

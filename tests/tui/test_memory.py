@@ -24,6 +24,23 @@ async def test_a_fact_is_kept_edited_and_forgotten_across_sessions(app, provider
         assert "city: Lima" in last_message and "vegetarian" not in last_message
 
 
+async def test_a_model_offers_a_fact_and_one_key_keeps_it(app, provider):
+    offer = "Soll ich das speichern?\n\n`/remember Ich nutze fish`\n```\n/remember code\n```"
+    provider.script(middle=offer)
+    async with app((80, 24)) as user:
+        await user.ask("Merk dir, dass ich fish nutze")
+        await user.see("Remember this in every session?", "ctrl+k keeps it")
+        assert not KeptFacts().keys and len(provider.requests) == 1
+        await user.press("ctrl+k", "ctrl+k")
+        assert "Remember this" not in user.screen
+    assert [each.value for each in KeptFacts().holding_in(None).values()] == ["Ich nutze fish"]
+
+
+async def test_outside_the_app_a_model_offers_no_fact_and_promises_none(session, provider):
+    await session.send("Remember that I use fish", "escalate")
+    assert "Never say that you will" in provider.told(0) and "/remember" not in provider.told(0)
+
+
 async def test_a_fact_that_another_window_keeps_at_that_moment_stays(app, monkeypatch):
     acquire = FileLock.acquire
 

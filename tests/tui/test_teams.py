@@ -56,3 +56,16 @@ async def test_what_is_said_before_a_tool_call_stays_on_screen(app, provider, co
         await user.see("It is 42.")
         shown = ["thinking · A product.", "Let me compute.", "▸ run_python · 42", "It is 42."]
         assert sorted(shown, key=user.screen.index) == shown
+
+
+async def test_one_key_stays_with_an_agent_that_was_sent_one_message(app, provider):
+    provider.script(middle=["A long note", "Short"], large=[APPROVED, APPROVED])
+    async with app((80, 24)) as user:
+        await user.ask("@reflect Write a note")
+        await user.see("next: escalate", "shift+tab stay with reflect")
+        await user.type("Make it shorter")
+        await user.press("shift+tab", "enter")
+        await user.see("Short", "reflect ▾", "enter send")
+        assert user.app.session.last.agent == "reflect" and "next:" not in user.screen
+        await user.press("shift+tab", "shift+tab")
+        assert user.app.session.agent != "reflect"

@@ -1,7 +1,9 @@
 """Choosing who answers, and acting on a turn: the last one, or the selected one."""
 
 from ponder.agents.errors import BadInput
+from ponder.tui.actions.checks import offer_more
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
+from ponder.tui.actions.memory import keep_offered
 from ponder.tui.chat import Chat
 from ponder.tui.input_parser import as_a_message
 from ponder.tui.keymap import EMPTY
@@ -17,9 +19,10 @@ def _on_the_last(state: ChatState) -> str | None:
     return None
 
 
-def _is_unsure(state: ChatState) -> str | None:
+def _has_something_to_keep(state: ChatState) -> str | None:
     last = state.session.last
-    return None if last and last.is_unsure else "There is no unsure answer to keep."
+    has_any = (last and last.is_unsure) or state.offered_facts
+    return None if has_any else "There is no unsure answer to keep."
 
 
 def _has_an_answer(state: ChatState) -> str | None:
@@ -31,23 +34,29 @@ _ON_A_TURN = (idle, has_a_turn)
 _ON_THE_LAST = (idle, has_a_turn, _on_the_last)
 
 
-@group.action("Switch to the next agent", "shift+tab")
+@group.action("Switch to the next agent, or stay with an @agent", "shift+tab")
 def next_agent(chat: Chat) -> None:
     names, current = chat.session.team.agent_names, chat.session.agent
     following = (names.index(current) + 1) % len(names) if current in names else 0
-    chat.session.switch_agent(names[following])
+    chat.switch_agent(chat.state.guest or names[following])
 
 
 @group.action(
     "Choose an agent; @NAME sends it one message", "ctrl+g", "/agent [NAME]", also="agents"
 )
 def agent(chat: Chat, name: str = "") -> None:
-    chat.ask(_agent_picker(chat, "Agent"), lambda name: chat.session.switch_agent(name), name)
+    chat.ask(_agent_picker(chat, "Agent"), chat.switch_agent, name)
 
 
-@group.action("Ask the next tier, or review a draft", "ctrl+t", "/escalate", *_ON_THE_LAST)
+@group.action(
+    "Ask the next tier, review a draft, or try harder", "ctrl+t", "/escalate", *_ON_THE_LAST
+)
 def escalate(chat: Chat) -> None:
-    chat.turns.start(chat.session.escalate())
+    turn = chat.turn
+    if turn.reply and not (turn.next_tier or turn.correction):
+        offer_more(chat)
+    else:
+        chat.turns.start(chat.session.escalate())
 
 
 @group.action("Retry or resume; else regenerate the answer", "ctrl+r", "/retry", *_ON_A_TURN)
@@ -99,9 +108,16 @@ def version_back(chat: Chat) -> None:
     _step_version(chat, -1)
 
 
-@group.action("Keep an unsure answer", "ctrl+k", "/keep", *_ON_THE_LAST, _is_unsure, where=EMPTY)
+@group.action(
+    "Keep an unsure answer, or an offered fact",
+    "ctrl+k",
+    "/keep",
+    *_ON_THE_LAST,
+    _has_something_to_keep,
+    where=EMPTY,
+)
 def keep(chat: Chat) -> None:
-    chat.session.settle()
+    chat.session.settle() if chat.turn.is_unsure else keep_offered(chat)
 
 
 @group.action(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ponder.agents.errors import BadInput
 from ponder.agents.text.clean import one_line, with_plain_newlines
-from ponder.agents.text.format import plural
+from ponder.agents.text.format import listed, plural
 from ponder.tui.actions.declare import ActionGroup, has_a_turn
 from ponder.tui.actions.reading import block_named, numbered_blocks
 from ponder.tui.actions.typed_paths import ask_for_names, typed_path
@@ -59,7 +59,8 @@ def write(chat: Chat, typed: str = "") -> None:
         elif path.suffix.lower() in _PROSE or not (blocks or is_for_code(path)):
             chosen = "the answer"
         elif blocks:
-            chosen = "" if len(blocks) > 1 else next(iter(blocks))
+            fitting = _blocks_for(path, answer) or list(blocks)
+            chosen = "" if len(fitting) > 1 else fitting[0]
         else:
             raise BadInput(f"This answer has no code for {path.name}. A .md file takes its text.")
         picker = Picker(f"Write to {path.name}", {n: one_line(t, 50) for n, t in blocks.items()})
@@ -80,19 +81,46 @@ def apply(chat: Chat, number: str = "") -> None:
     root = (chat.session.working_folder or typed_path(".")).resolve()
     if not (changes := changes_in(patches, root, _unmasked)):
         raise BadInput("The diff changes nothing: it may be applied already.")
-    _make_on_a_yes(chat, changes, root, f"Changed {plural(len(changes), 'file')}.")
+    _make_on_a_yes(chat, changes, root, "/apply", f"Changed {plural(len(changes), 'file')}.")
+
+
+def _has_made_a_change(state: ChatState) -> str | None:
+    return (
+        None if state.made else "Since this ponder started, /apply and /write have changed nothing."
+    )
+
+
+@group.action("Take back the last /apply or /write", "", "/undo", _has_made_a_change)
+def undo(chat: Chat) -> None:
+    from ponder.tui.actions.changed_files import undo_last
+
+    chat.app.tell(f"Undid the change to {listed([path.name for path in undo_last(chat)])}.")
+
+
+def _blocks_for(path: Path, answer: str) -> list[str]:
+    """The names of those whose language is that of the file."""
+    from pygments.lexers import get_all_lexers
+
+    from ponder.agents.text.markdown.dialect import code_languages
+
+    languages = {path.suffix[1:].lower()} - {""}
+    for _, aliases, patterns, _ in get_all_lexers(plugins=False):
+        languages.update(aliases if any(map(path.match, patterns)) else ())
+    blocks = zip(numbered_blocks(answer), code_languages(answer), strict=True)
+    return [name for name, language in blocks if language in languages]
 
 
 def _write(chat: Chat, path: Path, what: str, text: str) -> None:
-    from ponder.agents.files.changes import FileChange, make_changes, newline_of
+    from ponder.agents.files.changes import FileChange, newline_of
 
-    present, done = FileChange.none_to(path), f"Wrote {what} to {path}"
+    present, done = FileChange.none_to(path), f"Wrote {what} to {path}."
     change = present.to(_unmasked(text, present).replace("\n", newline_of(present.text)))
-    if change.before is None or change.is_none:
-        make_changes([change])
+    if change.is_none:
         chat.app.tell(done)
+    elif change.before is None:
+        _make(chat, [change], "/write", done)
     else:
-        _make_on_a_yes(chat, [change], path.parent, done)
+        _make_on_a_yes(chat, [change], path.parent, "/write", done)
 
 
 def _unmasked(text: str, file: "FileChange") -> str:
@@ -105,13 +133,17 @@ def _unmasked(text: str, file: "FileChange") -> str:
         raise BadInput(f"{file.path.name} was not written: {error} {cure}") from None
 
 
-def _make_on_a_yes(chat: Chat, changes: Sequence["FileChange"], root: Path, done: str) -> None:
-    from ponder.agents.files.changes import make_changes
+def _make_on_a_yes(
+    chat: Chat, changes: Sequence["FileChange"], root: Path, command: str, done: str
+) -> None:
     from ponder.tui.screens.changes import ChangesPreview
 
-    def make(is_agreed: bool | None) -> None:
-        if is_agreed:
-            make_changes(changes)
-            chat.app.tell(done)
+    preview = ChangesPreview(changes, root, chat.state.styles)
+    chat.show(preview, lambda is_agreed: _make(chat, changes, command, done) if is_agreed else None)
 
-    chat.show(ChangesPreview(changes, root, chat.state.styles), make)
+
+def _make(chat: Chat, changes: Sequence["FileChange"], command: str, done: str) -> None:
+    from ponder.tui.actions.changed_files import make
+
+    make(chat, changes, command)
+    chat.app.tell(f"{done} /undo takes that back.")

@@ -43,6 +43,17 @@ def summary(chat: Chat) -> None:
     chat.show(LongTextDialog("Summary", "The models read this for the oldest turns.", now), use)
 
 
+def keep_offered(chat: Chat) -> None:
+    for fact in chat.state.offered_facts:
+        _tell_kept(
+            chat, chat.workspace.kept_facts.add_note(fact, None, chat.session.context.beliefs)
+        )
+
+
+def _tell_kept(chat: Chat, key: str, folder: str | None = None) -> None:
+    chat.app.tell(f"Kept {key} for {folder or 'all sessions'}. /forget {key} undoes that.")
+
+
 def _keep(chat: Chat, text: str, folder: str | None) -> None:
     session, entry = chat.session, chat.layout.context_panel.entry
     kept, beliefs = session.kept, session.context.beliefs
@@ -51,10 +62,7 @@ def _keep(chat: Chat, text: str, folder: str | None) -> None:
         chat.workspace.kept_facts.change(moved, KeptFact(key=key, value=value, folder=folder))
         if key in session.context.beliefs:  # It would hide the kept one.
             session.edit(Edit(target="beliefs", key=key, delete=True))
-        tell_kept(key)
-
-    def tell_kept(key: str) -> None:
-        chat.app.tell(f"Kept {key} for {folder or 'all sessions'}. /forget {key} undoes that.")
+        _tell_kept(chat, key, folder)
 
     def keep_typed(text: str) -> None:
         if text in beliefs:
@@ -62,11 +70,12 @@ def _keep(chat: Chat, text: str, folder: str | None) -> None:
         elif named := re.fullmatch(r"(\w[\w. ]{0,40}?) *= *([^=].*)", text, re.DOTALL):
             keep(belief_key(named[1], [*beliefs, *kept]), named[2])
         else:
-            tell_kept(chat.workspace.kept_facts.add_note(text, folder, beliefs))
+            _tell_kept(chat, chat.workspace.kept_facts.add_note(text, folder, beliefs), folder)
 
     if text or entry is None or chat.layout.focus_is_on != "context":
         intro = "A sentence, or key = value, such as city = Toronto"
-        chat.ask(TextDialog("Remember", intro), keep_typed, text)
+        offered = "".join(chat.state.offered_facts[:1])
+        chat.ask(TextDialog("Remember", intro, offered), keep_typed, text)
     elif isinstance(entry, KeptFact):
         keep(entry.key, entry.value, entry)
     elif entry.target == "beliefs":

@@ -73,7 +73,8 @@ async def choose_models(chat: Chat) -> bool:
         except (Failure, BadInput) as error:
             news = str(error)
         if workspace.config is not before:
-            chat.session.team, chat.state.roles = workspace.config.team, workspace.config.lineup
+            chat.use_team(workspace.config.team)
+            chat.state.roles = workspace.config.lineup
             fetch_built_in_model(chat)
         if choice == screens.BUILT_IN:
             return True

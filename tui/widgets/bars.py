@@ -39,8 +39,14 @@ class TitleBar(Bar):
 
     def show(self, session: Session, elsewhere: Iterable[str], styles: Styles) -> None:
         title = plain(f" · {session.title}" if session.title else "", styles.muted)
-        right = Text.assemble(plain(session.agent, styles.accent + BOLD), (" ▾", styles.muted))
-        if session.options.get(session.agent):
+        last = session.last
+        agent = last.agent if last and last.question else session.agent
+        right = Text.assemble(
+            ("next: " if last and last.agent != agent else "", styles.muted),
+            plain(agent, styles.accent + BOLD),
+            (" ▾", styles.muted),
+        )
+        if session.options.get(agent):
             right.append(" tuned", styles.warning)
         if folder := session.context.folder:
             right.append_text(plain(f" reads {one_line(Path(folder).name, 20)}/", styles.success))

@@ -20,7 +20,10 @@ from ponder.agents.patterns.escalation.top_tier_cost import top_tier_cost
 from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.replies import HUMAN, Reply
+from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn import Turn
+from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.runtime.variables import Edit
 
 THREAD_TIER = "thread_tier"
 """The variable that names the tier at which the next message starts."""
@@ -54,6 +57,12 @@ class Escalation(LadderTable):
         if reply.needs_access:  # That is no answer, so it settles nothing and saves nothing.
             return reply
         return await self._noted(reply, kept, climb, turn, rungs[-1], plan, identity)
+
+    def edits_for_more_effort(self, turn: TurnRecord, team: Team) -> list[Edit]:
+        """It starts at the tier that answered. A tier's own effort comes before the user's."""
+        edits = [] if self.tiers[-1].reasoning_effort else super().edits_for_more_effort(turn, team)
+        start = Edit(target="variables", key=THREAD_TIER, value=turn.reply and turn.reply.by)
+        return edits and [*edits, start]
 
     def reset_variables(self, turn: Turn) -> None:
         turn.reset(

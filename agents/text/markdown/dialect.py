@@ -48,6 +48,12 @@ def code_blocks(reply: str) -> list[str]:
     return [token.content for token in blocks_of(reply) if token.type in CODE_TOKENS]
 
 
+def code_languages(reply: str) -> list[str]:
+    """That which each of `code_blocks` names, if any."""
+    blocks = (token for token in blocks_of(reply) if token.type in CODE_TOKENS)
+    return [re.split(r"[^\w+#-]", token.info.strip().lower())[0] for token in blocks]
+
+
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Stop nesting lists and quotes just before markdown-it would drop the rest of the text."""
     return state.level >= state.md.options.maxNesting - 2 and paragraph(state, start, end, silent)
