@@ -9,7 +9,7 @@ _OFFER_TO_KEEP = (
 )
 
 
-def briefing(with_setting: bool = True, is_in_the_app: bool = False) -> str:
+def briefing(with_setting: bool, may_offer_facts: bool) -> str:
     """A plain chat goes without the setting, and outside the app is told nothing."""
     today = datetime.now().astimezone()
     setting = (
@@ -17,5 +17,5 @@ def briefing(with_setting: bool = True, is_in_the_app: bool = False) -> str:
         "Do your best work: correct, complete, and without padding."
     )
     told = [setting] if with_setting else []
-    told += [_KEEPS_NOTHING] if with_setting or is_in_the_app else []
-    return " ".join([*told, _OFFER_TO_KEEP] if is_in_the_app else told)
+    told += [_KEEPS_NOTHING] if with_setting or may_offer_facts else []
+    return " ".join([*told, _OFFER_TO_KEEP] if may_offer_facts else told)

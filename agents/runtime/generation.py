@@ -92,8 +92,11 @@ async def generate(
     if use_tools:
         reads = any(tool.source == MATERIAL for tool in tools.values())
         remarks += material_remarks(step, model, reads, is_for_the_user)
-        if is_for_the_user and step.scope.is_briefed and not step.team.profiles[model].terse:
-            request = request.model_copy(update={"briefing": briefing()})
+        if is_for_the_user and not step.team.profiles[model].terse:
+            # Words before a start that calls share would cost this one the cached copy.
+            may_offer = step.streams_into_chat and not step.scope.shares_its_start
+            told = briefing(step.scope.is_briefed, step.team.is_in_the_app and may_offer)
+            request = request.model_copy(update={"briefing": told})
     tools |= {tool.spec.name: tool for tool in more_tools}
     known = len(step.scope.findings)
     if not tools:

@@ -74,7 +74,7 @@ async def test_piped_text_alone_waits_in_the_prompt_and_is_no_command(app, provi
         await user.see("!touch made")
         await user.press("enter")
         await until(lambda: provider.requests)
-    assert provider.told().strip() == "!touch made"
+    assert provider.talk().strip() == "!touch made"
 
 
 def test_a_text_is_a_question_unless_it_could_be_a_command(capsys):

@@ -26,7 +26,8 @@ max_rounds = 3
 
 
 def reply_to(request):
-    rng = random.Random(request["model"] + told(request).replace(f"{briefing()}\n\n", ""))
+    briefed = briefing(with_setting=True, may_offer_facts=False)
+    rng = random.Random(request["model"] + told(request).replace(f"{briefed}\n\n", ""))
     if schema := request.get("response_format", {}).get("json_schema", {}).get("schema"):
         return json.dumps(_filled(schema, schema.get("$defs", {}), rng))
     tools = [tool["function"]["name"] for tool in request.get("tools", ())]

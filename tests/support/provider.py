@@ -153,6 +153,12 @@ class Provider(ThreadingHTTPServer):
         """All the text of one request."""
         return told(self.requests[index])
 
+    def talk(self):
+        """The text of the last request, without its system message."""
+        return told(
+            {"messages": [m for m in self.requests[-1]["messages"] if m["role"] != "system"]}
+        )
+
     def answer(self, handler):
         reply = self.reply_to(handler.sent)
         (handler.refuse if isinstance(reply, Refuse) else handler.stream)(reply)

@@ -15,7 +15,7 @@ async def test_ctrl_j_adds_a_line_and_enter_sends(app, provider):
     async with app() as user:
         await user.press("shift+tab", "a", "ctrl+j", "b", "shift+enter", "c", "enter")
         await user.see("Hello", "chat ▾")
-        assert provider.told() == "a\nb\nc"
+        assert provider.talk() == "a\nb\nc"
 
 
 async def test_an_example_is_picked_with_the_arrows(app, provider):
@@ -34,7 +34,7 @@ async def test_agents_switch_and_the_conversation_carries_over(app, provider):
         await user.see("escalate ▾")
         await user.ask("/agent chat")
         await user.ask("Third")
-        assert provider.told() == "First\nOne\nSecond\nTwo\nThird"
+        assert provider.talk() == "First\nOne\nSecond\nTwo\nThird"
         await user.press("ctrl+g", "up", "enter")
         await user.ask("Fourth")
         await user.see("escalate ▾", "Four")

@@ -44,7 +44,7 @@ async def test_editing_an_earlier_message_branches_and_both_branches_stay(app, p
         await user.see("editing turn 1")
         await user.ask(" more")
         await user.see("Re: One more", "version 2 of 2")
-        assert provider.told() == "One more" and "Two" not in user.screen
+        assert provider.talk() == "One more" and "Two" not in user.screen
         await user.press("f3")
         await user.see("Re: Two", "version 1 of 2")
         await user.press("f3")

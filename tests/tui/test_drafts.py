@@ -99,7 +99,7 @@ async def test_a_long_paste_is_folded_and_sent_whole(app, provider):
         assert user.typed == text[:100] + text[-99:] + "!"
         await user.press("ctrl+z", "enter")
         await user.see("Fine")
-    assert provider.told() == text + "!"
+    assert provider.talk() == text + "!"
 
 
 async def test_keys_that_arrive_with_the_editors_are_kept(app, monkeypatch):

@@ -29,6 +29,7 @@ async def test_a_model_offers_a_fact_and_one_key_keeps_it(app, provider):
     provider.script(middle=offer)
     async with app((80, 24)) as user:
         await user.ask("Merk dir, dass ich fish nutze")
+        assert "Never say that you will remember" in provider.told()
         await user.see("Remember this in every session?", "ctrl+k keeps it")
         assert not KeptFacts().keys and len(provider.requests) == 1
         await user.press("ctrl+k", "ctrl+k")
@@ -124,5 +125,5 @@ async def test_a_saved_prompt_is_offered_and_filled(app, provider, home):
         await user.see("needs more: /to-french reader=…")
         await user.press("ctrl+c")
         await user.ask("/to-french reader=Ann Good day")
-        assert provider.told() == "For Ann, translate: Good day"
+        assert provider.talk() == "For Ann, translate: Good day"
         assert provider.models_called == ["large"]

@@ -100,7 +100,7 @@ async def test_thinking_is_folded_and_left_out_of_the_history(app, provider, rep
         await user.press("ctrl+o")
         await user.see("│ Two and")
         await user.ask("More")
-        assert provider.told() == "Sum\nFour\nMore"
+        assert provider.talk() == "Sum\nFour\nMore"
 
 
 async def test_the_smallest_screen_and_a_resize(app, provider, snapshot):

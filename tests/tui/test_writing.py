@@ -117,7 +117,7 @@ async def test_the_sessions_system_message_reaches_the_model(app, provider):
         await user.ask("/system Be terse")
         await user.ask("Hi")
         await user.ask("Again")
-        assert provider.requests[1]["messages"][0] == {"role": "system", "content": "Be terse"}
+        assert provider.requests[1]["messages"][0]["content"].endswith("\n\nBe terse")
 
 
 async def test_keys_that_pile_up_act_in_the_order_typed(app):

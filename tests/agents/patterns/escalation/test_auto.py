@@ -135,7 +135,7 @@ async def test_a_capable_model_is_told_the_date_which_repeats_no_call(
     session = start().session()
     await session.send("Which city?")
     assert f"Today is {date.today()}." in provider.told()
-    monkeypatch.setattr("ponder.agents.runtime.generation.briefing", lambda: "Today is tomorrow.")
+    monkeypatch.setattr("ponder.agents.runtime.generation.briefing", lambda *_: "It is later.")
     assert (await session.answer("yes")).answer == "Paris"
     assert provider.models_called == ["small", "large"]
 
