@@ -44,7 +44,7 @@ async def test_agents_switch_and_the_conversation_carries_over(app, provider):
     ("text", "advice"),
     [
         ("/agnet", "mean /agent?"),
-        ("/undo", "/help lists them"),
+        ("/xyzzy", "/help lists them"),
         ("@chta hi", '"chat"'),
         ("/agent chta", '"chat"'),
         ("/retry", "Nothing"),
