@@ -7,7 +7,7 @@ from pydantic import Field
 from ponder.agents.checks.check import Answer
 from ponder.agents.checks.claims import VERDICTS, Claim
 from ponder.agents.checks.node import open_node
-from ponder.agents.checks.program import program
+from ponder.agents.checks.program import ProgramResult, compare_with_program, write_program
 from ponder.agents.checks.support import (
     BY_THE_PASSAGES_ALONE,
     SOURCES,
@@ -86,10 +86,17 @@ async def _split(step: Turn, text: str, question: str, model: str) -> list[Asser
         return (await step.call_for(Assertions, model, messages)).claims
 
 
+async def work_out(step: Turn, question: str, claimed: str, model: str) -> ProgramResult:
+    """The program's writer sees the question alone, and not the text with its result."""
+    node = open_node(step, "program")
+    node.scope = node.scope.asking_only(question)
+    ran = await write_program(node, model)
+    return await compare_with_program(node, ran, Answer(text=claimed, model=model))
+
+
 async def _by_program(step: Turn, assertion: Assertion, model: str) -> Claim:
-    with step:  # The program's writer sees the question alone, and not the text with its result.
-        step.scope = step.scope.asking_only(assertion.sum or "")
-        result = await program(step, Answer(text=assertion.result or "", model=model))
+    with step:
+        result = await work_out(step, assertion.sum or "", assertion.result or "", model)
     return Claim(assertion.claim, VERDICTS.get(result.verdict, "unknown"), "program", result.detail)
 
 

@@ -86,9 +86,7 @@ def load_config(
     }
     if lineup.origin == "built-in":
         built_in["escalate"]["tiers"] = list(lineup.models)
-    searcher = file.agents.get("reason", {}).get("model", built_in["reason"]["model"])
-    if isinstance(searcher, str) and searcher in models and profile_of(models[searcher]).slow:
-        built_in["reason"] |= _slow_search(models[searcher], models["advanced"])
+    built_in["reason"] |= _fitted_search(file.agents.get("reason", {}), models)
 
     merged = _merged(built_in, file.agents)
     bases = merged | {name: {"kind": "chat", "model": name} for name in models}
@@ -188,10 +186,16 @@ def _anchored(model: Model, folder: Path) -> Model:
     return model.model_copy(update={"model": f"{LOCAL_PREFIX}{path}"})
 
 
-def _slow_search(searcher: Model, advanced: Model) -> dict[str, object]:
-    """Thinking mends more of a small model's mistakes than a search: see benchmarks/README.md."""
-    can_think_more = same_weights(advanced, searcher) and advanced != searcher
-    return {"beam_size": 2, "branching": 2, "answer_model": "advanced" if can_think_more else None}
+def _fitted_search(own: Mapping[str, Any], models: Mapping[str, Model]) -> dict[str, object]:
+    """The ablest model writes the answer, unless the user has chosen the model or the method."""
+    searcher, advanced = models.get(str(own.get("model", "intermediate"))), models["advanced"]
+    settings: dict[str, object] = {}
+    is_written_by_the_ablest = "model" not in own and own.get("method", "weigh") == "weigh"
+    if searcher and profile_of(searcher).slow:
+        settings = {"beam_size": 2, "branching": 2}
+        # Thinking mends more of a small model's mistakes than a search: see benchmarks/README.md.
+        is_written_by_the_ablest |= same_weights(advanced, searcher) and advanced != searcher
+    return settings | {"answer_model": "advanced" if is_written_by_the_ablest else None}
 
 
 def _merged(built_in: Tables, own: Tables) -> Tables:

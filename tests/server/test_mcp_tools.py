@@ -68,9 +68,7 @@ async def test_a_sum_is_checked_blind_by_the_agents_ablest_model(provider, start
     assert (result["verdict"], result["standing"]) == ("wrong", "disputed")
     assert [each["check"] for each in result["checks"]] == ["program", "second_opinion"]
     assert not any("381" in told(request) for request in provider.requests)
-    assert set(provider.models_called) == {
-        {"escalate": "large", "basic": "small"}.get(agent, "middle")
-    }
+    assert set(provider.models_called) == {{"chat": "middle", "basic": "small"}.get(agent, "large")}
 
 
 async def test_a_question_goes_on_after_a_reply_that_took_a_day(provider, start, monkeypatch):

@@ -61,6 +61,7 @@ def set_up(provider, configure):
             return ASK
         sure = 9 if request["model"] == "large" else 2
         fields = {"steps": [TEXT, TEXT + "2"], "reflection": TEXT, "rating": 5, "comment": TEXT}
+        fields |= {"kind": "other"} if shape == "Choices" else {}
         parts = (considered(TEXT, sure, TEXT), review(TEXT), question(TEXT, TEXT, TEXT))
         for part in parts:
             fields |= json.loads(part)

@@ -13,7 +13,7 @@ BEST = "bbb"
 def role_of(request):
     shape = shape_of(request)
     if shape is not None:
-        return "thinker" if shape == "Thoughts" else "grader"
+        return "thinker" if shape in ("Thoughts", "Choices", "Objections") else "grader"
     return "executor" if "Carry out only" in request["messages"][0]["content"] else "writer"
 
 
@@ -31,6 +31,8 @@ class Landscape:
 
     def __call__(self, request):
         task = request["messages"][-1]["content"]
+        if shape_of(request) == "Choices":
+            return json.dumps({"kind": "puzzle", "options": []})
         match role_of(request):
             case "thinker":
                 letters = "xy" if "something other than" in task else self.letters

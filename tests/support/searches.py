@@ -66,6 +66,8 @@ def worded_reply(request):
     text, count = told(request), next(_numbers)
     if batch := re.search(r"Rate each of the (\d+)", text):
         return json.dumps({"ratings": [{"comment": "Fine", "rating": 7}] * int(batch[1])})
+    if '"options"' in text:
+        return json.dumps({"kind": "other"})
     if '"rating"' in text:
         return json.dumps({"comment": "Fine", "rating": 7})
     if '"steps"' in text:

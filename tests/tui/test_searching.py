@@ -3,14 +3,17 @@ import json
 import pytest
 
 from ponder.agents.formats.importing import import_file
+from tests.support.decision import CONSTRAINT, Decision
 from tests.support.landscape import Landscape, line_of, role_of
 from tests.support.provider import Say
 from tests.support.waiting import until
 
+BEAM = 'default_agent = "reason"\n[agents.reason]\nmethod = "beam_search"\nbeam_size = 1\n'
+
 
 @pytest.fixture(autouse=True)
 def reasoner(provider, configure):
-    configure('default_agent = "reason"\n[agents.reason]\nbranching = 2\nbeam_size = 1')
+    configure(f"{BEAM}branching = 2")
     provider.rule = Landscape()
 
 
@@ -57,6 +60,21 @@ async def test_a_finished_search_is_steered_by_keys_on_a_new_branch(app, keys, s
         await user.see("Answer by aaa")
 
 
+async def test_a_decision_shows_what_objections_cost_and_a_constraint_moves_the_star(
+    app, provider, configure
+):
+    configure('default_agent = "reason"')
+    provider.rule = decision = Decision()
+    async with app() as user:
+        await user.ask("Which queue?")
+        await user.see("4 options weighed")
+        await user.press("f4")
+        await user.see("★ Postgres", "↓ Celery does not survive", "−9")
+        decision.ratings["Postgres"] = 1
+        await user.press("down", "a", *CONSTRAINT[:7], "enter")
+        await user.see("★ SQS", "you: Our DBA")
+
+
 async def test_the_steering_letters_are_letters_in_the_prompt(app):
     async with app() as user:
         await user.ask("Solve")
@@ -96,7 +114,7 @@ async def test_a_tree_of_two_thousand_thoughts_is_walked_to_its_end(app, start, 
 async def test_the_tree_has_the_room_until_the_answer_comes(
     app, provider, configure, size, snapshot
 ):
-    configure('default_agent = "reason"\n[agents.reason]\nmax_depth = 2\nbeam_size = 1')
+    configure(f"{BEAM}max_depth = 2")
     options = [
         "SQLite: 200 orders a day is one write every few minutes, which one file takes with ease, "
         "and there is no server to run or to back up.",

@@ -17,6 +17,7 @@ from ponder.agents.patterns.reasoning.options import Options
 from ponder.agents.patterns.reasoning.steering import take_steering
 from ponder.agents.patterns.reasoning.thought import TREE
 from ponder.agents.patterns.reasoning.tree import Tree
+from ponder.agents.patterns.reasoning.weighing import weigh
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.scope import Scope
@@ -96,7 +97,10 @@ class Reasoning(Options):
             return None
 
     async def _search(self, tree: Tree) -> str:
-        await (Simulations(tree).run() if self.simulates else beam_search(tree))
+        if self.method == "weigh" or tree.root.options:
+            await weigh(tree)
+        else:
+            await (Simulations(tree).run() if self.simulates else beam_search(tree))
         best = tree.root.best_tip()
         if best.parent and best.thought.is_answer and best not in tree.outdated:
             # A simulation wrote it, on the step of the thought that it follows.

@@ -1,6 +1,6 @@
 """Beam search. Depth-first search is a beam of one."""
 
-from ponder.agents.patterns.reasoning.grading import grade
+from ponder.agents.patterns.reasoning.grading import check_sums, grade
 from ponder.agents.patterns.reasoning.model_calls import carry_out, expand
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.patterns.reasoning.steering import between_levels, keep_best
@@ -19,7 +19,12 @@ async def beam_search(tree: Tree) -> None:
         level = [child for family in families for child in family]
         if tree.options.batch_grading:
             await grade(tree, level)
-        await at_once(carry_out(tree, node) for node in keep_best(tree, level))
+        kept = keep_best(tree, level)
+        while await check_sums(tree, kept):  # The next best takes the place of one that fails.
+            kept = keep_best(tree, level)
+        for node in frontier if level and not kept else ():
+            tree.change(node, expanded=False, ends=True)
+        await at_once(carry_out(tree, node) for node in kept)
 
 
 async def _grow(tree: Tree, node: Node) -> list[Node]:

@@ -45,8 +45,8 @@ def most_usage(options: "Options", talk_tokens: int) -> dict[str, Usage]:
 
 
 def _of_beam(options: "Options") -> _Calls:
-    expansions = graded = executions = 0
-    kept = 1
+    expansions = int(options.method == "weigh")  # Its first call tells a decision from a problem.
+    graded, executions, kept = 0, 0, 1
     for _ in range(options.max_depth):
         thoughts = kept * options.branching
         expansions, graded = expansions + kept, graded + thoughts

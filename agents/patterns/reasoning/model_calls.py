@@ -5,8 +5,10 @@ from contextlib import contextmanager
 from functools import partial
 
 from ponder.agents.models.messages import Message, Volatile, system, user
-from ponder.agents.patterns.reasoning import prompts
+from ponder.agents.models.structured import ShapeT
+from ponder.agents.patterns.reasoning import decision_prompts, prompts
 from ponder.agents.patterns.reasoning.nodes import Node
+from ponder.agents.patterns.reasoning.standings import rivals_text
 from ponder.agents.patterns.reasoning.thought import Thought
 from ponder.agents.patterns.reasoning.tree import Tree
 from ponder.agents.runtime.scope import findings_message
@@ -17,8 +19,7 @@ from ponder.agents.tools.sandbox import code_in, run_code
 
 def shares_its_start(tree: Tree) -> bool:
     """Whether all calls read one cached copy of the talk, and are told their part after it."""
-    turn = tree.turn
-    return turn.scope.is_long and not turn.team.profiles[tree.options.model].terse
+    return tree.turn.scope.is_long and not tree.is_terse(tree.options.model)
 
 
 def briefing(tree: Tree, nodes: Sequence[Node], task: str, *role: str | None) -> list[Message]:
@@ -36,25 +37,32 @@ def _told(tree: Tree, *texts: str | None) -> list[Message]:
     return system(*texts, facts_text(tree.turn.beliefs))
 
 
+async def think(
+    tree: Tree, node: Node, shape: type[ShapeT], task: str, *role: str | None
+) -> ShapeT | None:
+    """None if the call fails."""
+    step, messages = tree.step_of(node), briefing(tree, [node], task, *role)
+    with tree.working_on([node], "think on from here"), _only_reading(step):
+        return await step.call_for(
+            shape,
+            tree.options.model,
+            messages,
+            use_tools=True,
+            shares_its_start=shares_its_start(tree),
+        )
+    return None
+
+
 async def expand(tree: Tree, node: Node) -> list[Node]:
     """Give the node its next thoughts. With no new one, or if the call fails, its line ends."""
-    options, step, is_root = tree.options, tree.step_of(node), node is tree.root
-    terse, plans = step.team.profiles[options.model].terse, options.interim_execution
+    options, is_root = tree.options, node is tree.root
+    terse, plans = tree.is_terse(options.model), options.interim_execution
     shape = prompts.thoughts_shape(options.branching, terse, plans)
     task = prompts.next_steps(node, tree.lessons, tree.number, tree.shares_comments and not terse)
     role = prompts.PLANNER if plans else prompts.TERSE_THINKER if terse else prompts.THINKER
-    messages = briefing(tree, [node], task, role, prompts.THINKER_CODE if options.sandbox else None)
-    said = None
+    code, said = prompts.THINKER_CODE if options.sandbox else None, None
     for _ in range(2 if is_root else 1):  # Without the first thoughts there is no search at all.
-        if said is None:
-            with tree.working_on([node], "think on from here"), _only_reading(step):
-                said = await step.call_for(
-                    shape,
-                    options.model,
-                    messages,
-                    use_tools=True,
-                    shares_its_start=shares_its_start(tree),
-                )
+        said = said or await think(tree, node, shape, task, role, code)
     if said is None and is_root:
         raise tree.failures.pop()
     taken = {each.thought.content for each in node.line}
@@ -98,11 +106,15 @@ async def carry_out(tree: Tree, node: Node) -> None:
 
 
 async def answer_from(tree: Tree, step: Turn, tips: Sequence[Node]) -> str:
-    step.scope.own_findings.extend(tree.findings_of(tips))
+    root, with_comments = tree.root, tree.shares_comments
+    step.scope.own_findings.extend(tree.findings_of(root.options or tips))
+    if root.options:
+        return await write(tree, step, decision_prompts.decide(root, with_comments))
     # The rivals of the first step are other answers to the request, which a small model mixes up.
-    weighs_rivals = step is tree.turn and not step.team.profiles[tree.options.writer].terse
-    rivals = [node for node in tree.root.children if weighs_rivals and node.thought.pruned]
-    return await write(tree, step, prompts.answer_from(tips, rivals, tree.shares_comments))
+    rivals = [] if tree.is_terse(tree.options.writer) else root.rivals_of(tips)
+    # How far the other rollouts of a wave have got depends on timing.
+    told = [rivals_text(rivals, with_comments, not tree.options.simulates)] if rivals else []
+    return await write(tree, step, prompts.answer_from(tips, told, with_comments))
 
 
 async def write(tree: Tree, step: Turn, task: str) -> str:

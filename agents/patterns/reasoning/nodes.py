@@ -1,6 +1,6 @@
 """Thoughts linked into a tree, as both a search and an export read them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ponder.agents.patterns.reasoning.thought import Thought, thought_of
@@ -51,24 +51,50 @@ class Node:
     def is_refused(self) -> bool:
         return any(node.thought.pruned == "human" for node in self.line)
 
+    @property
+    def options(self) -> list["Node"]:
+        return [child for child in self.children if child.thought.role == "option"]
+
+    @property
+    def objections(self) -> list["Node"]:
+        """Those that count against it."""
+        return [c for c in self.children if c.thought.is_objection and not c.thought.pruned]
+
+    @property
+    def is_examined(self) -> bool:
+        """Whether it is an option whose objections have been sought and weighed."""
+        return self.thought.role == "option" and self.thought.ends
+
     def walk(self) -> Iterator["Node"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
     def tips(self) -> Iterator["Node"]:
-        """The ends of the unpruned lines below: open thoughts, finished ones, and answers."""
-        if not self.thought.pruned:
+        """The ends of the unpruned lines: open and finished thoughts, answers, or options."""
+        if options := self.options:
+            yield from (option for option in options if not option.thought.pruned)
+        elif not self.thought.pruned:
             if not self.thought.expanded:
                 yield self
             for child in self.children:
                 yield from child.tips()
 
-    def dropped(self) -> list["Node"]:
-        """Where lines below were given up: the earliest forks first, and of those the best."""
-        cut = [node for node in self.walk() if node.thought.pruned and node.parent]
-        forks = [node for node in cut if node.parent and node.parent.is_live]
-        return sorted(forks, key=lambda node: (node.depth, -node.estimate))
+    def furthest(self) -> "Node":
+        """The best of the deepest thoughts on the lines through this one, as far as a cut."""
+        below = [
+            c.furthest() for c in self.children if not (self.thought.pruned or c.thought.is_answer)
+        ]
+        return max(below, key=lambda node: (node.depth, rank(node)), default=self)
+
+    def rivals_of(self, tips: Sequence["Node"]) -> list["Node"]:
+        """The first thoughts that lead to none of these, and later ones that failed a check."""
+        taken = {node for tip in tips for node in tip.line}
+        refuted = [
+            node for node in self.walk() if node.thought.pruned == "check" and node.depth > 1
+        ]
+        first = sorted(self.children, key=rank, reverse=True)
+        return [node for node in (*first, *refuted) if node not in taken]
 
     def best_tip(self) -> "Node":
         tips = list(self.tips())
@@ -77,7 +103,7 @@ class Node:
         return max(tips, key=rank, default=self)
 
 
-def rank(node: Node) -> tuple[float, bool, bool, float, float]:
+def rank(node: Node) -> tuple[float, bool, bool, float, bool, float]:
     """Sorts lines from worst to best. Of two that end equally well, the sounder path wins."""
     path = [each.estimate for each in node.line] or [UNKNOWN]
     return (
@@ -85,6 +111,7 @@ def rank(node: Node) -> tuple[float, bool, bool, float, float]:
         node.thought.is_answer,
         node.human_rating is not None,
         node.estimate,
+        node.is_examined,
         sum(path) / len(path),
     )
 

@@ -39,7 +39,7 @@ class Options(Pattern):
     grader: Callable[[Line], Grade | Awaitable[Grade]] | None = None
     scope: str | None = None
 
-    method: Literal["beam_search", "dfs", "mcts", "lats"] = "beam_search"
+    method: Literal["beam_search", "dfs", "mcts", "lats", "weigh"] = "beam_search"
     max_depth: int = Field(default=4, ge=1, le=MAX_DEPTH)
     branching: int = Field(default=4, ge=1, le=20)
     forest_size: int = Field(default=1, ge=1, le=50)
@@ -94,7 +94,7 @@ class Options(Pattern):
             "method": True,
             "max_depth": True,
             "branching": True,
-            "beam_size": self.method == "beam_search",
+            "beam_size": self.method in ("beam_search", "weigh"),
             "answer_approach": has_a_beam,
             "nsim": self.simulates,
             "wave_size": self.method == "mcts",
@@ -113,7 +113,8 @@ class Options(Pattern):
         }
 
     def forecast(self) -> str:
-        return f"Up to {plural(self.most_calls(), 'call')} a question"
+        more = ", besides checks and objections" if self.method == "weigh" else ""
+        return f"Up to {plural(self.most_calls(), 'call')} a question{more}"
 
     def forecast_usage(self, talk_tokens: int) -> dict[str, Usage]:
         return most_usage(self, talk_tokens)

@@ -5,11 +5,12 @@ from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any
 
-from pydantic import Field, create_model, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
+from ponder.agents.checks.by_claim import Assertion
 from ponder.agents.models.structured import NotBoolean, Shape, short_text
-from ponder.agents.patterns.reasoning.dropped import dropped_text
 from ponder.agents.patterns.reasoning.nodes import Node
+from ponder.agents.patterns.reasoning.standings import described
 from ponder.agents.tools.sandbox import ABILITIES
 
 PLANNER = "You work out the user's request one step at a time, and offer choices for the next step."
@@ -43,6 +44,10 @@ WRITER = (
 MOST_LESSONS = 5
 
 
+_DISTINCT = AfterValidator(lambda texts: list(dict.fromkeys(filter(None, map(str.strip, texts)))))
+Texts = Annotated[list[str], _DISTINCT]
+
+
 class Thoughts(Shape):
     reflection: str = ""
     steps: list[str] = []
@@ -50,24 +55,37 @@ class Thoughts(Shape):
 
     @model_validator(mode="after")
     def _goes_on_or_ends(self) -> "Thoughts":
-        self.steps = list(dict.fromkeys(step.strip() for step in self.steps if step.strip()))
         if not self.steps and not self.finished:
             raise ValueError("give at least one step, or set finished to true")
         return self
 
 
-class Rating(Shape):
+class Graded(Shape):
     comment: str = ""
+
+
+class Rating(Graded):
     rating: int
 
 
 class Ratings(Shape):
-    ratings: list[Rating]
+    ratings: list[Any]
+
+
+def texts_field(meaning: str, terse: bool, fewest: int, most: int, default: Any = ...) -> Any:
+    count: dict[str, Any] = {"minItems": fewest, "maxItems": most} if terse else {}
+    texts = Annotated[GenericAlias(list, short_text(160, terse)), _DISTINCT]  # type: ignore[valid-type]
+    return texts, Field(default, description=meaning, json_schema_extra=count)
+
+
+def sum_fields(wanted: bool) -> dict[str, Any]:
+    """Those by which a grader hands a calculation over to a program."""
+    fields = {name: Assertion.model_fields[name] for name in ("sum", "result") if wanted}
+    return {name: (field.annotation, field) for name, field in fields.items()}
 
 
 @cache
 def thoughts_shape(branching: int, terse: bool, plans: bool) -> type[Thoughts]:
-    count: dict[str, Any] = {"minItems": branching, "maxItems": branching} if terse else {}
     if plans:
         each = "a short sentence"
     elif terse:
@@ -75,7 +93,6 @@ def thoughts_shape(branching: int, terse: bool, plans: bool) -> type[Thoughts]:
     else:
         each = "a short paragraph whose first sentence says what it finds"
     steps = f"a list of {branching} different choices for the very next step, each {each}"
-    texts: Any = GenericAlias(list, short_text(160, terse))
     return create_model(
         "Thoughts",
         __base__=Thoughts,
@@ -83,13 +100,13 @@ def thoughts_shape(branching: int, terse: bool, plans: bool) -> type[Thoughts]:
             short_text(120, terse),
             Field("", description="one sentence on what is still needed"),
         ),
-        steps=(texts, Field([], description=steps, json_schema_extra=count)),
+        steps=texts_field(steps, terse, branching, branching, []),
         finished=(bool, Field(False, description="true only if the steps so far already solve it")),
     )
 
 
 @cache
-def rating_shape(scale: int, terse: bool) -> type[Rating]:
+def rating_shape(scale: int, terse: bool, with_sums: bool) -> type[Rating]:
     meaning = f"a whole number from 1 (wrong or useless) to {scale} (right and useful)"
     why = "a few words on why" if terse else "a sentence or two: its worst flaw, or why it holds"
     return create_model(
@@ -97,18 +114,15 @@ def rating_shape(scale: int, terse: bool) -> type[Rating]:
         __base__=Rating,
         comment=(short_text(80, terse), Field("", description=why)),
         rating=(Annotated[int, Field(ge=1, le=scale), NotBoolean], Field(description=meaning)),
+        **sum_fields(with_sums),
     )
 
 
 @cache
-def ratings_shape(count: int, scale: int, terse: bool) -> type[Ratings]:
-    each = rating_shape(scale, terse)
-    keys = " and ".join(
-        f'"{name}" ({field.description})' for name, field in each.model_fields.items()
-    )
-    meaning = f"a list with one object for each candidate, in order, with {keys}"
-    ratings = Field(min_length=count, max_length=count, description=meaning)
-    return create_model("Ratings", __base__=Ratings, ratings=(list[each], ratings))  # type: ignore[valid-type]
+def ratings_shape(count: int, each: type[Graded]) -> type[Ratings]:
+    ratings = Field(min_length=count, max_length=count, description="one for each, in order")
+    name = f"{each.__name__}s"
+    return create_model(name, __base__=Ratings, ratings=(list[each], ratings))  # type: ignore[valid-type]
 
 
 def _name(node: Node) -> str:
@@ -169,11 +183,18 @@ def ground_truth(truth: str | None) -> str | None:
 
 
 def rate_one(node: Node) -> str:
+    if node.thought.role == "option":
+        return f"Option: {described(node)}\n\nRate how well it would serve me."
     what = "answer" if node.thought.is_answer else "last step, in the light of those before it"
     return f"{steps_of(node)}\n\nRate the {what}."
 
 
 def rate_all(nodes: Sequence[Node]) -> str:
+    if nodes[0].thought.role == "option":
+        lines = [f"Option {number}: {described(node)}" for number, node in enumerate(nodes, 1)]
+        return "\n".join(
+            [*lines, f"\nRate each of the {len(nodes)} by how well it would serve me."]
+        )
     lines, parent = [], None
     for number, node in enumerate(nodes, 1):
         if node.parent is not None and node.parent is not parent:
@@ -183,10 +204,9 @@ def rate_all(nodes: Sequence[Node]) -> str:
     return "\n".join([*lines, f"\nRate each of the {len(nodes)} candidates."]).strip()
 
 
-def answer_from(tips: Sequence[Node], dropped: Sequence[Node], with_comments: bool) -> str:
+def answer_from(tips: Sequence[Node], rivals: Sequence[str], with_comments: bool) -> str:
     notes = [f"Notes:\n{steps_of(tip, with_comments)}" for tip in tips if tip.parent]
     order = ["The notes come best first."] if len(notes) > 1 else []
-    rivals = [dropped_text(dropped, with_comments)] if dropped else []
     return "\n\n".join(
         [*notes, *order, *rivals, "Now carry the work through, and give the answer."]
     )

@@ -1,6 +1,9 @@
 """What a step holds when it is a thought in a search."""
 
+import operator
 from typing import Literal
+
+from pydantic import Field
 
 from ponder.agents.runtime.replies import Record
 from ponder.agents.runtime.step import Step
@@ -34,7 +37,21 @@ class Thought(Record):
     rating_details: str = ""
     visits: int = 0
 
-    pruned: Literal["search", "human", "aside"] | None = None
+    role: Literal["option", "objection", "note"] | None = Field(
+        default=None, exclude_if=operator.not_
+    )
+    """In a decision. A note is what the human added."""
+    merit: float | None = Field(default=None, exclude_if=lambda merit: merit is None)
+    """An option's rating, from 0 to 1. Its value is that, less the costs of its objections."""
+    cost: int | None = Field(default=None, exclude_if=lambda cost: cost is None)
+    """The points, of ten, that an objection takes off its option."""
+    sum: tuple[str, str] | None = Field(default=None, exclude_if=operator.not_)
+    """A calculation in it that no program has checked yet: the question, and the result."""
+    is_stale: bool = Field(default=False, exclude_if=operator.not_)
+    """At the root: the human's additions changed after the first thoughts were rated. Of an
+    option: the human wants more objections to it."""
+
+    pruned: Literal["search", "human", "aside", "check"] | None = None
     """`aside` when the human chose to follow another line."""
     best: bool = False
     absent: list[str] = []
@@ -47,8 +64,16 @@ class Thought(Record):
 
     @property
     def score(self) -> int | None:
-        """Its value from 1 to 10, as the screen shows it."""
-        return None if self.value is None else round(1 + 9 * min(max(self.value, 0), 1))
+        return None if self.value is None else score_of(self.value)
+
+    @property
+    def is_objection(self) -> bool:
+        return self.role == "objection"
+
+
+def score_of(value: float) -> int:
+    """From 1 to 10, as the screen shows it."""
+    return round(1 + 9 * min(max(value, 0), 1))
 
 
 def thought_of(step: Step) -> Thought | None:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from ponder.agents.errors import Declined, Failure
-from ponder.agents.patterns.reasoning.nodes import Node, trees_in
+from ponder.agents.patterns.reasoning.nodes import UNKNOWN, Node, trees_in
 from ponder.agents.patterns.reasoning.options import Options
-from ponder.agents.patterns.reasoning.thought import THOUGHT, Thought
+from ponder.agents.patterns.reasoning.thought import THOUGHT, Rater, Thought
 from ponder.agents.runtime.scope import Finding
 from ponder.agents.runtime.step_paths import is_within
 from ponder.agents.runtime.turn import Turn
@@ -58,6 +58,15 @@ class Tree:
         """A grader that knows the ground truth could give it away in a comment."""
         return not self.turn.services.ground_truth
 
+    @property
+    def checks_sums(self) -> bool:
+        """A small grader misreads a sum, and one that knows the ground truth could give it away."""
+        is_able = self.turn.team.profiles[self.options.rater].judges_well
+        return self.options.method == "weigh" and is_able and self.shares_comments
+
+    def is_terse(self, model: str) -> bool:
+        return self.turn.team.profiles[model].terse
+
     def step_of(self, node: Node) -> Turn:
         return self._steps[node]
 
@@ -65,7 +74,7 @@ class Tree:
         above = self._steps[parent]
         scope = above.scope.only_reading().with_own_findings()
         step = above.child(scope, one_line(thought.content), THOUGHT, data={"thought": thought})
-        step.report(status="idle", score=thought.score)
+        step.report(status="idle", score=None if thought.is_objection else thought.score)
         node = self.nodes[step.path] = Node(step.path, thought, parent)
         parent.children.append(node)
         self._steps[node] = step
@@ -73,8 +82,12 @@ class Tree:
 
     def change(self, node: Node, **fields: object) -> None:
         node.thought = node.thought.model_copy(update=fields)
-        score = node.thought.score if node.parent else None
+        score = node.thought.score if node.parent and not node.thought.is_objection else None
         self._steps[node].report(score=score, data={"thought": node.thought})
+
+    def rate(self, node: Node, value: float, by: Rater, details: str) -> None:
+        merit = value if node.thought.role == "option" else None
+        self.change(node, value=value, merit=merit, rated_by=by, rating_details=details.strip())
 
     def findings_of(self, nodes: Iterable[Node]) -> list[Finding]:
         """What tools have found along the lines that lead to these nodes."""
@@ -100,6 +113,8 @@ class Tree:
 
     def report_progress(self) -> None:
         """Mark the best line, and bring the search's variables up to date."""
+        for option in self.root.options:
+            self._add_up(option)
         best = self.root.best_tip().line
         for node in self._best:
             if node not in best:
@@ -111,6 +126,15 @@ class Tree:
         self.turn.set("thought_count", sum(len(tree.nodes) - 1 for tree in self.forest))
         scores = [tree._best[-1].thought.score or 0 for tree in self.forest if tree._best]
         self.turn.set("best_score", max(scores, default=0))
+
+    def _add_up(self, option: Node) -> None:
+        """Each objection is given its option's value too, as exports go by a line's last step."""
+        value, costs = option.thought.merit, [each.thought.cost or 0 for each in option.objections]
+        if any(costs) and option.thought.rated_by != "human":
+            value = max(round((UNKNOWN if value is None else value) * 9 - sum(costs), 6), 0) / 9
+        for node in option.walk():
+            if node.thought.value != value and not (node.thought.by_human or node.thought.pruned):
+                self.change(node, value=value)
 
     def _copy_children(self, original: Node, copy: Node) -> None:
         for child in original.children:

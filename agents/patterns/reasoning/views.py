@@ -2,8 +2,8 @@
 
 from textwrap import indent
 
-from ponder.agents.patterns.reasoning.dropped import dropped_text
 from ponder.agents.patterns.reasoning.nodes import Node, rank, trees_in
+from ponder.agents.patterns.reasoning.standings import SHORT, options_text, rivals_text
 from ponder.agents.patterns.reasoning.thought import PAUSED, THOUGHT, Thought, thought_of
 from ponder.agents.runtime.replies import Steer
 from ponder.agents.runtime.step import Step
@@ -13,7 +13,13 @@ from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
 
 _LONGEST_LABEL = 1000  # In characters.
-_PRUNED = {"search": "pruned", "human": "pruned by you", "aside": "set aside"}
+_PRUNED = {
+    "search": "pruned",
+    "human": "pruned by you",
+    "aside": "set aside",
+    "check": "failed its check",
+}
+_MOST_FORKS = 8
 
 
 def step_view(step: Step) -> StepView | None:
@@ -29,17 +35,18 @@ def step_view(step: Step) -> StepView | None:
         return StepView(facts=facts, sections=sections)
     who = "answer" if thought.is_answer else "you" if thought.by_human else ""
     mark, tone = _mark(thought)
+    number = (thought.cost and f"−{thought.cost}") if thought.is_objection else step.score
     return StepView(
         label=f"{who}: " * bool(who) + one_line(thought.content, _LONGEST_LABEL),
         mark=mark if step.status == "idle" else "",
         tone=tone,
         badge=f"×{thought.visits}" if thought.visits else "",
-        score_text=f"{'!' * (thought.rated_by == 'human')}{step.score}" if step.score else "–",
+        score_text="–" if number is None else f"{'!' * (thought.rated_by == 'human')}{number}",
         dimmed=thought.pruned is not None,
         folds=thought.pruned in ("search", "aside"),
         strong=thought.best,
-        title="answer" if thought.is_answer else "your thought" if who else "thought",
-        state=_state(step, thought) + " · ungraded" * (thought.value is None),
+        title="your thought" if thought.by_human else who or thought.role or "thought",
+        state=_state(step, thought) + " · ungraded" * (number is None and not thought.by_human),
         facts=facts,
         body=thought.content,
         code=thought.code if thought.code and thought.code not in thought.content else "",
@@ -65,23 +72,35 @@ def turn_view(turn: TurnRecord) -> TurnView | None:
     added = [text for text in dict.fromkeys(texts) if text not in withdrawn]
     told = ["\n".join(["While you worked on this, I added:", *added])] if added else []
     trees = trees_in(turn.steps.values()) if turn.status != "running" else []
-    if dropped := [node for root in trees for node in root.dropped()]:
-        notes = dropped_text(dropped, with_comments=not turn.ground_truth)
+    if notes := "\n".join(filter(None, (_notes(root, not turn.ground_truth) for root in trees))):
         told.append(f"<notes_of_your_search>\n{notes}\n</notes_of_your_search>")
     return TurnView(
         activity=f"{doing} {plural(len(thoughts), 'thought')}.{so_far}",
         remarks=[remark for steer in turn.steers if (remark := _remark(turn, steer))],
         told_later="\n\n".join(told),
         needs_room=True,
-        workings=_best_line(trees, len(thoughts)),
+        workings=_workings(trees, len(thoughts)),
     )
 
 
-def _best_line(trees: list[Node], thought_count: int) -> Workings | None:
+def _notes(root: Node, with_comments: bool) -> str:
+    """What a later turn needs, to say why another line was not taken."""
+    if root.options:
+        return options_text(root, with_comments, SHORT)
+    best = root.best_tip()
+    forks = [child for node in best.line for child in node.children if child.thought.pruned]
+    rivals = list(dict.fromkeys([*root.rivals_of([best]), *forks[:_MOST_FORKS]]))
+    return rivals_text(rivals, with_comments) if rivals else ""
+
+
+def _workings(trees: list[Node], thought_count: int) -> Workings | None:
     """The steps that led to the answer, each with what the grader made of it."""
     best = max((root.best_tip() for root in trees), key=rank, default=None)
     if not (line := [node.thought for node in best.line] if best else []):
         return None
+    if best and best.parent and best.thought.role:
+        title = f"{plural(len(best.parent.options), 'option')} weighed"
+        return Workings(title, options_text(best.parent, with_comments=True))
     items = []
     for number, thought in enumerate((each for each in line if not each.is_answer), 1):
         parts = [thought.content, thought.output and f"Result: {thought.output}"]
@@ -96,6 +115,8 @@ def _best_line(trees: list[Node], thought_count: int) -> Workings | None:
 def _mark(thought: Thought) -> tuple[str, Tone]:
     if thought.pruned:
         return "⊘", "muted"
+    if thought.is_objection:
+        return "↓", "warning" if thought.cost else "muted"
     return ("★", "success") if thought.best else ("○", "primary")
 
 
@@ -104,6 +125,10 @@ def _state(step: Step, thought: Thought) -> str:
         return _PRUNED[thought.pruned]
     if step.status == "running":
         return "in work"
+    if thought.role == "option":
+        return "leads" if thought.best else "examined" if thought.ends else "not examined"
+    if thought.role:
+        return "counts against its option" if thought.is_objection else "binds every option"
     if thought.best:
         return "on the best line"
     return "followed" if thought.expanded else "ends here" if thought.ends else "open"

@@ -45,11 +45,16 @@ def test_an_unset_role_takes_the_nearest_and_the_cheaper_on_a_tie(load, models, 
     [
         ("", 2, "advanced"),
         ('[agents.reason]\nanswer_model = "basic"\nbranching = 3', 3, "basic"),
-        (tables(basic="local/HuggingFaceTB/SmolLM3-3B", advanced="a"), 2, "intermediate"),
-        (tables(basic="b", advanced="a"), 4, "intermediate"),
+        (tables(basic="local/HuggingFaceTB/SmolLM3-3B", advanced="a"), 2, "advanced"),
+        (tables(basic="b", advanced="a"), 4, "advanced"),
+        (tables(basic="b", advanced="a") + '\n[agents.reason]\nmodel = "basic"', 4, "basic"),
+        (tables(basic="b", advanced="a") + '\n[agents.reason]\nmethod = "dfs"', 4, "intermediate"),
+        ('[agents.reason]\nmethod = "dfs"', 2, "advanced"),
     ],
 )
-def test_a_slow_model_searches_less_and_thinks_over_its_answer(load, text, branching, writer):
+def test_a_slow_model_searches_less_and_the_ablest_writes_unless_told(
+    load, text, branching, writer
+):
     reason = load(text).team.agents["reason"]
     assert (reason.branching, reason.writer) == (branching, writer)
 

@@ -88,6 +88,7 @@ async def test_tiers_that_differ_only_in_a_setting_stay_apart(provider, home, st
 @pytest.mark.parametrize("profile", ["capable", "small", "tiny"])
 async def test_only_a_small_thinker_is_shown_a_worked_step(provider, configure, start, profile):
     configure(intermediate=f'profile = "{profile}"')
+    provider.script(middle='{"kind": "puzzle"}')
     provider.otherwise = reply_to
     await start().session().send("How far is it?", "reason")
-    assert ("4 * 6 = 24" in provider.told(0)) is (profile != "capable")
+    assert ("4 * 6 = 24" in provider.told(1)) is (profile != "capable")

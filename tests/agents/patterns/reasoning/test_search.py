@@ -273,7 +273,8 @@ async def test_a_follow_up_has_the_conversation_and_another_session_has_nothing(
     provider.requests.clear()
     await session.send("And four?")
     assert all(
-        "Three dice?\nAnswer by a\nAnd four?" in told(request) for request in provider.requests
+        "Three dice?" in told(request) and "Answer by a\nAnd four?" in told(request)
+        for request in provider.requests
     )
     provider.requests.clear()
     await searcher(method="lats", max_depth=1, nsim=1).send("Something else")
@@ -369,4 +370,4 @@ def test_the_defaults_are_ag2s_and_the_built_in_agent_is_thrifty(start):
     ag2 |= {"rating_scale": 10, "interim_execution": False}
     assert Reasoning().model_dump(include=set(ag2)) == ag2
     built_in = start().config.team.agent("reason")
-    assert (built_in.max_depth, built_in.batch_grading, built_in.most_calls()) == (3, True, 11)
+    assert (built_in.max_depth, built_in.batch_grading, built_in.most_calls()) == (3, True, 12)

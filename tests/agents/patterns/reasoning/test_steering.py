@@ -91,7 +91,7 @@ async def test_a_steered_search_replays_the_same_after_a_failure(provider, searc
         ("continue", "ab", {}, "aba", 4),
         ("continue", "bbb", {}, "bbba", 4),
         ("continue", "bb", {}, "bbx", 4),
-        ("add", "b", {"text": "mine"}, "minea", 4),
+        ("add", "b", {"text": "mine"}, "minea", 6),
         ("rate", "bba", {"rating": 10}, "bba", 1),
         ("rate", "bbb", {"rating": 3}, "bba", 1),
         ("rate", "baa", {"rating": 10}, "baa", 1),
@@ -197,6 +197,30 @@ async def test_pruning_ones_own_thought_withdraws_it(provider, searcher):
     await session.send("And then?", "chat")
     assert len(provider.requests) > 1
     assert not any("I added" in told(each) for each in provider.requests)
+
+
+@pytest.mark.parametrize("method", ["beam_search", "dfs", "mcts", "lats"])
+async def test_a_constraint_that_sinks_its_first_thought_moves_the_search(
+    provider, searcher, method
+):
+    session = searcher(method=method)
+    provider.rule = Landscape(dict.fromkeys(["a", "aaa", "aab", "aba", "abb"], 9))
+    first = await session.send("Solve")
+    provider.rule = Landscape({"a": 1, "b": 8})
+    turn = await steer_anew(session, first, steer(first, "add", "a", text="Never a"))
+    assert (best_line(turn)[0], thoughts(turn)["a"].score) == ("b", 1)
+    assert turn.answer.startswith("Answer by b")
+
+
+async def test_only_what_the_user_pruned_is_said_to_be_dropped_by_them(provider, searcher):
+    session = searcher(branching=4)
+    provider.rule = Landscape({"a": 9, "b": 8, "aa": 9, "ba": 9, "aaa": 9, "baa": 9}, "abcd")
+    turn = await session.send("Solve")
+    turn = await steer_anew(session, turn, steer(turn, "prune", "d"))
+    await steer_anew(session, turn, steer(turn, "continue", "a"))
+    assert "- b (8/10, set aside" in provider.told() and "- c (2/10, outranked" in provider.told()
+    assert "- d (2/10, dropped by the user" in provider.told()
+    assert provider.told().count("dropped by the user") == 1
 
 
 def is_paused(session):
