@@ -11,9 +11,9 @@ _OF_A_REPLY = ("next_tier", "top_model", "top_input_tokens")
 
 def add_released_keys(record: events.Event | PatternData | TurnRecord) -> None:
     match record:
-        case PatternData():
+        case PatternData(model_extra=dict(data)):
             for key in _OF_A_STEP:
-                setattr(record, key, getattr(record, key, None))
+                data.setdefault(key, None)
         case events.TurnEnded():
             record.reply = _with_keys(record.reply)
         case TurnRecord():

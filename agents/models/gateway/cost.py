@@ -32,12 +32,7 @@ def usage_of(litellm: Any, model: Model, reported: Any, billed: float | None) ->
 
 def estimate(litellm: Any, model: Model, usage: Usage) -> float | None:
     """What these tokens would cost on this model, or None if it has no price."""
-    counts = litellm.Usage(
-        prompt_tokens=usage.input_tokens,
-        completion_tokens=usage.output_tokens,
-        prompt_tokens_details={"cached_tokens": usage.cached_tokens},
-    )
-    return _priced(litellm, model, usage, counts)
+    return _priced(litellm, model, usage, None)
 
 
 async def quote(litellm: Any, model: Model, request: Request) -> Quote:
@@ -83,6 +78,11 @@ def _priced(litellm: Any, model: Model, usage: Usage, reported: Any) -> float | 
         return 0.0
     if not listed_input:
         return None
+    reported = reported or litellm.Usage(
+        prompt_tokens=usage.input_tokens,
+        completion_tokens=usage.output_tokens,
+        prompt_tokens_details={"cached_tokens": usage.cached_tokens},
+    )
     try:
         # With the provider's own usage, cached and long prompts get their real prices.
         name = model.model.replace("/responses/", "/")

@@ -42,6 +42,7 @@ class Tree:
         self.steers_taken = 0
         self.earlier_steers = len(turn.services.steers)
         """How many of the human's commands were given before this run of the turn."""
+        self._profiles = turn.team.profiles
         self._steps = {self.root: turn}
         self._best: list[Node] = []
 
@@ -61,11 +62,11 @@ class Tree:
     @property
     def checks_sums(self) -> bool:
         """A small grader misreads a sum, and one that knows the ground truth could give it away."""
-        is_able = self.turn.team.profiles[self.options.rater].judges_well
+        is_able = self._profiles[self.options.rater].judges_well
         return self.options.method == "weigh" and is_able and self.shares_comments
 
     def is_terse(self, model: str) -> bool:
-        return self.turn.team.profiles[model].terse
+        return self._profiles[model].terse
 
     def step_of(self, node: Node) -> Turn:
         return self._steps[node]
