@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.replies import Reply
 
-_MARKS = {"passed": "✓", "failed": "✗", "unknown": "?"}
+MARKS = {"passed": "✓", "failed": "✗", "unknown": "?"}
 _DECIDES = {"checked": "passed", "disputed": "failed", "unchecked": "unknown"}
 _NO_NAME = re.compile(r"(?:A|It|Its|No|The|Your) ")
 
 
 def evidence_of(results: Sequence[CheckResult]) -> str:
-    parts = (f"**{_MARKS[each.verdict]} {each.detail}**\n\n{each.evidence}" for each in results)
+    parts = (f"**{MARKS[each.verdict]} {each.detail}**\n\n{each.evidence}" for each in results)
     return "\n\n".join(part.strip() for part in parts)
 
 

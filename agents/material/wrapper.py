@@ -29,6 +29,7 @@ _WRAPPED = regex.compile(
     r"\n(.*?)\n</file>",
     regex.MULTILINE | regex.DOTALL,
 )
+_ANY_FILE = re.compile(r'(^<file name="([^"]*)"[^>\n]*>\n.*?\n</file>)', re.MULTILINE | re.DOTALL)
 _PAGE_HEADING = regex.compile(r"^\[(?:page|slide|sheet) \d+\]\n", regex.MULTILINE)
 _LINE_NUMBER = regex.compile(r"^\d+│", regex.MULTILINE)
 
@@ -56,6 +57,14 @@ def unwrap(text: str) -> Iterator[Document]:
         else:
             pages = Document.from_pages(html.unescape(name), _PAGE_HEADING.split(body)[1:], unit)
             yield replace(pages, first=int(first))
+
+
+def split_files(text: str) -> Iterator[tuple[str, str]]:
+    """Each wrapped file or passage after its name, and the text around them after none."""
+    first, *rest = _ANY_FILE.split(text)
+    yield "", first
+    for wrapped, name, after in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
+        yield from ((html.unescape(name), wrapped), ("", after))
 
 
 def without_line_numbers(text: str) -> str:

@@ -164,7 +164,7 @@ def _with_images(
                 parts.insert(0, Text(text=f"(The image {image.name} is no longer sent.)"))
                 left_out.append(image.name)
             else:
-                parts.insert(0, Image(url=image.load()))
+                parts.insert(0, Image(url=image.load(), name=image.name))
         prompt, *rest = turn.messages
         messages = [prompt.with_parts(*parts, *prompt.parts), *rest]
         yield [each.model_copy(update={"earlier_turn": turn.number}) for each in messages]

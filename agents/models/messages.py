@@ -29,6 +29,8 @@ class Image(BaseModel, frozen=True, defer_build=True):
     type: Literal["image"] = "image"
     url: str
     """A `data:` address."""
+    name: str = Field(default="", exclude=True)
+    """That of the attachment, if it is one."""
 
 
 class ThinkingState(BaseModel, frozen=True, defer_build=True):

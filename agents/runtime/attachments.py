@@ -72,7 +72,7 @@ class Attachment(Record):
 
 def with_attachments(prompt: str, attachments: Sequence[Attachment]) -> Message:
     files = [each for each in attachments if each.image is None]
-    parts: list[Image | Text] = [Image(url=each.image) for each in attachments if each.image]
+    parts: list[Image | Text] = [Image(url=a.image, name=a.name) for a in attachments if a.image]
     if files:
         text = "\n\n".join(each.wrapped for each in files)
         parts.append(Text(text=text, documents=tuple(each.shown for each in files)))

@@ -152,7 +152,7 @@ def material_remarks(step: OpenStep, model: str, has_tools: bool, cites: bool) -
         for notice in masking_notices(material.instructions, INSTRUCTIONS_FILE):
             step.notice(notice)
     if material.folder and has_tools:
-        remarks.append(_USE_THE_FOLDER.format(name=safe_name(material.folder.root.name)))
+        remarks.append(folder_remark(material.folder))
     if not (cites and (material.is_at_hand or has_tools)):
         return remarks
     if is_terse:  # It would leave its quotes out, make them up, or copy the example.
@@ -161,6 +161,10 @@ def material_remarks(step: OpenStep, model: str, has_tools: bool, cites: bool) -
     # In the system message it stays put, so each request starts with the one before it.
     cite = f"{_ONLY_READ}\n{HOW_TO_CITE}"
     return [*remarks, Volatile(cite) if step.scope.shares_its_start else cite]
+
+
+def folder_remark(folder: Folder) -> str:
+    return _USE_THE_FOLDER.format(name=safe_name(folder.root.name))
 
 
 async def search_for(step: OpenStep, model: str) -> list[Message]:

@@ -15,7 +15,10 @@ from ponder.agents.runtime.replies import Record
 SYSTEM_MESSAGE = "system_message"
 """The variable whose text every agent of a session is told."""
 SUMMARY, SUMMARISED, COMPACTED = "history_summary", "summarised_turns", "compacted_turns"
-EFFORT, MODEL, FOLDER = "reasoning_effort", "model", "folder"
+EFFORT, MODEL, FOLDER, LEFT_OUT = "reasoning_effort", "model", "folder", "left_out"
+
+LeftOut = Mapping[str, int]
+"""The attachments that are no longer sent, each with the number of the last turn that had it."""
 
 
 class Edit(Record):
@@ -33,7 +36,7 @@ class Context(Record):
     grants: list[str] = []
     """The tools, and the spending, that the human has allowed for the session."""
     settings: dict[str, JsonValue] = Field({}, exclude_if=operator.not_)
-    """The session's `EFFORT`, `MODEL` and `FOLDER`, where the user has chosen them."""
+    """The session's `EFFORT`, `MODEL`, `FOLDER` and `LEFT_OUT`, where the user has chosen them."""
 
     @property
     def effort(self) -> Effort | None:
@@ -42,6 +45,12 @@ class Context(Record):
     @property
     def folder(self) -> str | None:
         return folder if isinstance(folder := self.settings.get(FOLDER), str) else None
+
+    @property
+    def left_out(self) -> LeftOut:
+        names = self.settings.get(LEFT_OUT)
+        items = names.items() if isinstance(names, dict) else ()
+        return {name: until for name, until in items if isinstance(until, int)}
 
     def edited(self, edits: Iterable[Edit]) -> "Context":
         context = Context(**dict(self))
@@ -66,8 +75,12 @@ def keys_under(text: str, held: Iterable[str]) -> list[str]:
     return [key for key in held if wanted in map(_letters, _prefixes(key))]
 
 
+def fact_line(key: str, value: JsonValue) -> str:
+    return f"- {key}: {value}"
+
+
 def facts_text(beliefs: Mapping[str, JsonValue]) -> str | None:
-    lines = [f"- {key}: {value}" for key, value in beliefs.items()]
+    lines = [fact_line(key, value) for key, value in beliefs.items()]
     return Volatile("\n".join(["Facts that the user has given:", *lines])) if lines else None
 
 

@@ -17,6 +17,8 @@ class StepView:
     label: str = ""
     second_line: str = ""
     """The rest of the label, which moves to a row of its own where the tree is narrow."""
+    decision: str = ""
+    """What came of it, and why. It follows the steps under it, in place of its note."""
     mark: str = ""
     """One character, in place of that of its status."""
     tone: Tone = "primary"

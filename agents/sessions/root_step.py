@@ -31,6 +31,7 @@ from ponder.agents.sessions.summarising import Summariser, coverage_in, with_sum
 from ponder.agents.store.database import Store
 from ponder.agents.store.ledger import Ledger
 from ponder.agents.store.overflows import Overflows
+from ponder.agents.store.reader import Reader
 from ponder.agents.store.summaries import Summaries
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import plural
@@ -83,16 +84,16 @@ def services_for(
     )
 
 
-def open_root(turn: TurnRecord, services: TurnServices, store: Store) -> Turn:
+def open_root(turn: TurnRecord, services: TurnServices, store: Reader) -> Turn:
     variables = dict(turn.initial.variables)
     summarised, compacted = coverage_in(variables, turn.number)
     before = None if turn.stands_alone else turn.parent
-    attached_before = store.attachments_until(before)
+    attached_before = store.attachments_until(before, turn.initial.left_out)
     if client := services.team.client:
         history = client.history(store.history(before, after=client.imported_turns))
         attached_before = [*client.files, *attached_before]
     else:
-        history = store.history(before, _most_history(services.team), after=compacted)
+        history = store.history(before, _most_history(services.team), compacted, turn.initial.left_out)
         history = with_summary(history, variables, summarised)
     agent = services.team.agent(turn.agent)
     told = [as_text(variables.get(SYSTEM_MESSAGE) or "")]

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from ponder.agents.errors import BadInput, SessionDeleted, StoreError
 from ponder.agents.files.paths import data_folder
@@ -25,6 +26,8 @@ from ponder.agents.store.search import folded
 from ponder.agents.store.turn_writes import insert_turn, now
 from ponder.agents.store.writer import Writer
 from ponder.agents.text.api_keys import without_keys
+
+T = TypeVar("T")
 
 _ELSEWHERE = "That turn is running in another ponder. Wait for it, or stop it there."
 _NEW_SESSION = "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)"
@@ -51,6 +54,7 @@ class Store(Reader):
                 share(db)
             _set_up(db)
         super().__init__(path, db, kinds)
+        self._is_in_memory = in_memory
         self.ledger = ledger or Ledger(self)
         self.on_late_error: Callable[[BaseException], object] = lambda error: None
         """Is told, in the writer's thread, when a small change fails after it had to wait."""
@@ -97,6 +101,15 @@ class Store(Reader):
         """Wait until all writes so far can be read."""
         if not self.writer.is_idle:
             await asyncio.shield(asyncio.wrap_future(self.writer.after_writes(lambda db: None)))
+
+    async def read_in_a_thread(self, read: Callable[[Reader], T]) -> T:
+        """With a connection of its own, so that the app can go on using this one."""
+
+        def work() -> T:
+            with store_errors(self.path), closing(self._reconnect()) as db:
+                return read(Reader(self.path, db, self.kinds))
+
+        return read(self) if self._is_in_memory else await asyncio.to_thread(work)
 
     def add_turn(
         self, session: str, title: str, agent: str, turn: TurnRecord, is_first: bool

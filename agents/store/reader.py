@@ -13,19 +13,20 @@ from ponder.agents.errors import BadInput, SessionDeleted
 from ponder.agents.material.tables.table import Table
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.history import History, StoredImage, StoredTurn
-from ponder.agents.models.messages import ANY_MODEL, Message
+from ponder.agents.models.messages import ANY_MODEL, Message, Text
 from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.journal import JournalEntry
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_messages import messages_of
 from ponder.agents.runtime.turn_record import TurnRecord
+from ponder.agents.runtime.variables import LeftOut
 from ponder.agents.store.connection import store_errors
 from ponder.agents.store.large_variables import resolve
 from ponder.agents.store.rows import EVALUATION, SERVED, Account, SessionInfo
 from ponder.agents.store.schema import check_format
 from ponder.agents.store.search import folded, turns_holding, words_of
 from ponder.agents.text.api_keys import put_keys_back
-from ponder.agents.text.clean import well_formed
+from ponder.agents.text.clean import one_line, well_formed
 
 _BRANCH = """
     WITH RECURSIVE branch (id, parent) AS (
@@ -93,11 +94,18 @@ class Reader:
         """The turns that lead to `head`, oldest first."""
         return [id for (id,) in self.read(f"{_BRANCH} SELECT id FROM branch ORDER BY id", head)]
 
-    def history(self, head: int | None, tokens: float = math.inf, after: int = 0) -> History:
-        with store_errors(self.path), closing(self._stored_turns(head)) as newest_first:
+    def history(
+        self,
+        head: int | None,
+        tokens: float = math.inf,
+        after: int = 0,
+        left_out: LeftOut | None = None,
+    ) -> History:
+        newest_first = self._stored_turns(head, left_out or {})
+        with store_errors(self.path), closing(newest_first):
             return History.read(newest_first, tokens, after)
 
-    def _stored_turns(self, head: int | None) -> Generator[StoredTurn]:
+    def _stored_turns(self, head: int | None, left_out: LeftOut) -> Generator[StoredTurn]:
         query = f"""{_BRANCH} SELECT id, number, messages, state = '{{}}'
             FROM branch CROSS JOIN turns USING (id)"""
         files = """SELECT rowid, name, text, image_size, pages FROM attachments
@@ -108,13 +116,15 @@ class Reader:
                     prompt, *rest = messages_of(self.turn(id, images=False))
                 else:
                     prompt, *rest = map(Message.model_validate, json.loads(stored))
-                texts, images = [], []
+                texts, images, notes = [], [], []
                 for row, name, text, size, pages in self.read(files, id):
-                    if size:
+                    if number <= left_out.get(name, 0):
+                        notes.append(Text(text=f"(I have since left {one_line(name)} out.)"))
+                    elif size:
                         images.append(StoredImage(name, size, partial(self._image, row)))
                     else:
                         texts.append(self._attachment(id, name, text, None, pages))
-                prompt = prompt.with_parts(*with_attachments(prompt.content, texts).parts)
+                prompt = prompt.with_parts(*notes, *with_attachments(prompt.content, texts).parts)
                 yield StoredTurn(number, [prompt, *rest], images)
 
     def _image(self, row: int) -> str:
@@ -155,13 +165,17 @@ class Reader:
         paging = json.loads(pages or "null")
         return Attachment(name=name, text=text, image=image, pages=paging, tables=tables)
 
-    def attachments_until(self, head: int | None) -> list[Attachment]:
+    def attachments_until(self, head: int | None, left_out: LeftOut) -> list[Attachment]:
         """Of a whole branch, oldest first. Images have no content. A refused message has none."""
-        query = f"""{_BRANCH} SELECT id FROM branch CROSS JOIN turns USING (id)
+        query = f"""{_BRANCH} SELECT id, number FROM branch CROSS JOIN turns USING (id)
             WHERE id IN (SELECT turn FROM attachments)
             AND json_extract(messages, '$[0].refused_by[0]') IS NOT ? ORDER BY id"""
-        turns = self.read(query, head, ANY_MODEL)
-        return [each for (id,) in turns for each in self.attachments(id, images=False)]
+        return [
+            each
+            for id, number in self.read(query, head, ANY_MODEL)
+            for each in self.attachments(id, images=False)
+            if number > left_out.get(each.name, 0)
+        ]
 
     def attached_names(self) -> list[str]:
         """From all sessions."""

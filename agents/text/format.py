@@ -8,6 +8,14 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def count_text(count: int) -> str:
+    """As in 412, 1.2k, 24k and 1M."""
+    if count < 1000:
+        return str(count)
+    scaled, unit = (count / 1000, "k") if count < 999_500 else (count / 1_000_000, "M")
+    return f"{scaled:.{int(scaled < 10)}f}".removesuffix(".0") + unit
+
+
 def cost_text(cost: float | None) -> str:
     if cost is None:
         return "cost unknown"

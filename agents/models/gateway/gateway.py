@@ -1,5 +1,6 @@
 """The door to the models. What lies behind it is imported at the first call, not at launch."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,12 @@ class Gateway:
         """Stream one reply to `watcher` and return it whole, or raise a `Failure`."""
         return await self._router.complete(model, request, watcher)
 
+    async def as_sent(
+        self, model: Model, request: Request, notice: Callable[[str], object]
+    ) -> tuple[Request, int | None]:
+        """The request as `complete` would send it, and the window. No model is loaded for that."""
+        return await self._router.as_sent(model, request, notice)
+
     async def estimate(self, model: Model, usage: Usage) -> float | None:
         """What these tokens would cost on this model, if it has a price."""
         return await self._router.estimate(model, usage)
@@ -36,6 +43,10 @@ class Gateway:
     async def prompt_budget(self, model: Model, prompt_tokens: int) -> int | None:
         """The tokens that a prompt may take, if known. Ollama is asked only about a long one."""
         return await self._router.prompt_budget(model, prompt_tokens)
+
+    async def known_prompt_budget(self, model: Model) -> int | None:
+        """The same, if it is known without loading the model."""
+        return await self._router.prompt_budget(model, None)
 
     async def close(self) -> None:
         await self.downloads.close()

@@ -26,7 +26,8 @@ class OllamaModels:
         self._shown: dict[object, dict[str, Any]] = {}
         self._windows: dict[object, int] = {}
 
-    async def endpoint(self, litellm: Any, model: Model, prompt_tokens: int) -> Endpoint:
+    async def endpoint(self, litellm: Any, model: Model, prompt_tokens: int | None) -> Endpoint:
+        """Without a prompt, a window that is not known is not guessed either."""
         name, key = model.model.partition("/")[2], model.identity.served_as
         # litellm's other Ollama route flattens the chat, and leaves a stopped stream open.
         route = f"ollama_chat/{name}"
@@ -41,18 +42,18 @@ class OllamaModels:
         vision = sees if model.vision is None else model.vision
         return Endpoint(model, route, base_of(model), key_of(model), window, {}, vision, thinks)
 
-    async def _window(self, model: Model, name: str, prompt_tokens: int) -> int:
+    async def _window(self, model: Model, name: str, prompt_tokens: int | None) -> int | None:
         key, shown = model.identity.served_as, self._shown[model.identity.served_as]
         if own := _NUM_CTX.search(str(shown.get("parameters", ""))):
             return int(own[1])
         if key not in self._windows and shown:
             window = await _loaded_window(model, name)
-            if window is None and prompt_tokens > _SMALLEST_USUAL_WINDOW // 2:
+            if window is None and (prompt_tokens or 0) > _SMALLEST_USUAL_WINDOW // 2:
                 await ask(model, "/api/generate", {"model": name}, _LOADING_PATIENCE)  # Loads it.
                 window = await _loaded_window(model, name)
             if window is not None:
                 self._windows[key] = window
-        return self._windows.get(key, _SMALLEST_USUAL_WINDOW)
+        return self._windows.get(key, None if prompt_tokens is None else _SMALLEST_USUAL_WINDOW)
 
 
 def overflow_notices(endpoint: Endpoint, sent: Request) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """Finds where a model is served, leaves out what it must not be sent, and hands the request on."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
 from ponder.agents.errors import Failure
@@ -35,7 +36,7 @@ class Router:
         local = await self._serve(model, watcher) if model.is_local else None
         litellm = await litellm_loader.load()
         endpoint = local or await self._remote(model, size_of_request(request))
-        fitting = Fitting(_prepared(request, endpoint, watcher))
+        fitting = Fitting(_prepared(request, endpoint, watcher.notice))
         await fitting.fit(endpoint.prompt_budget())
         async with self._servers.processor(model) if model.is_local else nullcontext():
             try:
@@ -48,10 +49,22 @@ class Router:
             watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
         return completion
 
+    async def as_sent(
+        self, model: Model, request: Request, notice: Callable[[str], object]
+    ) -> tuple[Request, int | None]:
+        if model.is_local:
+            window, sees = model.context_window, bool(model.vision)
+            endpoint = Endpoint(model, model.model, None, None, window, vision=sees)
+        else:
+            endpoint = await self._remote(model, None)
+        fitting = Fitting(_prepared(request, endpoint, notice))
+        await fitting.fit(endpoint.prompt_budget())
+        return fitting.request, endpoint.window
+
     async def estimate(self, model: Model, usage: Usage) -> float | None:
         return cost.estimate(await litellm_loader.load(), model, usage)
 
-    async def prompt_budget(self, model: Model, prompt_tokens: int) -> int | None:
+    async def prompt_budget(self, model: Model, prompt_tokens: int | None) -> int | None:
         if model.context_window:
             endpoint = Endpoint(model, model.model, None, None, model.context_window)
         else:
@@ -61,7 +74,7 @@ class Router:
     async def close(self) -> None:
         await self._servers.close()
 
-    async def _remote(self, model: Model, prompt_tokens: int) -> Endpoint:
+    async def _remote(self, model: Model, prompt_tokens: int | None) -> Endpoint:
         litellm = await litellm_loader.load()
         if model.is_ollama:
             return await self._ollama.endpoint(litellm, model, prompt_tokens)
@@ -82,13 +95,13 @@ def _briefed(messages: list[Message], briefing: str) -> list[Message]:
     return [*system(briefing), *messages]
 
 
-def _prepared(request: Request, endpoint: Endpoint, watcher: Watcher) -> Request:
+def _prepared(request: Request, endpoint: Endpoint, notice: Callable[[str], object]) -> Request:
     model = endpoint.model
     messages = without_turns_refused_by(model.label, with_late_texts_placed(request.messages))
     request = request.model_copy(update={"messages": _briefed(messages, request.briefing)})
     if any(each.role == "tool" and each.all(Image) for each in messages):
         # The user did not choose to send these, so they must not get the request refused.
-        request = with_tool_images_placed(request, model, bool(endpoint.vision), watcher)
+        request = with_tool_images_placed(request, model, bool(endpoint.vision), notice)
     with_images = [each for each in request.messages if each.all(Image)]
     if endpoint.vision is not False or not with_images:
         return request
@@ -96,5 +109,5 @@ def _prepared(request: Request, endpoint: Endpoint, watcher: Watcher) -> Request
     if any(each.earlier_turn is None for each in with_images):
         cure = "Use a model that sees, or set vision = true if this one does."
         raise Failure(f"{model.label} cannot see images.", cure)
-    watcher.notice(f"{model.label} cannot see images, so the earlier ones were left out.")
+    notice(f"{model.label} cannot see images, so the earlier ones were left out.")
     return request.model_copy(update={"messages": without_earlier_images(request.messages)})

@@ -1,22 +1,22 @@
 """Images in tool results. OpenAI's form takes images from the user alone, so they are moved."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from ponder.agents import limits
-from ponder.agents.models.calls import Request, Watcher
+from ponder.agents.models.calls import Request
 from ponder.agents.models.messages import Image, Message, Part, Text, ToolOutput, assistant
 from ponder.agents.models.settings import Model
 
 
 def with_tool_images_placed(
-    request: Request, model: Model, sees: bool, watcher: Watcher
+    request: Request, model: Model, sees: bool, notice: Callable[[str], object]
 ) -> Request:
     """Each round's images follow its results. Where one cannot be sent, its result says so."""
     room = limits.HISTORY_IMAGE_BYTES
     if not sees:
         cure = "" if model.vision is False else " If it can, set vision = true."
-        watcher.notice(f"{model.label} is not known to see, so a tool's image was left out.{cure}")
+        notice(f"{model.label} is not known to see, so a tool's image was left out.{cure}")
     messages = []
     for message in reversed(request.messages):  # The newest images have first call on the room.
         if message.role == "tool" and (images := message.all(Image)):

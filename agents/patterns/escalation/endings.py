@@ -26,6 +26,8 @@ def ending_with(
         reasons = [f"{rung.label}: {decision.reason}", decision.why_not_climb]
         reply.reasons = reply.reasons or list(filter(None, reasons))
         step.report(status="unsure", note=decision.reason)
+    else:
+        step.report(note=decision.reason)
     return reply
 
 

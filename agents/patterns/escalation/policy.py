@@ -33,7 +33,7 @@ class Decision(NamedTuple):
     action: Literal["stop", "mend", "climb", "ask"]
     """To ask is to give the human an answer that is unsure."""
     reason: str = ""
-    """What is wrong with the answer."""
+    """What is wrong with the answer, or why it is kept."""
     why_not_climb: str = ""
     """For an unsure answer that is kept though a tier is left."""
 
@@ -56,14 +56,16 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
     if terms.can_climb and is_sure and (pair := attempt.compared) and pair.verdict != "passed":
         return Decision("climb", pair.detail)
 
+    stop = Decision("stop", _why_it_stands(attempt, terms.threshold))
+
     def kept(because: str) -> Decision:
         is_fine = is_sure or attempt.has_no_right_answer
-        return Decision("stop") if is_fine else Decision("ask", attempt.doubt, because)
+        return stop if is_fine else Decision("ask", attempt.doubt, because)
 
     if terms.can_climb and answer.kind == "fact" and not terms.above_knows_more:
         return kept("Thinking harder would tell this model nothing that it does not know.")
     if not (terms.can_climb and attempt.is_sound):
-        return Decision("stop") if is_sure else onward
+        return stop if is_sure else onward
     if terms.calibrated_stop is not None and (attempt.chance or 0) < terms.calibrated_stop:
         return onward
     if attempt.rank <= terms.audit_floor:
@@ -76,7 +78,13 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
         return Decision("climb", why) if is_sure else onward
     if terms.calibrated_stop is not None:
         return kept("By its calibration, going on does not pay.")
-    return Decision("stop") if is_sure else onward
+    return stop if is_sure else onward
+
+
+def _why_it_stands(attempt: Attempt, threshold: int) -> str:
+    if any(each.verdict == "passed" for each in attempt.checks):
+        return "A check passed it."
+    return f"It is sure enough ({threshold}/10 is needed)."
 
 
 def best_of(attempts: Sequence[Attempt], by_confidence: bool) -> Attempt:

@@ -1,12 +1,26 @@
 """How a ladder's turn is shown."""
 
+from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.views import TurnView
+from ponder.agents.runtime.views import StepView, TurnView
 
 TIER = "tier"
 """The kind of a tier's step."""
 CONTRADICTS = "contradicts"
 """A key of a tier's step: a line that says on what it contradicts the tier before it."""
+MENDED = "Asked to mend"
+"""Among a tier's details: the fault for which its answer went back to it."""
+_DECISIONS = {"done": "Kept", "escalated": "Passed on", "unsure": "Left to you"}
+
+
+def step_view(step: Step) -> StepView | None:
+    if step.kind != TIER:
+        return None
+    action = _DECISIONS.get(step.status)
+    if action and MENDED in step.details:
+        action = f"{MENDED} its quote, then {action.lower()}"
+    decision = ": ".join(filter(None, [action, step.note])) if action else ""
+    return StepView(decision=decision)
 
 
 def turn_view(turn: TurnRecord) -> TurnView | None:

@@ -30,7 +30,10 @@ def weighed(step: Turn, rung: Rung, attempt: Attempt, earlier: Sequence[Attempt]
                 "`ponder eval FILE --calibrate` on your questions."
             )
     details = {"Confidence": account, "Reasoning": answer.basis}
-    step.report(score=attempt.confidence, details=details, data={"evidence": evidence})
+    if answer.kind == "open":
+        step.report(data={"evidence": evidence})
+    else:
+        step.report(score=attempt.confidence, details=details, data={"evidence": evidence})
     return attempt
 
 

@@ -34,6 +34,10 @@ class McpServer:
         self._folder = folder
         self._connections: list[Connection] = []
 
+    @property
+    def is_started(self) -> bool:
+        return any(not (each.is_retired or each.holder.done()) for each in self._connections)
+
     async def describe(self) -> dict[str, Any]:
         """The server's `instructions`, and its `tools`, each as the JSON that `tool` takes."""
 

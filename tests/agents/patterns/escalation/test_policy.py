@@ -65,4 +65,4 @@ def attempt(confidence, *results, chance=None, is_doubted=False, **answer):
 )
 def test_what_follows_an_answer(tried, terms, action):
     decision = decide(tried, Terms(threshold=8, **terms))
-    assert decision.action == action and bool(decision.reason) == (action != "stop")
+    assert decision.action == action and (decision.reason or tried.answer.kind == "open")
