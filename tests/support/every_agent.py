@@ -62,7 +62,8 @@ def _filled(schema, named, rng):
         case {"const": only}:
             return only
         case {"properties": fields}:
-            wanted = (name for name in fields if name != "needs_access")  # That ends a climb.
+            # One would end a climb, and the other start a program that hears nothing of the talk.
+            wanted = (name for name in fields if name not in ("needs_access", "sum"))
             return {name: _filled(fields[name], named, rng) for name in wanted}
         case {"type": "array"}:
             count = min(max(schema.get("minItems", 0), 2), schema.get("maxItems", 99))
