@@ -2,25 +2,31 @@
 
 import asyncio
 import json
-import re
 import shlex
 import sys
 from argparse import Namespace
 from contextlib import AsyncExitStack, redirect_stdout
+from pathlib import Path
 
-from ponder.agents.config.saved_prompts import prompt_call
+from pydantic import ValidationError
+
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
+from ponder.agents.files.contents import read_text
+from ponder.agents.files.json_text import parse_json
 from ponder.agents.formats.byline import facts_of, signature_of, source_line
-from ponder.agents.material.masking import masked, masking_notices
 from ponder.agents.material.mentions import Note
-from ponder.agents.patterns import ground_truth
+from ponder.agents.models.response_format import NamedSchema, ResponseFormat
 from ponder.agents.runtime.budget import cause_of, setting_of
 from ponder.agents.runtime.events import Event
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.conclusion import mask_notice
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
-from ponder.cli.main import ANSWERED, FAILED, NEEDS_HUMAN, STOPPED
+from ponder.cli.asking.lines import STANDARD_INPUT
+from ponder.cli.asking.prompt import Prompt
+from ponder.cli.asking.result import Result, exit_code
+from ponder.cli.main import ANSWERED, NEEDS_HUMAN, STOPPED
 from ponder.cli.open_session import open_session
 from ponder.cli.output import say
 from ponder.cli.piped import piped_text
@@ -29,44 +35,29 @@ from ponder.cli.termination import on_termination
 from ponder.server.hand_over.address import socket_for
 from ponder.server.hand_over.client import HandingGateway
 
-_STATUS = {ANSWERED: "answered", NEEDS_HUMAN: "needs_human", FAILED: "failed"}
-_PIPED = "\0"  # Holds the place of the piped text. No argument or text file can have it.
-
 
 def run(options: Namespace) -> int:
-    words = " ".join(options.prompt)
-    piped = "" if options.stdin is False else piped_text(waits_for_ever=bool(options.stdin))
-    return asyncio.run(_ask(options, words, piped))
+    if options.each is not None and (options.events or options.latest or options.session):
+        raise BadInput("--each goes without --events, --session and --continue.")
+    options.format = options.schema and _read_schema(options.schema)
+    reads_the_pipe = options.stdin is not False and options.each not in STANDARD_INPUT
+    piped = piped_text(waits_for_ever=bool(options.stdin)) if reads_the_pipe else ""
+    return asyncio.run(_ask(options, piped))
 
 
-def _message(session: Session, words: str, piped: str) -> tuple[str, list[str | Note]]:
-    """Its text, and the files and pages that it names. Piped text is material, and names none."""
-    if call := prompt_call(words):
-        words = call.filled(session.known, _PIPED if piped.strip() else "")
-        if (mention := re.match(r"@([\w-]+)\s+", words)) and mention[1] in session.team.agents:
-            session.switch_agent(mention[1])
-            words = words[mention.end() :]
-    named = session.mentions_in(words)
-    if piped and not session.unmasked:
-        piped = masked(piped)
-        named += map(Note, masking_notices(piped, "the piped input"))
-    can_grade = ground_truth.has_a_grader(session.team, session.agent)
-    if _PIPED in words:
-        return words.replace(
-            _PIPED, ground_truth.joined(piped, None) if can_grade else piped
-        ), named
-    return _joined(words, piped, can_grade), named
+def _read_schema(path: Path) -> ResponseFormat:
+    text = read_text(path, limits.SETTINGS_BYTES)
+    try:
+        if not isinstance(schema := parse_json(text), dict):
+            raise BadInput("is no JSON schema, as it holds no object.")
+        return ResponseFormat(type="json_schema", json_schema=NamedSchema(schema=schema))
+    except ValidationError as error:
+        raise BadInput(f"{path}: {error.errors()[0]['ctx']['error']}.") from None
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from None
 
 
-def _joined(words: str, piped: str, can_grade: bool) -> str:
-    """Beside a prompt, piped text is material: it is neither a ground truth nor part of one."""
-    if can_grade and words.strip() and piped.strip():
-        prompt, truth = ground_truth.split(words)
-        return ground_truth.joined(f"{prompt.rstrip()}\n\n{piped}", truth)
-    return "\n\n".join(part for part in (words, piped) if part.strip())
-
-
-async def _ask(options: Namespace, words: str, piped: str) -> int:
+async def _ask(options: Namespace, piped: str) -> int:
     out = sys.stdout
     async with AsyncExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))  # Plugins and tools may print.
@@ -79,9 +70,16 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
             say(news)
         session = open_session(workspace, options)
         session.allow_downloads, session.unmasked = options.yes, options.unmasked
-        session.checks_thoroughly = options.check
-        progress = Progress(session, out, not (options.json or options.events), options.quiet)
-        prompt, named = _message(session, words, piped)
+        session.checks_thoroughly, session.response_format = options.check, options.format
+        if options.each is not None:
+            from ponder.cli.asking.each import ask_each  # One question has no need of it.
+
+            return await ask_each(workspace, session, options, piped, out)
+        is_prose = not (options.json or options.events or options.code or options.format)
+        progress = Progress(session, out, is_prose, options.quiet)
+        words = Prompt(session, " ".join(options.prompt), has_input=bool(piped.strip()))
+        prompt, notes = words.with_input(piped, "the piped input")
+        named = [*words.mentions, *map(Note, notes)]
         work = asyncio.create_task(_advance(session, prompt, options.attach or [], named))
         on_termination(work.cancel)
         closed: list[Exception] = []
@@ -103,20 +101,24 @@ async def _ask(options: Namespace, words: str, piped: str) -> int:
         if (turn := session.last) is None:
             return STOPPED
 
-    code = _exit_code(turn)
-    if options.json and code != STOPPED:
-        print(json.dumps(_result(session.id if options.save else None, turn, _STATUS[code])))
+    result = Result(turn, options)
+    if options.json and result.code != STOPPED:
+        print(json.dumps(result.as_json(session.id if options.save else None)))
     elif not options.events:
-        progress.finish(turn, has_an_answer=code in (ANSWERED, NEEDS_HUMAN))
+        progress.finish(turn, result.answer if result.code in (ANSWERED, NEEDS_HUMAN) else "")
+    for notice in result.left_out:
+        say(notice)
     if options.quiet and (notice := mask_notice(turn.answer)):
         say(notice)
     if not options.save and (question := turn.question) and question.kind == "budget":
         say(f"{cause_of(question)} To allow it, raise {setting_of(question)} in the config.")
+    elif turn.reply and result.error:
+        say(f"ponder: {result.error}")
     elif not (options.quiet and turn.reply):
         _explain(turn)
         if way_on := _way_on(turn, _command(session, options)):
             say(way_on if options.save else "It cannot go on from here, as it was not saved.")
-    return code
+    return result.code
 
 
 async def _advance(
@@ -129,46 +131,12 @@ async def _advance(
         raise BadInput("--attach goes with a prompt that starts a new turn.")
     if prompt:
         await session.submit(prompt, attach=attach, mentioned=named)
-    elif turn is None or _exit_code(turn) == ANSWERED:
+    elif turn is None or exit_code(turn) == ANSWERED:
         raise BadInput('There is nothing to ask. Give a prompt: ponder ask "…"')
     elif turn.status in ("failed", "stopped") or (
         question and question.kind == "download" and session.allow_downloads
     ):
         await session.resume()
-
-
-def _exit_code(turn: TurnRecord) -> int:
-    if turn.status == "finished":
-        return NEEDS_HUMAN if turn.is_unsure else ANSWERED
-    return {"waiting": NEEDS_HUMAN, "failed": FAILED}.get(turn.status, STOPPED)
-
-
-def _result(session: str | None, turn: TurnRecord, status: str) -> dict[str, object]:
-    reply = turn.reply
-    return {
-        "session": session,
-        "turn": turn.number,
-        "status": status,
-        "outcome": reply.outcome if reply else None,
-        "agent": turn.agent,
-        "answered_by": signature_of(turn) if turn.written else None,
-        "answer": turn.answer or None,
-        "standing": reply.standing if reply else None,
-        "checks": [
-            {"check": each.check, "verdict": each.verdict, "detail": each.detail}
-            for each in (reply.checks if reply else ())
-        ],
-        "confidence": reply.confidence if reply else None,
-        "confidence_method": reply.confidence_method if reply else None,
-        "calibrated": bool(reply and reply.calibrated),
-        "question": turn.question and turn.question.model_dump(include={"kind", "text", "options"}),
-        "error": turn.problem and str(turn.problem),
-        "context": turn.context.variables,
-        "beliefs": turn.context.beliefs,
-        "sources": [each.model_dump(exclude={"passage"}) for each in turn.sources],
-        "notices": turn.notices,
-        "usage": turn.usage.model_dump(),
-    }
 
 
 def _command(session: Session, options: Namespace) -> str:

@@ -13,7 +13,7 @@ _EFFORTS = ["off", "low", "medium", "high"]  # As in the models' settings, which
 _SESSION_FLAGS: dict[str, dict[str, Any]] = {
     "--config": {"type": Path, "metavar": "FILE", "help": "use this config file"},
     "--agent": {"metavar": "NAME", "help": "the agent that answers"},
-    "--model": {"metavar": "NAME", "help": "one model for all three roles"},
+    "-m --model": {"metavar": "NAME", "help": "one model for all three roles"},
     "--effort": {"choices": _EFFORTS, "help": "how hard the models think"},
     "--folder": {"type": Path, "metavar": "DIR", "help": "let the agents read this folder"},
     "-a --attach": {
@@ -21,7 +21,7 @@ _SESSION_FLAGS: dict[str, dict[str, Any]] = {
         "metavar": "PATH",
         "help": "a file, folder, glob or web page",
     },
-    "--system": {"metavar": "TEXT", "help": "the session's system message"},
+    "-s --system": {"metavar": "TEXT", "help": "the session's system message"},
     "--spend": {
         "type": values.share,
         "metavar": "SHARE",
@@ -112,6 +112,10 @@ def parser() -> argparse.ArgumentParser:
     )
     add("--unmasked", action="store_true", help="send material with its secrets")
     add("--check", action="store_true", help="check the answer in every way")
+    form = commands.choices["ask"].add_mutually_exclusive_group().add_argument
+    form("--schema", type=Path, metavar="FILE", help="answer in JSON that fits this JSON schema")
+    form("--code", action="store_true", help="print only the answer's first code block")
+    add("--each", metavar="FILE", help="ask for each line, and print JSON lines; - reads the pipe")
 
     add = command(
         "check",
@@ -119,18 +123,18 @@ def parser() -> argparse.ArgumentParser:
         "Exits 0 if all are supported, 1 on failure, 2 on bad input, otherwise 3, 130 if stopped.",
     )
     add("file", nargs="?", metavar="FILE", help="without one, or with -, piped text")
-    _share(add, "--config", "--model", "--folder", "-a --attach")
+    _share(add, "--config", "-m --model", "--folder", "-a --attach")
     add("--json", action="store_true", help="print the claims as one JSON object")
     add("--yes", action="store_true", help=_YES)
 
     add = command("serve", "offer the agents to any OpenAI client")
-    _share(add, "--config", "--model")
+    _share(add, "--config", "-m --model")
     add("--host", default="127.0.0.1", help="the address to listen on (127.0.0.1)")
     add("--port", type=values.port, default=4747, metavar="N", help="4747; 0 picks one")
     add("--no-save", dest="save", action="store_false", help="keep no state")
 
     add = command("mcp", "offer the agents to another assistant, as an MCP server on stdio")
-    _share(add, "--config", "--model", "--folder")
+    _share(add, "--config", "-m --model", "--folder")
 
     add = command("sessions", "list saved sessions, newest first")
     add("--search", default="", metavar="TEXT", help="only those with these words")
@@ -207,7 +211,7 @@ def parser() -> argparse.ArgumentParser:
         "Exits 0 if all is well, 1 if not, 2 for a bad config.",
     )
     _share(add, "--config", help="check this file")
-    _share(add, "--model", help="try only this model")
+    _share(add, "-m --model", help="try only this model")
 
     add = command("completion", "print a script that completes commands in your shell")
     add("shell", choices=["bash", "zsh", "fish"])
@@ -226,6 +230,7 @@ def _add_session_flags(parser: argparse.ArgumentParser, default: object) -> None
     add = flags.add_mutually_exclusive_group().add_argument
     add("--session", default=default, metavar="ID", help="reopen this session")
     add(
+        "-c",
         "--continue",
         default=default,
         dest="latest",
@@ -237,7 +242,7 @@ def _add_session_flags(parser: argparse.ArgumentParser, default: object) -> None
 def _add_eval_flags(add: Add) -> None:
     count = values.at_least(1)
     add("files", type=Path, nargs="+", metavar="FILE", help="JSON, CSV, Excel, Parquet, a folder")
-    _share(add, "--config", "--model", "--folder", "--spend")
+    _share(add, "--config", "-m --model", "--folder", "--spend")
     add("--agent", dest="agents", action="append", metavar="NAME", help="repeat it to compare")
     add("--limit", type=count, metavar="N", help="only N questions of each file")
     add("--skip", type=values.at_least(0), default=0, metavar="N", help="leave out the first N")

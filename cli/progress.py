@@ -66,13 +66,13 @@ class Progress:
                 self._last_wait = wait
                 self._say(event.reason)
 
-    def finish(self, turn: TurnRecord, has_an_answer: bool) -> None:
+    def finish(self, turn: TurnRecord, answer: str) -> None:
         """Write the answer, or what has yet to be shown of it."""
-        if self._markdown and (has_an_answer or self._is_streaming):
+        if self._markdown and (answer or self._is_streaming):
             text = turn.answer if turn.correction is not None else shown_answer(turn)
             self._markdown.show(text, is_whole=True)
-        elif has_an_answer and turn.answer:
-            write(turn.answer.rstrip("\n") + "\n", self._out)
+        elif answer:
+            write(answer.rstrip("\n") + "\n", self._out)
 
     def _draw(self, turn: TurnRecord) -> None:
         assert self._markdown is not None

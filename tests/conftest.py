@@ -123,7 +123,7 @@ def ponder(capsys, monkeypatch):
     """Runs the command in this process, which saves loading litellm for each."""
 
     def ponder(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
         return Result(run(arguments), *capsys.readouterr())
 
     return ponder

@@ -13,6 +13,8 @@ from ponder.agents.text.clean import one_line
 
 EVALUATION = "eval-"
 """Starts the id of a session that `ponder eval` made, which `--continue` and recall pass over."""
+BATCH = "batch-"
+"""Likewise for one of `ask --each`."""
 SERVED = "served-"
 """Likewise for one that a server's client made. It is listed only by a search."""
 
