@@ -93,7 +93,9 @@ def open_root(turn: TurnRecord, services: TurnServices, store: Reader) -> Turn:
         history = client.history(store.history(before, after=client.imported_turns))
         attached_before = [*client.files, *attached_before]
     else:
-        history = store.history(before, _most_history(services.team), compacted, turn.initial.left_out)
+        history = store.history(
+            before, _most_history(services.team), compacted, turn.initial.left_out
+        )
         history = with_summary(history, variables, summarised)
     agent = services.team.agent(turn.agent)
     told = [as_text(variables.get(SYSTEM_MESSAGE) or "")]

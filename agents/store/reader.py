@@ -22,7 +22,7 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.variables import LeftOut
 from ponder.agents.store.connection import store_errors
 from ponder.agents.store.large_variables import resolve
-from ponder.agents.store.rows import EVALUATION, SERVED, Account, SessionInfo
+from ponder.agents.store.rows import BATCH, EVALUATION, SERVED, Account, SessionInfo
 from ponder.agents.store.schema import check_format
 from ponder.agents.store.search import folded, turns_holding, words_of
 from ponder.agents.text.api_keys import put_keys_back
@@ -235,7 +235,7 @@ class Reader:
 
 
 def _is_a_chat(column: str) -> str:
-    return f"{column} NOT LIKE '{EVALUATION}%' AND {column} NOT LIKE '{SERVED}%'"
+    return " AND ".join(f"{column} NOT LIKE '{each}%'" for each in (BATCH, EVALUATION, SERVED))
 
 
 def _assembled(pieces: Iterable[Sequence[str]]) -> dict[str, Any]:
