@@ -116,7 +116,8 @@ def weigh_all(objections: Sequence[Node]) -> str:
 def decide(root: Node, with_comments: bool) -> str:
     return (
         f"Notes on the options, best first:\n{options_text(root, with_comments)}\n\n"
-        "Now give the answer. Choose the first option, unless its notes are wrong, and never one "
-        "that I dropped. Unless another form was asked for, give the choice and its main reason, "
-        "then a small table of all the options, and last what would change the choice."
+        "Now give the answer. Choose the option that stands highest, unless its notes are wrong, "
+        "and never one that I dropped. One that has met no objections would probably fall as the "
+        "others did. Unless another form was asked for, give the choice and its main reason, then "
+        "a small table of all the options, and last what would change the choice."
     )

@@ -138,6 +138,8 @@ def _apply_to_decision(tree: Tree, node: Node, steer: Steer) -> None:
         case "add":
             tree.add(subject, Thought(content=steer.text, by_human=True, role="note"))
         case "continue" if subject is not tree.root:
+            if subject.thought.pruned:  # It has missed any additions since.
+                tree.change(tree.root, is_stale=True)
             _revive(tree, node)
             tree.change(subject, is_stale=True)
         case "rate" if node.thought.is_objection:

@@ -88,6 +88,24 @@ async def test_a_constraint_has_the_options_rated_again_until_it_is_withdrawn(
     assert CONSTRAINT not in provider.told()
 
 
+async def test_an_option_that_is_taken_up_again_is_rated_under_later_constraints(decision, session):
+    await session.send("Which queue?", "reason")
+    await steered(session, "prune", "Postgres")
+    decision.ratings["Postgres"] = 1
+    await steered(session, "add", text=CONSTRAINT)
+    turn = await steered(session, "continue", "Postgres")
+    assert (standings(turn)["Postgres"], turn.answer) == (1, "Choose SQS")
+
+
+async def test_a_constraint_moves_every_tree_of_a_forest(provider, decision, configure, start):
+    configure("[agents.reason]\nforest_size = 2")
+    provider.otherwise = lambda request: " ".join(re.findall(r"Choose (\w+)", told(request)))
+    session = start().session()
+    await session.send("Which queue?", "reason")
+    decision.ratings["Postgres"] = 1
+    assert (await steered(session, "add", "Postgres", text=CONSTRAINT)).answer == "SQS SQS"
+
+
 async def test_an_addition_can_bring_an_option_and_is_never_one_itself(decision, session):
     await session.send("Which queue?", "reason")
     decision.ratings["NATS"] = 10
