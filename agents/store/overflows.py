@@ -17,13 +17,13 @@ class Overflows:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[str, int | None] = {}
+        self._known: dict[tuple[object, ...], int | None] = {}
 
     def shortest(self, model: Model) -> int | None:
         """In tokens."""
         if (key := _key(model)) not in self._known:
             query = "SELECT min(tokens) FROM overflows WHERE model = ? AND until > ?"
-            [(self._known[key],)] = self._store.read(query, key, time.time())
+            [(self._known[key],)] = self._store.read(query, fingerprint(*key), time.time())
         return self._known[key]
 
     def note(self, model: Model, tokens: int, is_certain: bool) -> bool:
@@ -32,12 +32,12 @@ class Overflows:
             return False
         self._known[key := _key(model)] = tokens
         if is_certain:
-            row = (key, tokens, time.time() + _REMEMBERED)
+            row = (fingerprint(*key), tokens, time.time() + _REMEMBERED)
             with suppress(StoreError):  # It is then learnt again.
                 self._store.change("INSERT OR REPLACE INTO overflows VALUES (?, ?, ?)", [row])
         return True
 
 
-def _key(model: Model) -> str:
+def _key(model: Model) -> tuple[object, ...]:
     """A change to either setting starts afresh."""
-    return fingerprint(model.identity.served_as, model.context_window, model.max_tokens)
+    return model.identity.served_as, model.context_window, model.max_tokens
