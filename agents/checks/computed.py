@@ -63,11 +63,17 @@ def _programs_run(step: Turn) -> list[Finding]:
     return ended if step.services.material.is_at_hand else []
 
 
+def is_computed(step: Turn) -> bool:
+    return any(each.output.call.name == RUN_PYTHON for each in step.scope.findings)
+
+
 async def compute_first(step: Turn, model: str) -> bool:
     """For a model that will not call `run_python` itself. If so, the result is its one finding."""
+    profile = step.team.profiles[model]
+    if not step.services.material.has_tables or (profile.calls_tools and not profile.terse):
+        return False
     node = open_node(step, "program")
-    may_think = (step.scope.effort or step.team.models[model].reasoning_effort or "off") != "off"
-    if not (await write_program(node, model, may_think=may_think)).result:
+    if not (await write_program(node, model, may_think=step.thinks(model))).result:
         return False
     step.scope = replace(step.scope, own_findings=[], outer_findings=[node.scope.findings])
     step.think_less(model, "off")

@@ -54,7 +54,7 @@ def of_prose(answer: Answer) -> Signal | None:
         name="logprobs",
         confidence=int(level),
         level=level,
-        doubt="A long answer from a small model cannot be checked.",
+        doubt="Nothing could confirm it, and a small model is often wrong.",
     )
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ponder.agents.models.discovery import ollama
+from ponder.agents.models.local import engine
 from ponder.agents.models.local.catalog import SMOLLM2, file_of
 from ponder.agents.models.settings import Model, ProfileSettings
 
@@ -17,6 +18,8 @@ class Profile(NamedTuple):
     calls_tools: bool = True
     slow: bool = False
     """It writes some ten tokens a second, so the built-in search is made smaller."""
+    takes_an_opening: bool = False
+    """Its reply can be begun for it."""
 
 
 _SMALL = Profile(terse=True, judges_well=False)
@@ -39,7 +42,9 @@ def profile_of(model: Model) -> Profile:
     else:
         profile = Profile()
     changes = {key: value for key, value in chosen if key in Profile._fields and value is not None}
-    return profile._replace(**{"slow": model.is_local} | changes)
+    if model.is_local:
+        profile = profile._replace(slow=not engine.has_gpu(), takes_an_opening=True)
+    return profile._replace(**changes)
 
 
 def _billions(model: Model) -> float | None:

@@ -48,6 +48,10 @@ class Pattern(Agent):
         """The models that it calls only with the human's yes. No check is bought from them."""
         return ()
 
+    def first_model(self, team: Team, name: str) -> tuple[str, Sequence[str]]:
+        """The model to load while the user types, and the briefings for it to read."""
+        return model_behind(team, name), ()
+
     # How it is shown
 
     @classmethod

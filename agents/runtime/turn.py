@@ -97,6 +97,10 @@ class Turn(OpenStep):
         self.scope.hear([assistant(text), user(answer)])
         return answer
 
+    def thinks(self, model: str) -> bool:
+        """Whether this step's calls ask it to."""
+        return (self.scope.effort or self.team.models[model].reasoning_effort or "off") != "off"
+
     def think_less(self, model: str, effort: Effort) -> None:
         """For this step's calls. A model with no effort set is left so, as it may refuse one."""
         if self.scope.effort or self.team.models[model].reasoning_effort:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from http.server import ThreadingHTTPServer
 
+from ponder.agents.patterns.escalation.sorting import SORTING
 from tests.support.protocols.openai import OpenAI
 
 
@@ -130,6 +131,9 @@ class Provider(ThreadingHTTPServer):
         self.requests = []
         self.rule = None
         """A function from a request to a reply, or to None for the next scripted one."""
+        self.sort = "fact"
+        """What a small model calls each message. Those requests are kept apart, in `sortings`."""
+        self.sortings = []
         self.otherwise = lambda request: Refuse(418, "nothing was scripted")
         self.pages = {}
         self.listings = []
@@ -164,6 +168,9 @@ class Provider(ThreadingHTTPServer):
         (handler.refuse if isinstance(reply, Refuse) else handler.stream)(reply)
 
     def reply_to(self, request):
+        if told(request).startswith(SORTING):
+            self.sortings.append(request)
+            return Say(f"Kind: {self.sort}")
         self.requests.append(request)
         if fault := fault_in(request["messages"]):
             return Refuse(418, fault)

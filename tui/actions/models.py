@@ -54,6 +54,16 @@ def fetch_built_in_model(chat: Chat) -> None:
         workspace.gateway.downloads.start(model).add_done_callback(report)
 
 
+async def load_first_model(chat: Chat) -> None:
+    """While the user types, if it is one that ponder runs itself."""
+    from ponder.agents.patterns.pattern import pattern_of  # See `preload`.
+
+    team, agent = chat.session.team, chat.session.agent
+    if any(model.is_local for model in team.models.values()):
+        model, briefings = pattern_of(team, agent).first_model(team, agent)
+        await chat.workspace.gateway.warm_up(team.models[model], briefings)
+
+
 async def choose_models(chat: Chat) -> bool:
     """Return whether the user goes on with the models, rather than leaving by Esc."""
     workspace = chat.workspace
@@ -76,6 +86,7 @@ async def choose_models(chat: Chat) -> bool:
             chat.use_team(workspace.config.team)
             chat.state.roles = workspace.config.lineup
             fetch_built_in_model(chat)
+            chat.app.run_worker(load_first_model(chat), group="preload")
         if choice == screens.BUILT_IN:
             return True
 

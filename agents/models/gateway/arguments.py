@@ -18,7 +18,6 @@ from ponder.agents.models.gateway.thinking_state import (
     without_thinking,
 )
 from ponder.agents.models.gateway.wire import wire_messages, wire_tool
-from ponder.agents.models.local.thinking import thinking_options, usual_sampling
 from ponder.agents.models.messages import Image, Message, ToolCall
 from ponder.agents.models.window import with_tools_as_text, without_earlier_images
 
@@ -135,8 +134,8 @@ class Arguments:
         if request.logprobs and may_have_logprobs and self._uses(can.LOGPROBS):
             if model.is_ollama:
                 self._add_to_body(logprobs=True)
-            elif model.is_local:  # llama.cpp refuses the usual name beside tools.
-                self._add_to_body(n_probs=1)
+            elif engine := self._endpoint.engine:
+                self._add_to_body(**engine.LOGPROBS)
             else:
                 self.values["logprobs"] = True
         if model.json_schema:
@@ -160,10 +159,10 @@ class Arguments:
 
     def _add_thinking(self) -> None:
         endpoint, effort = self._endpoint, self._effort()
-        if endpoint.model.is_local:
-            if effort and (level := self._model.reasoning_effort):
-                self._add_to_body(**thinking_options(level))
-                self.values |= usual_sampling(level)  # The user's own settings are added later.
+        if endpoint.engine:
+            level = self._model.reasoning_effort if effort else None
+            self._add_to_body(**endpoint.engine.fields_for(self._request, level))
+            self.values |= endpoint.engine.sampling_for(level)  # The user's own are added later.
             return
         self.values["reasoning_effort"] = effort
         if endpoint.uses_responses:

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from ponder.agents.models.address import base_of, protocol_of
 from ponder.agents.models.credentials import key_of
+from ponder.agents.models.local.engine import Engine
 from ponder.agents.models.settings import Model
 from ponder.agents.text.secret_values import header_secrets
 
@@ -47,6 +48,8 @@ class Endpoint:
     """The arguments that litellm does not pass on."""
     takes_breakpoints: bool = False
     """Whether it is one of OpenAI's models that cache only where they are told to."""
+    engine: Engine | None = None
+    """For a model that ponder runs itself."""
 
     @property
     def timeout(self) -> float:
@@ -101,9 +104,9 @@ class Endpoint:
         return self.window - min(reply, self.window // 2)
 
 
-def local_endpoint(model: Model, address: str, key: str, window: int, thinks: bool) -> Endpoint:
-    base, sees = f"{address}/v1", bool(model.vision)
-    return Endpoint(model, "openai/local", base, key, window, vision=sees, thinks=thinks)
+def local_endpoint(model: Model, engine: Engine) -> Endpoint:
+    served = Endpoint(model, "openai/local", f"{engine.address}/v1", engine.key, engine.window)
+    return replace(served, vision=bool(model.vision), thinks=engine.thinks, engine=engine)
 
 
 def remote_endpoint(litellm: Any, model: Model) -> Endpoint:

@@ -1,9 +1,11 @@
 """The door to the models. What lies behind it is imported at the first call, not at launch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Completion, Request, Usage, Watcher
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.models.settings import Model
@@ -25,6 +27,12 @@ class Gateway:
     def preload(self) -> None:
         """Get litellm ready in the background, so that the first call need not wait for it."""
         self._router.preload()
+
+    async def warm_up(self, model: Model, briefings: Sequence[str]) -> None:
+        """Load a `local/` model that is here or on its way, and have it read these."""
+        if model.is_local and not self.downloads.needs_consent(model):
+            with suppress(Failure):  # Its first call will say what is wrong.
+                await self._router.warm_up(model, briefings)
 
     async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
         """Stream one reply to `watcher` and return it whole, or raise a `Failure`."""

@@ -1,6 +1,6 @@
 """Finds where a model is served, leaves out what it must not be sent, and hands the request on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 
 from ponder.agents.errors import Failure
@@ -17,6 +17,7 @@ from ponder.agents.models.history import without_turns_refused_by
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.models.local.servers import Servers
 from ponder.agents.models.messages import Image, Message, Text, system
+from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.tokens import size_of_request
 from ponder.agents.models.window import without_earlier_images
@@ -31,6 +32,12 @@ class Router:
     def preload(self) -> None:
         litellm_loader.start_loading(rehearse=True)
 
+    async def warm_up(self, model: Model, briefings: Sequence[str]) -> None:
+        engine = await self._servers.serve(model, lambda reason: None)
+        for briefing in briefings if _keeps_its_briefing(model) else ():
+            async with self._servers.processor(model):
+                await engine.keep(briefing, lambda reason: None)
+
     async def complete(self, model: Model, request: Request, watcher: Watcher) -> Completion:
         litellm_loader.start_loading()
         local = await self._serve(model, watcher) if model.is_local else None
@@ -38,7 +45,9 @@ class Router:
         endpoint = local or await self._remote(model, size_of_request(request))
         fitting = Fitting(_prepared(request, endpoint, watcher.notice))
         await fitting.fit(endpoint.prompt_budget())
-        async with self._servers.processor(model) if model.is_local else nullcontext():
+        async with self._servers.processor(model) if endpoint.engine else nullcontext():
+            if endpoint.engine and request.briefing and _keeps_its_briefing(model):
+                await endpoint.engine.keep(request.briefing, watcher.waits)
             try:
                 completion = await self._retrier.complete(litellm, endpoint, fitting, watcher)
             finally:
@@ -81,8 +90,12 @@ class Router:
         return remote_endpoint(litellm, model)
 
     async def _serve(self, model: Model, watcher: Watcher) -> Endpoint:
-        server = await self._servers.serve(model, watcher.waits)
-        return local_endpoint(model, server.address, server.key, server.window, server.thinks)
+        return local_endpoint(model, await self._servers.serve(model, watcher.waits))
+
+
+def _keeps_its_briefing(model: Model) -> bool:
+    """A capable model's briefing has the date in it. One that thinks is told so before all else."""
+    return profile_of(model).terse and model.reasoning_effort in (None, "off")
 
 
 def _bytes_of(message: Message) -> int:

@@ -27,7 +27,9 @@ def serve(order: dict[str, Any], report: Report) -> None:
     # On a CPU the weights are rearranged as they load, so a mapped file would be held twice.
     params.load_mode = xllamacpp.llama_load_mode.LLAMA_LOAD_MODE_NONE
     params.chat_template = mended_template(Path(order["path"]))
-    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _threads()
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = order["threads"]
+    Path(order["starts"]).mkdir(parents=True, exist_ok=True)
+    params.slot_save_path = order["starts"] + os.sep
     params.offline = True
     params.ui = False
     params.warmup = False
@@ -45,13 +47,6 @@ def _properties(address: str, key: str) -> dict[str, Any]:
     return dict(
         httpx2.get(f"{address}/props", headers=headers, trust_env=False, verify=False).json()
     )
-
-
-def _threads() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = usable or 2
-    # With more than four cores, half are usually hyper-threads or slow ones that delay the rest.
-    return cores if cores <= 4 else min(max(cores // 2, 4), 8)
 
 
 if __name__ == "__main__":

@@ -37,6 +37,10 @@ _OPEN_THE_THINKING = r"""
 _SWITCH = r"""["']/(?:think|no_think|system_override)["']"""
 _TESTS_A_SWITCH = re.compile(rf"{_SWITCH} in system_message")
 _DELETES_A_SWITCH = re.compile(rf"""\.replace\({_SWITCH}, *["']{{2}}\)""")
+# With the date before it, no start of a system message could be kept for longer than a day.
+_DATE_AND_INSTRUCTIONS = re.compile(
+    r'(\{\{- "Today Date: ".*?-\}\})(.*?)(?=\{%- if xml_tools)', re.S
+)
 
 
 def mended_template(model_file: Path) -> str:
@@ -45,6 +49,7 @@ def mended_template(model_file: Path) -> str:
     if "<tool_call>" not in own or "tool_calls" in own:
         return ""
     own = _DELETES_A_SWITCH.sub("", _TESTS_A_SWITCH.sub("false", own))
+    own = _DATE_AND_INSTRUCTIONS.sub(r"\2\1", own, count=1)
     return _SHOW_CALLS_AND_THINKING + own + _OPEN_THE_THINKING
 
 

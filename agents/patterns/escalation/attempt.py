@@ -8,8 +8,8 @@ from ponder.agents.checks.check import FAILED_CONFIDENCE, Signal
 from ponder.agents.checks.second_opinion import Compared, Opinion
 from ponder.agents.checks.shape import is_short
 from ponder.agents.checks.stated import Stated
-from ponder.agents.patterns.escalation.answering import TierAnswer
 from ponder.agents.patterns.escalation.calibration import out_of_ten
+from ponder.agents.patterns.escalation.tier_answer import TierAnswer
 from ponder.agents.runtime.check_result import CheckResult
 
 

@@ -8,8 +8,9 @@ from datetime import datetime
 
 from ponder.agents.checks.same_answer import is_same_answer
 from ponder.agents.errors import Failure
-from ponder.agents.patterns.escalation.answering import Instructions, plain_messages
+from ponder.agents.patterns.escalation.answering import plain_messages
 from ponder.agents.patterns.escalation.spend import PastClimb
+from ponder.agents.patterns.escalation.tier_answer import Instructions
 from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.ledger_notes import LedgerNote

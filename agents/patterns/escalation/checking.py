@@ -2,19 +2,17 @@
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from ponder.agents.checks import probability
-from ponder.agents.checks.check import Answer, Check, Kind, Signal, chosen, results_of, try_check
+from ponder.agents.checks.check import Answer, Check, Kind, chosen, results_of, try_check
 from ponder.agents.checks.computed import COMPUTED, computed
 from ponder.agents.checks.node import open_node, shown
-from ponder.agents.checks.program import ProgramResult, compare_with_program, write_program
+from ponder.agents.checks.program import PROGRAM, ProgramResult, compare_with_program, write_program
 from ponder.agents.checks.quotes import find_sources, quotes_result
 from ponder.agents.checks.reader import READER, reader
-from ponder.agents.checks.same_answer import is_same_answer
 from ponder.agents.checks.second_opinion import (
     SECOND_OPINION,
     Compared,
@@ -24,22 +22,19 @@ from ponder.agents.checks.second_opinion import (
 )
 from ponder.agents.checks.shape import is_long, is_short, may_be_short
 from ponder.agents.checks.stated import stated
-from ponder.agents.checks.support import SOURCES, support, support_by_probability
+from ponder.agents.checks.support import SOURCES, support
 from ponder.agents.checks.thorough import FREE_CHECKS
-from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Source
-from ponder.agents.patterns.escalation.answering import Task, TierAnswer, write_answer
+from ponder.agents.patterns.escalation.answering import write_answer
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.named_signals import named_signals
 from ponder.agents.patterns.escalation.rungs import Rung
+from ponder.agents.patterns.escalation.small_checks import checks_of_a_small_model
+from ponder.agents.patterns.escalation.tier_answer import Task, TierAnswer
 from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.turn import Turn
-
-PROGRAM = "program"
-_BY_VERDICT = {"passed": 9, "unknown": 5, "failed": 3}
-"""The confidence of a small model, which has none of its own."""
 
 
 @dataclass
@@ -94,16 +89,17 @@ class Checking:
             shown(open_node(step, "quotes"), quotes)
         results = [each for each in (answer.statement, quotes) if each]
         is_plain = rung.way == "plain"
-        if rung.way != "tag" and (own := probability.of_the_answer(step, answer, is_plain)):
+        if rung.way != "small" and (own := probability.of_the_answer(step, answer, is_plain)):
             results.append(own)
-        checks = chosen({**FREE_CHECKS, **step.team.registry.checks}, self.table.checks)
+        free = {} if answer.is_by_a_program else FREE_CHECKS
+        checks = chosen({**free, **step.team.registry.checks}, self.table.checks)
         results += await results_of(checks, step, answer)
 
         attempt = replace(attempt, results=tuple(results))
-        if rung.way != "agent" and (result := await self._computed(attempt)):
+        if rung.way == "small":
+            results += await checks_of_a_small_model(step, attempt, self.earlier, self._wants)
+        elif rung.way != "agent" and (result := await self._computed(attempt)):
             results.append(result)
-        elif rung.way == "tag":
-            results += await self._of_a_small_model(answer)
         elif rung.way == "first line" and not attempt.failure:
             results += await results_of(self._paid(attempt, sources), step, answer)
         return [*results, *await named_signals(step, rung, task, answer, results)]
@@ -111,18 +107,8 @@ class Checking:
     async def _computed(self, attempt: Attempt) -> CheckResult | None:
         if not self._wants(PROGRAM):
             return None
-        is_small = self.rung.way == "tag"
-        is_seconded = is_small or (self.rung.goes_by_checks and attempt.is_sure_of_itself)
-        check = partial(computed, is_seconded and not attempt.failure)
-        result = await try_check(COMPUTED, check, self.step, attempt.answer)
-        if not (result and is_small):
-            return result
-        signal = Signal(**vars(result), name="agreement", confidence=_BY_VERDICT[result.verdict])
-        if result.verdict == "passed" and not self.step.services.material.has_large_tables:
-            # It often copies the same wrong cell into both programs.
-            detail = "It was computed twice, but from numbers that a small model copied."
-            return replace(signal, verdict="unknown", detail=detail)
-        return signal
+        is_seconded = self.rung.goes_by_checks and attempt.is_sure_of_itself and not attempt.failure
+        return await try_check(COMPUTED, partial(computed, is_seconded), self.step, attempt.answer)
 
     def _paid(self, attempt: Attempt, sources: Sequence[Source]) -> dict[str, Check]:
         """The checks by a model that suit a capable tier's answer."""
@@ -150,32 +136,6 @@ class Checking:
         if is_long(answer) and is_sure and self.partner and not self.is_partner_below:
             return {READER: partial(reader, self.partner.tier.name)}
         return {}
-
-    async def _of_a_small_model(self, answer: TierAnswer) -> list[CheckResult]:
-        """It cannot judge itself, so a check stands in for its confidence where one can."""
-        step, result = self.step, None
-        if step.services.material.is_at_hand and answer.kind != "calculation":
-            if self._wants(SOURCES):
-                result = await try_check(SOURCES, support_by_probability, step, answer)
-            result = result or CheckResult("unknown", "Compare it with the closest passage.")
-            confidence = _BY_VERDICT[result.verdict]
-            return [Signal(**vars(result), name="quote", confidence=confidence)]
-        is_a_sum = answer.kind == "calculation" or self._programs
-        if is_a_sum and not answer.cut_off and self._wants(PROGRAM):
-            result = await try_check(PROGRAM, self._program, step, answer)
-        if isinstance(result, ProgramResult):
-            return [await self._seconded(result, answer) if self._programs else result]
-        own = probability.of_the_answer(step, answer) or probability.of_prose(answer)
-        return [each for each in (result, own) if each]
-
-    async def _seconded(self, result: ProgramResult, answer: Answer) -> Signal:
-        """After thinking. If no program could tell, it is enough to repeat the first answer."""
-        before, is_same = self.earlier[-1].answer.text, result.verdict == "passed"
-        if result.verdict == "unknown":
-            with suppress(Failure):
-                is_same = bool(await is_same_answer(self.step, answer.text, before, answer.model))
-        confidence = 9 if is_same else result.confidence
-        return replace(result, confidence=confidence, values={"seconded": float(is_same)})
 
     def _wants(self, check: str) -> bool:
         return self.table.checks is None or check in self.table.checks
@@ -205,8 +165,7 @@ class Checking:
             node, writing = self._begun(PROGRAM)
             result = await compare_with_program(node, await writing, answer)
         cannot_tell = result.verdict == "unknown" and self.rung.goes_by_checks
-        # A small model has no confidence of its own to fall back on.
-        return result.plain() if cannot_tell and self.rung.way != "tag" else result
+        return result.plain() if cannot_tell else result
 
     async def _second_opinion(self, step: Turn, answer: Answer) -> CheckResult:
         assert self.partner is not None

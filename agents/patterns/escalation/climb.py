@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ponder.agents.checks.check import Kind
+from ponder.agents.checks.program import PROGRAM
 from ponder.agents.checks.quotes import find_sources
 from ponder.agents.errors import Declined, Failure
 from ponder.agents.models.messages import Volatile, assistant, user
 from ponder.agents.patterns.escalation import prompts
-from ponder.agents.patterns.escalation.answering import Instructions, Task, write_answer
+from ponder.agents.patterns.escalation.answering import write_answer
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.checking import Checking
 from ponder.agents.patterns.escalation.contradictions import line_on_contradiction
@@ -17,8 +18,9 @@ from ponder.agents.patterns.escalation.pairs import judge_for
 from ponder.agents.patterns.escalation.past_climbs import Plan
 from ponder.agents.patterns.escalation.policy import Decision, Terms, decide
 from ponder.agents.patterns.escalation.rungs import Rung, checker_of, is_same_model
+from ponder.agents.patterns.escalation.tier_answer import Instructions, Task
 from ponder.agents.patterns.escalation.tiers import LadderTable
-from ponder.agents.patterns.escalation.views import CONTRADICTS, TIER
+from ponder.agents.patterns.escalation.views import CONTRADICTS, MENDED, TIER
 from ponder.agents.patterns.escalation.weighing import weighed
 from ponder.agents.runtime.journal import settings_fingerprint
 from ponder.agents.runtime.replies import Reply
@@ -86,16 +88,19 @@ class Climb:
     ) -> tuple[Attempt, Decision]:
         task = self._task(step, rung, above)
         attempt = await self._attempt(step, rung, above, task)
-        may_mend = rung.way == "first line" and rung.goes_by_checks and self._table.checks is None
+        may_mend = rung.goes_by_checks and self._table.checks is None
         # A doubt is about the answer that the user saw, which was the mended one.
         decision = self._decide(replace(attempt, is_doubted=False), rung, above, may_mend)
         if decision.action == "mend":
+            step.report(details={MENDED: decision.reason})
             said = assistant(attempt.answer.preface + attempt.answer.text)
-            mend = [said, user(prompts.MEND_THE_QUOTES.format(decision.reason))]
+            order = prompts.MEND_IT if attempt.answer.sort else prompts.MEND_THE_QUOTES
+            mend = [said, user(order.format(decision.reason))]
+            task = replace(task, afterwards=mend, before=attempt.answer)
             try:
-                attempt = await self._attempt(step, rung, above, replace(task, afterwards=mend))
+                attempt = await self._attempt(step, rung, above, task)
             except Failure as failure:
-                step.notice(f"The quote could not be mended. {failure.problem.cause}")
+                step.notice(f"The answer could not be mended. {failure.problem.cause}")
                 step.report(text=attempt.answer.text)
                 await find_sources(step, attempt.answer)
         return attempt, self._decide(attempt, rung, above)
@@ -128,7 +133,8 @@ class Climb:
         attempt = replace(attempt, results=results, is_doubted=is_doubted)
         if attempt.signals:
             attempt = weighed(step, rung, attempt, self.attempts)
-            self._turn.set(f"{rung.label}_agent_confidence", attempt.confidence)
+            if answer.kind != "open":
+                self._turn.set(f"{rung.label}_agent_confidence", attempt.confidence)
         return attempt
 
     def _judge(self, rung: Rung) -> str | None:
@@ -195,7 +201,13 @@ class Climb:
             _ask_first(step, rung, told)
         has_the_thread = self._start > 0 and not self._plan.starts_at_the_top
         holds_it = has_the_thread and rung is self._rungs[self._start]
-        return Task(told, rung.threshold if above else None, holds_it)
+        return Task(
+            told,
+            rung.threshold if above else None,
+            holds_it,
+            before=self.attempts[-1].answer if self.attempts else None,
+            may_compute=self._table.checks is None or PROGRAM in self._table.checks,
+        )
 
     @property
     def _is_sent_by_human(self) -> bool:

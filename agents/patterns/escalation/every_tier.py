@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from ponder.agents.patterns.escalation.answering import Task
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.climb import Climb
 from ponder.agents.patterns.escalation.ladder import Escalation
 from ponder.agents.patterns.escalation.past_climbs import Plan
 from ponder.agents.patterns.escalation.policy import Decision
 from ponder.agents.patterns.escalation.rungs import Rung, rungs_of
+from ponder.agents.patterns.escalation.tier_answer import Task
 from ponder.agents.runtime.replies import Reply
 from ponder.agents.runtime.turn import Turn
 

@@ -7,21 +7,13 @@ from dataclasses import dataclass
 from ponder.agents.models.messages import Message, Text
 
 _LINE = re.compile(
-    r"""\s* \** \[ (?P<word>[a-z]+(?:\ access)?) (?::?\ ?(?P<number>10|[1-9])(?:/10)?)?
+    r"""\s* \** \[ (?P<word>sure|open|ask|needs\ access) (?::?\ ?(?P<number>10|[1-9])(?:/10)?)?
     (?P<flags>(?:,\ ?[a-z]+)*)
     (?:\ ?[:,–—-]\ ?(?P<note>(?:[^\[\]\n]|\[[^\]\n]*\])*))?
     \] (?!\() \** :? [ \t]* \n*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _MAY_BECOME_ONE = re.compile(r"\s*\**(?:\[[^\n]{0,400})?")
-_STRAY_TAG = re.compile(
-    r"""(?: (?<!\S)\[ | \[/ )
-        (?:trivia|science|math|logic|programming|advice|creative|greeting|result)\] (?:[ ]|$)
-    | </(?:file|tool_result)> \s*\Z""",
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
-
-IsKnown = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
@@ -35,10 +27,9 @@ class FirstLine:
     note: str = ""
 
     @staticmethod
-    def of(reply: str, is_known: IsKnown) -> "FirstLine":
-        """Empty unless the reply opens with a word that is known."""
-        line = _LINE.match(reply)
-        if line is None or not is_known(line["word"].lower()):
+    def of(reply: str) -> "FirstLine":
+        """Empty unless the reply opens with one."""
+        if (line := _LINE.match(reply)) is None:
             return FirstLine()
         return FirstLine(
             line[0],
@@ -52,10 +43,9 @@ class FirstLine:
 class WithoutFirstLine:
     """Shows a reply as it streams, from the end of its first line."""
 
-    def __init__(self, is_known: IsKnown, on_read: Callable[[FirstLine], bool]) -> None:
+    def __init__(self, on_read: Callable[[FirstLine], bool]) -> None:
         """`on_read` says whether what follows the line is to be shown."""
         self._is_shown = True
-        self._is_known = is_known
         self._on_read = on_read
         self._held: str | None = ""
 
@@ -63,7 +53,7 @@ class WithoutFirstLine:
         if self._held is None:
             return piece if self._is_shown else ""
         text = self._held = self._held + piece
-        line = FirstLine.of(text, self._is_known)
+        line = FirstLine.of(text)
         rest = text.removeprefix(line.written)
         if not rest.strip("*:") or (not line.word and _may_become_a_line(text)):
             return ""
@@ -76,20 +66,14 @@ def _may_become_a_line(text: str) -> bool:
     return is_open and bool(_MAY_BECOME_ONE.fullmatch(text))
 
 
-def without_stray_tags(reply: str) -> str:
-    """A small model may tag its last paragraph too, or close a tag that its prompt opened."""
-    may_hold_code = "`" in reply
-    return reply if may_hold_code else _STRAY_TAG.sub("", reply).rstrip()
-
-
-def with_first_lines(messages: Sequence[Message], is_known: IsKnown) -> list[Message]:
+def with_first_lines(messages: Sequence[Message]) -> list[Message]:
     """Earlier answers as they were written.
 
     Without their first lines, a model stops writing one, and its server must read them again.
     """
     return [
         each.with_parts(Text(text=each.preface + each.content))
-        if FirstLine.of(each.preface, is_known).word
+        if FirstLine.of(each.preface).word
         else each
         for each in messages
     ]

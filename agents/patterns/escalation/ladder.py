@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ponder.agents.checks.reader import READER
+from ponder.agents.checks.small_briefing import SMALL_BRIEFING
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.tokens import size_of, without_margin
 from ponder.agents.patterns.diagram import Arrow, Box, Diagram
@@ -14,9 +15,11 @@ from ponder.agents.patterns.escalation.calibration_files import read_calibration
 from ponder.agents.patterns.escalation.climb import Climb
 from ponder.agents.patterns.escalation.past_climbs import Plan, plan_for
 from ponder.agents.patterns.escalation.rungs import Rung, rungs_of
+from ponder.agents.patterns.escalation.sorting import SORTING
 from ponder.agents.patterns.escalation.spend import PastClimb, TierBill
 from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.patterns.escalation.top_tier_cost import top_tier_cost
+from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.replies import HUMAN, Reply
@@ -122,6 +125,9 @@ class Escalation(LadderTable):
         turn.services.ledger_notes.add(turn.path, turn.author, note)
         top_model = top.tier.name if top.model else None
         return reply.with_keys(top_model=top_model, top_input_tokens=input_tokens)
+
+    def first_model(self, team: Team, name: str) -> tuple[str, Sequence[str]]:
+        return model_behind(team, self.tiers[0].name), (SORTING, SMALL_BRIEFING)
 
     def load_saved(self, name: str) -> Calibration | None:
         return read_calibration(name)

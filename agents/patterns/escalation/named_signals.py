@@ -10,9 +10,10 @@ from ponder.agents.checks.second_opinion import SECOND_OPINION, second_opinion
 from ponder.agents.checks.shape import works_out_a_number
 from ponder.agents.checks.stated import self_rating, verifier_rating
 from ponder.agents.errors import Declined, Failure
-from ponder.agents.patterns.escalation.answering import Task, TierAnswer, plain_messages
+from ponder.agents.patterns.escalation.answering import plain_messages
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.patterns.escalation.rungs import Rung, is_same_model
+from ponder.agents.patterns.escalation.tier_answer import Task, TierAnswer
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
 

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ponder.agents.checks.quotes import QUOTES
 from ponder.agents.checks.reader import READER
+from ponder.agents.checks.thorough import FREE_CHECKS
 from ponder.agents.patterns.escalation.attempt import Attempt
 
 
@@ -51,6 +52,8 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
     failed = attempt.failure.check if attempt.failure and attempt.is_sure_of_itself else None
     if failed == QUOTES and terms.may_mend:  # That costs less than sending all the material on.
         return Decision("mend", attempt.doubt)
+    if terms.may_mend and answer.sort and attempt.failure and attempt.failure.check in FREE_CHECKS:
+        return Decision("mend", attempt.doubt)  # Thinking would not tell a small model its fault.
     if failed == READER:  # Another tier's long answer would have faults of its own.
         return Decision("ask", attempt.doubt)
     if terms.can_climb and is_sure and (pair := attempt.compared) and pair.verdict != "passed":

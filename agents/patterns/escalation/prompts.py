@@ -10,11 +10,6 @@ from ponder.agents.models.structured import Shape
 # Small models read and write slowly.
 TERSE = "You are a helpful assistant. Be concise."
 
-TAGGED = """\
-Start your reply with the tag that fits the message: [trivia], [science], [math], [logic], \
-[programming], [advice], [creative] or [greeting]. Then reply concisely, in the user's language. \
-For math and logic, work in short plain steps, and end with the result."""
-
 STATED = """\
 Answer the user as well as you can, and judge honestly how likely your answer is to be right. \
 If you are unsure, a stronger model or a person takes over, so doubt is useful \
@@ -25,6 +20,8 @@ NO_MORE_QUESTIONS = "Ask the user nothing more. Answer with what you have, and s
 MEND_THE_QUOTES = """\
 {} Give your whole reply again. Copy each quote exactly as it stands, and drop any claim that you \
 cannot quote for."""
+
+MEND_IT = "{} Give it again, without that fault."
 
 FROM_THE_PROGRAM = "Answer briefly, with the figures that the program printed. I asked: {}"
 

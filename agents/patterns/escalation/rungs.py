@@ -11,7 +11,7 @@ from ponder.agents.runtime.journal import fingerprint, settings_fingerprint
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.turn import Turn
 
-Way = Literal["first line", "tag", "json", "plain", "agent"]
+Way = Literal["first line", "small", "json", "plain", "agent"]
 """How a tier writes its answer."""
 
 _ORDER_OF_SIGNALS = ("logprobs", "agreement", "verifier", "second_opinion")
@@ -39,7 +39,7 @@ class Rung:
 
     @property
     def is_auto(self) -> bool:
-        return self.way in ("first line", "tag")
+        return self.way in ("first line", "small")
 
     @property
     def goes_by_checks(self) -> bool:
@@ -57,7 +57,7 @@ class Rung:
     def source(self, method: str | None = None) -> str:
         """Names its evidence for a calibration: by these signals, or else by all that it has."""
         if self.is_auto:  # Its signals differ from answer to answer, and one fit weighs them all.
-            method = "tagged" if self.way == "tag" else "stated"
+            method = "sorted" if self.way == "small" else "stated"
         elif method is None:
             order = list(_ORDER_OF_SIGNALS)
             order.insert(len(order) if "logprobs" in self.signals else 0, "stated")
@@ -99,7 +99,7 @@ def _rung(
     signals = [each for each in chosen if each != "auto"]
     way: Way
     if "auto" in chosen and model and not {"stated", "logprobs"} & set(signals):
-        way = "first line" if judges_well else "tag"
+        way = "first line" if judges_well else "small"
     else:
         signals += ["stated" if judges_well else "logprobs"] * ("auto" in chosen)
         is_stated = "stated" in signals and "logprobs" not in signals

@@ -65,7 +65,7 @@ async def test_but_only_once(provider, ladder):
 async def test_a_small_model_judges_by_its_probability_of_yes(
     provider, ladder, answer, yes, standing
 ):
-    provider.script(small=[f"[trivia] {answer}", Say("Yes", {"Yes": yes})])
+    provider.script(small=[f"{answer}", Say("Yes", {"Yes": yes})])
     session = ladder('[agents.escalate]\ntiers = ["basic"]', basic='profile = "small"')
     turn = await session.send("When does the lease end?", attach=NOTES)
     assert (turn.reply.standing, turn.is_unsure) == (standing, standing != "checked")

@@ -74,9 +74,7 @@ async def test_a_sum_of_numbers_that_can_be_read_in_two_ways_is_not_checked(ask)
 
 async def test_a_small_model_is_asked_for_a_program_before_its_answer(provider, team, tmp_path):
     (tmp_path / "sales.csv").write_text(TABLE)
-    provider.script(
-        small=[f"```python\n{SUMS}\n```", f"[math] {RIGHT}", f"```python\n{SECOND}\n```"]
-    )
+    provider.script(small=[f"```python\n{SUMS}\n```", f"{RIGHT}", f"```python\n{SECOND}\n```"])
     session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
     turn = await session.send("Sums by region?", attach=["sales.csv"])
     assert (turn.answer, turn.reply.standing) == (RIGHT, "checked")
@@ -101,7 +99,7 @@ async def test_a_check_on_request_computes_a_tables_figures_again(
 async def test_a_small_model_thinks_about_its_program_if_two_disagreed(provider, team, tmp_path):
     (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
     wrong, right = (f"```python\na = 10\nprint(a {sign} 4)\n```" for sign in "+-")
-    provider.script(small=[wrong, "[advice] 14", right], middle=[right, "[math] 6", right])
+    provider.script(small=[wrong, "14", right], middle=[right, "6", right])
     thinking = 'profile = "small"\nreasoning_effort = "medium"'
     tiers = 'tiers = ["basic", "intermediate"]'
     session = team("escalation", tiers, basic='profile = "small"', intermediate=thinking)
