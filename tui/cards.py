@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from ponder.agents.material.mentions import addresses_in
 from ponder.agents.runtime.replies import HUMAN
+from ponder.agents.runtime.step import OUT_OF_ROUNDS
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.drafts import CommandOutput
@@ -85,15 +86,19 @@ def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
         return Card("error", "That failed", said, (choice("retry", "Retry"), hand))
     if turn.status == "stopped":
         return Card("muted", "Stopped", choices=(choice("retry", "Resume"),))
+    # A worker of `research` does not write into the chat.
+    is_out_of_rounds = any(s.speaks and s.data.get(OUT_OF_ROUNDS) for s in turn.steps.values())
+    research = (choice("research", "Research it, part by part"),) * is_out_of_rounds
     if not turn.is_unsure or turn.reply is None:
-        return None
+        is_offered = research and turn.status == "finished"
+        return Card("muted", "It ran out of tool rounds", choices=research) if is_offered else None
     title, reasons, hint = turn.unsure_title, tuple(turn.reply.reasons), "or just type on"
     if turn.reply.needs_access:
         folder = choice("folder", "Let it read a folder")
         return Card(
             "warning", title, reasons, (folder, choice("attach", "Attach a file or page")), hint
         )
-    ways = []
+    ways = [*research]
     if turn.reply.standing == "disputed":
         ways.append(choice("why", "See the evidence"))
         if turn.next_tier not in (None, HUMAN):

@@ -21,7 +21,24 @@ def commands_in(team: Team) -> list[Command]:
     for kind, own in team.kinds.commands.items():
         for command in own:  # A subclass gives its parent's again.
             why_not = command.why_not or partial(unless_it_took_part, kind)
-            commands.setdefault(
-                command.name, replace(command, id=command.id or command.name, why_not=why_not)
-            )
+            command = replace(command, id=command.id or command.name, why_not=why_not)
+            first = commands.get(command.name)
+            commands[command.name] = _either(first, command) if first else command
     return list(commands.values())
+
+
+def _either(first: Command, second: Command) -> Command:
+    """Kinds may share a command. On each turn, it is that of the first to which it applies."""
+
+    def applying(turn: TurnRecord) -> Command:
+        return second if _why_not(first, turn) and not _why_not(second, turn) else first
+
+    return replace(
+        first,
+        run=lambda call: applying(call.turn).run(call),
+        why_not=lambda turn: _why_not(applying(turn), turn),
+    )
+
+
+def _why_not(command: Command, turn: TurnRecord) -> str | None:
+    return command.why_not(turn) if command.why_not else None

@@ -9,6 +9,8 @@ from ponder.agents.errors import BadInput
 from ponder.agents.patterns.escalation import views as ladder
 from ponder.agents.patterns.reasoning import views as search
 from ponder.agents.patterns.reasoning.commands import COMMANDS as SEARCH_COMMANDS
+from ponder.agents.patterns.research import views as research
+from ponder.agents.patterns.research.commands import commands_like
 from ponder.agents.patterns.state_machine import views as machine
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.registry import Registry, register
@@ -21,6 +23,7 @@ _BUILT_IN = {
     "escalation": "escalation.ladder:Escalation",
     "state_machine": "state_machine.agent:StateMachine",
     "reasoning": "reasoning.agent:Reasoning",
+    "research": "research.agent:Research",
     "reflection": "reflection.agent:Reflection",
     "nested": "nested.agent:Nested",
     "group": "group.agent:Group",
@@ -36,9 +39,23 @@ def kinds_in(registry: Registry) -> Kinds:
     commands = {name: kind.slash_commands() for name, kind in own.items()}
     return Kinds(
         classes=LazyMapping([*_BUILT_IN, *own], lambda kind: own.get(kind) or _imported(kind)),
-        commands={"reasoning": SEARCH_COMMANDS, **commands},
-        step_views=[machine.step_view, search.step_view, *(kind.step_view for kind in added)],
-        turn_views=[ladder.turn_view, search.turn_view, *(kind.turn_view for kind in added)],
+        commands={
+            "reasoning": SEARCH_COMMANDS,
+            "research": commands_like(SEARCH_COMMANDS),
+            **commands,
+        },
+        step_views=[
+            machine.step_view,
+            search.step_view,
+            research.step_view,
+            *(kind.step_view for kind in added),
+        ],
+        turn_views=[
+            ladder.turn_view,
+            search.turn_view,
+            research.turn_view,
+            *(kind.turn_view for kind in added),
+        ],
         state_variables=[machine.STATE, *filter(None, (kind.state_variable for kind in added))],
     )
 

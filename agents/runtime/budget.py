@@ -105,6 +105,15 @@ class Budget:
             self._ledger.settle(reservation)
             self._tell_what_is_not_counted(reservation, watcher)
 
+    def share_spent(self) -> float:
+        """By this turn, of all that it can spend before some limit has the human asked."""
+        turn, limits, tabs = self._tabs["turn"], self._limits, self._tabs.items()
+        calls = [self._allowed(limits.of(span, "calls")) - tab.calls for span, tab in tabs]
+        usd = [self._allowed(limits.of(span, "usd")) - tab.usd for span, tab in tabs]
+        usd += [self._allowed(of) - self._ledger.standing(at).spent for at, of in limits.periods()]
+        both = ((turn.calls, min(calls)), (turn.usd, min(usd)))
+        return max((spent / (spent + max(left, 0)) for spent, left in both if spent), default=0)
+
     def count_search(self, provider: str) -> None:
         """A web search has no known price. It is in the ledger, and in no turn's cost."""
         usage = Usage(calls=1, cost_usd=None)

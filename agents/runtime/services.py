@@ -62,6 +62,8 @@ class TurnServices:
     notes: NotesLike
     summary_for: Callable[[Model], Awaitable[Message | None]] | None = None
     """Summarises for a model whose window has turned out to be small since the turn began."""
+    reads_until: float | None = None
+    """The share of the budget at which a model must stop calling tools, and answer."""
     step_count: int = 1
     has_kept_tools_back: bool = False
     """Whether some step was denied a tool because that may change things."""

@@ -15,6 +15,8 @@ AGENT, CALL, TOOL, QUESTION = "agent", "call", "tool", "question"
 """The kinds of step that the runtime and the front ends know. Any other is a pattern's own."""
 PROVISIONAL = "provisional"
 """A key of a step's data: whether its text may yet be replaced. `answer_so_far.py` reads it."""
+OUT_OF_ROUNDS = "out_of_rounds"
+"""Another: whether its model was stopped from calling more tools."""
 StepStatus = Literal[
     "running", "idle", "done", "escalated", "unsure", "objected", "waiting", "failed", "stopped"
 ]

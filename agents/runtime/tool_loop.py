@@ -7,6 +7,7 @@ from ponder.agents.models.calls import Completion, ToolSpec
 from ponder.agents.models.messages import Message, tool_answer, user
 from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.scope import findings_message
+from ponder.agents.runtime.step import OUT_OF_ROUNDS
 from ponder.agents.runtime.tool_calls import ToolUse, run_round
 from ponder.agents.text.format import plural
 from ponder.agents.tools.tool import Tool
@@ -40,9 +41,22 @@ async def run_tool_loop(
             return Generated(said, uses)
         answers = (tool_answer(use.finding.output, use.finding.images) for use in latest)
         exchanges += [said.as_message(), *answers]
-
-    rounds = plural(step.scope.max_tool_rounds, "round")
-    step.notice(f"{step.author} was stopped after {rounds} of tool calls.")
+        if (share := step.services.reads_until) and await has_spent(step, share):
+            step.notice("The reading was cut short, to stay within the budget.")
+            break
+    else:
+        rounds = plural(step.scope.max_tool_rounds, "round")
+        step.notice(f"{step.author} was stopped after {rounds} of tool calls.")
+        step.report(data={OUT_OF_ROUNDS: True})
     found = findings_message([use.finding for use in uses])
     said = await complete([*found, user(_NO_MORE_TOOLS)], ())
     return Generated(said, uses, ran_out_of_rounds=True)
+
+
+async def has_spent(step: OpenStep, share: float) -> bool:
+    """Whether the turn has used this share of its budget. A replay is told the same."""
+
+    async def now() -> bool:
+        return step.services.budget.share_spent() >= share
+
+    return await step.effects.run(("spent", share), now)

@@ -89,6 +89,11 @@ def hand(chat: Chat, name: str = "") -> None:
     chat.ask(_agent_picker(chat, "Hand the question to", turn.agent), hand_to, name)
 
 
+@group.action("Hand the question to research", "shift+f5", "/research", *_ON_A_TURN)
+def research(chat: Chat) -> None:
+    hand(chat, "research")
+
+
 @group.action("Edit your message, on a new branch", "alt+up", "/edit", *_ON_A_TURN, where=EMPTY)
 def edit(chat: Chat) -> None:
     if chat.prompt.text:

@@ -72,6 +72,7 @@ def test_agents_are_listed_and_any_is_drawn(draw):
         "escalate",
         "chat",
         "reason",
+        "research",
         "clarify",
         "reflect",
         "troubleshoot",

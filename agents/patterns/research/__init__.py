@@ -1,0 +1,1 @@
+"""`kind = "research"`: the ablest model plans and writes, and cheap ones read for it."""
