@@ -6,6 +6,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from weakref import WeakValueDictionary
 
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 # In seconds. The reservation of a ponder that was killed or suspended lapses, and its input stays.
 _LEASE = 10.0
 _PAUSE = 0.02
+
+_NOTES_KEPT = 2000
 
 _STANDING = """SELECT (SELECT total(cost_usd) FROM spending WHERE at >= ?1) - total(cost_usd),
     total(usd) FROM reservations CROSS JOIN spending USING (charge) WHERE until > ?2 AND at >= ?1"""
@@ -158,10 +161,13 @@ def write_ledger_notes(
 def recent_ledger_notes(store: Reader, agent: str, limit: int) -> list[LedgerNote]:
     query = """SELECT settled_by, audit_agreed, data, at FROM tallies WHERE agent = ?
         ORDER BY at DESC LIMIT ?"""
-    return [
-        LedgerNote(settled_by=by, audit_agreed=agreed, data=json.loads(data), at=at)
-        for by, agreed, data, at in store.read(query, agent, limit)
-    ]
+    return [_ledger_note(*row) for row in store.read(query, agent, limit)]
+
+
+@lru_cache(_NOTES_KEPT)
+def _ledger_note(by: str, agreed: bool | None, data: str, at: str) -> LedgerNote:
+    """Each question of a batch or a server reads nearly the same ones."""
+    return LedgerNote(settled_by=by, audit_agreed=agreed, data=json.loads(data), at=at)
 
 
 def stamp(time: datetime) -> str:
