@@ -1,7 +1,7 @@
 """Files from elsewhere, as sessions."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -45,7 +45,27 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
 
     What is left out is noted in the `report`. This blocks: the app calls it in a thread.
     """
-    report, sessions = report or ImportReport(), list[WholeSession]()
+    report, ids, has_dates = report or ImportReport(), dict[str, None](), False
+    try:
+        for batch in batches(
+            _sessions(path, store, report), lambda s: len(s.turns), _TURNS_A_WRITE
+        ):
+            has_dates |= any(session.updated for session in batch)
+            report.outcomes.update(store.start_importing(batch).result())
+            ids |= dict.fromkeys(session.id for session in batch)
+            report.on_progress()
+    except BadInput as error:
+        raise BadInput(f"{error} Up to there: {report}" if ids else str(error)) from None
+    finally:
+        if has_dates:
+            store.rank_by_date()
+    if not ids:
+        first, *others = report.skipped or [f"{path}: {EmptyConversation()}"]
+        raise BadInput(f"{first} {len(others):,} more failed too." if others else first)
+    return list(ids)
+
+
+def _sessions(path: Path, store: Store, report: ImportReport) -> Iterator[WholeSession]:
     for name, content in export_files(path):
         for found in sessions_in(name, content, store.kinds):
             if isinstance(found, EmptyConversation):
@@ -53,11 +73,4 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
             elif isinstance(found, BadInput):
                 report.skipped.append(str(found))
             else:
-                sessions.append(found)
-    if not sessions:
-        first, *others = report.skipped or [f"{path}: {EmptyConversation()}"]
-        raise BadInput(f"{first} {len(others):,} more failed too." if others else first)
-    for batch in batches(sessions, lambda each: len(each.turns), _TURNS_A_WRITE):
-        report.outcomes.update(store.start_importing(batch).result())
-        report.on_progress()
-    return list(dict.fromkeys(session.id for session in sessions))
+                yield found

@@ -111,7 +111,7 @@ def _parts(documents: Sequence[Document], tokens: int) -> list[Stretch]:
 
 
 def _packed(stretches: Iterable[Stretch], tokens: int) -> list[Stretch]:
-    groups = batches(stretches, lambda each: estimate_tokens(each.text), tokens)
+    groups = list(batches(stretches, lambda each: estimate_tokens(each.text), tokens))
     return list(map(_joined, groups))
 
 

@@ -23,7 +23,7 @@ from ponder.agents.store.reader import Reader
 from ponder.agents.store.rows import WholeSession
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded
-from ponder.agents.store.turn_writes import insert_turn, now
+from ponder.agents.store.turn_writes import insert_turn, now, write_words
 from ponder.agents.store.writer import Writer
 from ponder.agents.text.api_keys import without_keys
 
@@ -31,6 +31,9 @@ T = TypeVar("T")
 
 _ELSEWHERE = "That turn is running in another ponder. Wait for it, or stop it there."
 _NEW_SESSION = "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)"
+_RANK_BY_DATE = """UPDATE sessions SET recency = ranked.place FROM
+    (SELECT rowid AS row, row_number() OVER (ORDER BY updated, recency) AS place FROM sessions)
+    AS ranked WHERE ranked.row = sessions.rowid AND recency != ranked.place"""
 
 
 class Store(Reader):
@@ -121,7 +124,7 @@ class Store(Reader):
                 db.execute(_NEW_SESSION, (session, without_keys(title), agent, now(), now()))
             elif not db.execute("SELECT 1 FROM sessions WHERE id = ?", [session]).fetchone():
                 raise SessionDeleted
-            insert_turn(db, session, turn)
+            write_words(db, [insert_turn(db, session, turn)])
             db.execute("UPDATE sessions SET head = ? WHERE id = ?", (turn.id, session))
 
         return self.writer.write(work, is_slow=bool(turn.attachments))
@@ -134,6 +137,10 @@ class Store(Reader):
     def start_importing(self, sessions: Sequence[WholeSession]) -> Future[list[Outcome]]:
         """Store all of them or none."""
         return self.writer.write(lambda db: merge_sessions(db, sessions, self.kinds), is_slow=True)
+
+    def rank_by_date(self) -> None:
+        """After an import, since every write lists its session first. This blocks."""
+        self.writer.write(lambda db: db.execute(_RANK_BY_DATE).rowcount, is_slow=True).result()
 
     def delete(self, session: str) -> None:
         """Remove the session, and every copy of its text that SQLite's own files would keep.

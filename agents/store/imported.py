@@ -9,15 +9,10 @@ from typing import Literal, NamedTuple
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.rows import WholeSession
-from ponder.agents.store.turn_writes import insert_turn, now, write_entry
+from ponder.agents.store.turn_writes import TurnWrite, insert_turn, now, write_entry, write_words
 from ponder.agents.text.api_keys import without_keys
 
 Outcome = Literal["new", "grown", "known"]
-
-# Sessions are listed by `recency`, which every write makes the highest.
-_RANK_BY_DATE = """UPDATE sessions SET recency = ranked.place FROM
-    (SELECT rowid AS row, row_number() OVER (ORDER BY updated, recency) AS place FROM sessions)
-    AS ranked WHERE ranked.row = sessions.rowid AND recency != ranked.place"""
 
 
 class _StoredTurn(NamedTuple):
@@ -31,13 +26,15 @@ class _StoredTurn(NamedTuple):
 def merge_sessions(
     db: sqlite3.Connection, sessions: Sequence[WholeSession], kinds: Kinds
 ) -> list[Outcome]:
-    outcomes = [_merge(db, session, kinds) for session in sessions]
-    if set(outcomes) != {"known"} and any(session.updated for session in sessions):
-        db.execute(_RANK_BY_DATE)
+    writes: list[TurnWrite] = []
+    outcomes = [_merge(db, session, kinds, writes) for session in sessions]
+    write_words(db, writes)
     return outcomes
 
 
-def _merge(db: sqlite3.Connection, session: WholeSession, kinds: Kinds) -> Outcome:
+def _merge(
+    db: sqlite3.Connection, session: WholeSession, kinds: Kinds, writes: list[TurnWrite]
+) -> Outcome:
     id = session.id
     before = db.execute("SELECT head, updated FROM sessions WHERE id = ?", [id]).fetchone()
     if before is None:
@@ -53,11 +50,11 @@ def _merge(db: sqlite3.Connection, session: WholeSession, kinds: Kinds) -> Outco
     numbers: dict[int | None, int] = {}
     for turn in session.turns:
         own_id, turn.parent = turn.id, ids.get(turn.parent)
-        if stored := _take_match(unmatched, turn):
+        if unmatched and (stored := _take_match(unmatched, turn)):
             ids[own_id], numbers[stored.id] = stored.id, stored.number
             continue
         turn.number, turn.viewer = numbers.get(turn.parent, 0) + 1, kinds.viewer()
-        insert_turn(db, id, turn)
+        writes.append(insert_turn(db, id, turn))
         ids[own_id], numbers[turn.id], has_grown = turn.id, turn.number, True
         for entry in session.journals.get(own_id, ()):
             write_entry(db, turn.id, entry)

@@ -53,10 +53,10 @@ class Reader:
         words, values = words_of(well_formed(search)), []
         query = f"{_SESSIONS} WHERE " + ("1" if words else f"s.id NOT LIKE '{SERVED}%'")
         for word in words:
-            turns, value = turns_holding(word)
+            turns, sought = turns_holding(word)
             query += f""" AND (s.id IN (SELECT session FROM turns WHERE id IN ({turns}))
                 OR instr(folded(title), ?) OR instr(s.id, ? || '-') = 1)"""
-            values += [value, word, word]
+            values += [*sought, word, word]
         rows = self.read(f"{query} ORDER BY recency DESC LIMIT ?", *values, limit)
         return [SessionInfo(*row) for row in rows]
 
@@ -66,9 +66,9 @@ class Reader:
 
     def find(self, session: str, phrase: str) -> list[int]:
         """The session's turns, on any branch, whose messages hold the phrase."""
-        turns, value = turns_holding(folded(well_formed(phrase)))
+        turns, sought = turns_holding(folded(well_formed(phrase)))
         query = f"SELECT id FROM turns WHERE session = ? AND id IN ({turns}) ORDER BY id"
-        return [id for (id,) in self.read(query, session, value)]
+        return [id for (id,) in self.read(query, session, *sought)]
 
     def marked_turns(self) -> list[TurnRecord]:
         """Those whose answer the human has marked or corrected, from all sessions."""
@@ -142,6 +142,8 @@ class Reader:
                 turn = TurnRecord.model_validate_json(state)
             else:
                 turn = TurnRecord.model_validate(_assembled(row[3:] for row in rows))
+            if turn.reply and (writer := turn.writer) and "text" not in writer.model_fields_set:
+                writer.text = turn.reply.text
             for step in turn.steps.values():
                 resolve(self._db, session, step.variables)
             resolve(self._db, session, turn.variables)

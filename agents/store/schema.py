@@ -139,7 +139,7 @@ MIGRATIONS = {
             WHERE json_extract(state, '$.reply.top_model') IS NOT NULL
             AND session NOT LIKE 'eval-%'""",
     ],
-    # It changes no table, so a window of the format before that is still open goes on working.
+    # It changes no column, so a window of the format before that is still open goes on saving.
     "reservations, learnt windows, summaries, and the endings that a server gave": [
         "DROP INDEX spending_by_time",
         "CREATE INDEX spending_by_time ON spending (at, cost_usd)",
@@ -193,6 +193,13 @@ MIGRATIONS = {
             text TEXT NOT NULL  -- empty if it is the attachment's own
         )""",
         "CREATE INDEX attached_tables_by_turn ON attached_tables (turn)",
+        # Without the trigrams' positions, the index takes a fifth of the room and the time.
+        "CREATE TABLE old_words AS SELECT rowid AS turn, text FROM words",
+        "DROP TABLE words",
+        """CREATE VIRTUAL TABLE words
+            USING fts5(text, tokenize = 'trigram case_sensitive 1', detail = none)""",
+        "INSERT INTO words (rowid, text) SELECT turn, text FROM old_words",
+        "DROP TABLE old_words",
     ],
 }
 

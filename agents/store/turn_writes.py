@@ -30,12 +30,13 @@ class TurnWrite:
     """One save of a turn. An ended turn is one row; a running one is in pieces."""
 
     def __init__(self, turn: TurnRecord) -> None:
-        self._id = turn.id
+        self.id = turn.id
         self._usage = dict(turn.usage)
         self._usage |= {"known_usd": turn.spending[1], "top_tier_usd": turn.top_tier_usd}
         self._shared = SharedValues()
         self._state = "{}"
-        self._messages = self._words = ""
+        self._messages = ""
+        self.words: str | None = None
         self._pieces: list[tuple[str, str, str]] = []
 
     @staticmethod
@@ -43,14 +44,17 @@ class TurnWrite:
         write, messages = TurnWrite(turn), messages_of(turn)
         stored = json.dumps([each.as_stored() for each in messages], ensure_ascii=False)
         said = [*(file.name for file in turn.attachments), *(each.content for each in messages)]
-        write._messages, write._words = _kept(stored), folded(_kept(" ".join(said)))
+        write._messages, write.words = _kept(stored), folded(_kept(" ".join(said)))
         shared = turn.model_copy(update={"initial": write._sharing(turn.initial)})
         if in_pieces:
             write._pieces.append(("", "given", as_json(shared, include=_GIVEN)))
             write._add_pieces(turn, turn.steps, turn.charges)
         else:
             shared.steps = {path: write._sharing(step) for path, step in turn.steps.items()}
-            write._state = as_json(write._sharing(shared), exclude={"attachments"})
+            left_out: dict[str, object] = {"attachments": True}
+            if turn.reply and (writer := turn.writer) and writer.text == turn.reply.text:
+                left_out["steps"] = {writer.path: {"text"}}  # The reader puts it back.
+            write._state = as_json(write._sharing(shared), exclude=left_out)
         return write
 
     @staticmethod
@@ -62,7 +66,11 @@ class TurnWrite:
 
     def write(self, db: sqlite3.Connection, session: str, revision: int) -> None:
         """`revision` is the one that this replaces. If another is stored, nothing is written."""
-        id = self._id
+        self.write_rows(db, session, revision)
+        write_words(db, [self])
+
+    def write_rows(self, db: sqlite3.Connection, session: str, revision: int) -> None:
+        id = self.id
         touched = db.execute(
             """UPDATE sessions SET updated = ?, recency = (SELECT max(recency) + 1 FROM sessions)
             WHERE id = ?""",
@@ -84,9 +92,6 @@ class TurnWrite:
         self._shared.write(db, session)
         if self._messages:
             db.execute("DELETE FROM turn_pieces WHERE turn = ?", [id])
-            db.execute(
-                "INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", (id, self._words)
-            )
         db.executemany(
             """INSERT INTO turn_pieces VALUES (?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET value = excluded.value""",
@@ -108,7 +113,14 @@ class TurnWrite:
         return holder.model_copy(update={"variables": self._shared.referenced(holder.variables)})
 
 
-def insert_turn(db: sqlite3.Connection, session: str, turn: TurnRecord) -> None:
+def write_words(db: sqlite3.Connection, writes: Iterable[TurnWrite]) -> None:
+    """Best for many at once, as the index writes a segment whenever another table changes."""
+    rows = ((each.id, each.words) for each in writes if each.words is not None)
+    db.executemany("INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", rows)
+
+
+def insert_turn(db: sqlite3.Connection, session: str, turn: TurnRecord) -> TurnWrite:
+    """Its words are yet to be written."""
     added = db.execute(
         "INSERT INTO turns (session, parent, number, agent) VALUES (?, ?, ?, ?)",
         (session, turn.parent, turn.number, turn.agent),
@@ -125,8 +137,9 @@ def insert_turn(db: sqlite3.Connection, session: str, turn: TurnRecord) -> None:
             text = "" if table.text == file.text else table.text
             stored = (turn.id, *map(_kept, (file.name, about, text)))
             db.execute("INSERT INTO attached_tables VALUES (?, ?, ?, ?)", stored)
-    TurnWrite.whole(turn).write(db, session, revision=0)
+    (write := TurnWrite.whole(turn)).write_rows(db, session, revision=0)
     turn.revision = 1
+    return write
 
 
 def write_entry(db: sqlite3.Connection, turn: int, entry: JournalEntry) -> None:

@@ -31,7 +31,7 @@ def well_formed(text: str) -> str:
 
 def without_accents(text: str) -> str:
     """Decomposed, and less the marks that Latin letters take."""
-    return "".join(c for c in unicodedata.normalize("NFKD", text) if not "\u0300" <= c <= "\u036f")
+    return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
 
 
 def printable(text: str) -> str:

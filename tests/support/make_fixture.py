@@ -14,7 +14,7 @@ from ponder.agents.store.drafts import Draft, DraftSlot
 from tests.support.config import model_tables
 from tests.support.every_agent import AGENTS, CONFIG, finish, reply_to
 from tests.support.paths import ROOT
-from tests.support.provider import Provider
+from tests.support.provider import Provider, asking, told
 
 
 async def fill(home):
@@ -28,7 +28,7 @@ async def fill(home):
             await long.send("How far is the old harbour?", agent, files)
             await finish(long)
         await long.rewrite(long.last, "And the new one?", "chat")
-        assert (await waiting.send("My printer is silent.", "troubleshoot")).question
+        assert (await waiting.send("My printer is silent.", "escalate")).question
         slot = DraftSlot(store, waiting.id)
         slot.save(waiting.id, Draft(text="Half a thought"))
         slot.release()
@@ -42,6 +42,7 @@ async def fill(home):
 if __name__ == "__main__":
     provider = Provider()
     provider.otherwise = reply_to
+    provider.rule = lambda sent: asking("Which one?") if "printer" in told(sent) else None
     with TemporaryDirectory() as folder:
         os.environ["PONDER_HOME"] = folder
         Path(folder, "config.toml").write_text(CONFIG + model_tables(provider))

@@ -1,5 +1,7 @@
 """A conversation of Claude's data export: a list of `chat_messages`."""
 
+import re
+from collections.abc import Mapping
 from typing import Any
 
 from ponder.agents.errors import BadInput
@@ -9,6 +11,19 @@ from ponder.agents.formats.imports.fields import as_table, as_tables, as_text, a
 from ponder.agents.runtime.attachments import Attachment
 
 _NO_PARENT = "00000000-0000-4000-8000-000000000000"
+_CODE_OR_TAGGED = re.compile(  # A reply that was cut off lacks the closing tag.
+    r"""^```.*?(?:^```|\Z) | `[^`\n]*`
+    | <ant(?P<tag>Thinking|Artifact)(?P<attributes>(?:\s+\w+="[^"]*")*)\s*>
+      (?P<content>.*?) (?:</ant(?P=tag)>|\Z)""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
+_ATTRIBUTE = re.compile(r'(\w+)="([^"]*)"')
+_LANGUAGES = {
+    "text/markdown": "markdown",
+    "text/html": "html",
+    "image/svg+xml": "svg",
+    "application/vnd.ant.react": "jsx",
+}
 
 
 def from_claude(data: dict[str, Any]) -> Conversation:
@@ -43,7 +58,7 @@ def _message(data: dict[str, Any], model: str) -> ImportedMessage:
     for block in as_tables(data.get("content")):
         _add_block(message, block)
     if message.is_blank:  # `text` repeats the blocks, and is all that the oldest exports have.
-        message.texts.append(as_text(data.get("text")))
+        _add_block(message, {"type": "text", "text": as_text(data.get("text"))})
     for file in as_tables(data.get("attachments")):
         if text := as_text(file.get("extracted_content")):
             name = as_text(file.get("file_name")) or "pasted text"
@@ -59,9 +74,9 @@ def _add_block(message: ImportedMessage, block: dict[str, Any]) -> None:
     """A block of an unknown type, such as `token_budget`, is one that Claude does not show."""
     match block:
         case {"name": "artifacts", "input": {"content": str(content)} as artifact}:
-            is_markdown = artifact.get("type") == "text/markdown"
-            language = "markdown" if is_markdown else as_text(artifact.get("language"))
-            message.add_document(as_text(artifact.get("title")), language, content)
+            _add_artifact(message, artifact, content)
+        case {"type": "text", "text": str(text)} if message.role == "assistant":
+            _add_tagged_text(message, text)
         case {"name": "create_file", "input": {"path": str(path), "file_text": str(content)}} | {
             "name": "Write",
             "input": {"file_path": str(path), "content": str(content)},
@@ -73,3 +88,23 @@ def _add_block(message: ImportedMessage, block: dict[str, Any]) -> None:
     for citation in as_tables(block.get("citations")):
         if url := as_text(as_table(citation.get("details")).get("url")):
             message.cited_urls.append(url)
+
+
+def _add_tagged_text(message: ImportedMessage, text: str) -> None:
+    """Claude once wrote its thinking and its artifacts into the text, and hid the tags."""
+    end = 0
+    for tagged in (each for each in _CODE_OR_TAGGED.finditer(text) if each["tag"]):
+        message.texts.append(text[end : tagged.start()].strip("\n"))
+        if tagged["tag"] == "Thinking":
+            message.thoughts.append(tagged["content"].strip())
+        else:
+            attributes = dict(_ATTRIBUTE.findall(tagged["attributes"]))
+            _add_artifact(message, attributes, tagged["content"].removeprefix("\n"))
+        end = tagged.end()
+    message.texts.append(text[end:].lstrip("\n") if end else text)
+
+
+def _add_artifact(message: ImportedMessage, artifact: Mapping[str, Any], content: str) -> None:
+    language = as_text(artifact.get("language"))
+    language = language or _LANGUAGES.get(as_text(artifact.get("type")), "")
+    message.add_document(as_text(artifact.get("title")), language, content)

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,7 +13,7 @@ from pydantic import ValidationError
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import text_of
-from ponder.agents.files.json_text import parse_json
+from ponder.agents.files.json_text import is_a_list_of_objects, json_objects, parse_json
 from ponder.agents.formats import ponder_json
 from ponder.agents.formats.imports.chatgpt import from_chatgpt
 from ponder.agents.formats.imports.claude import from_claude
@@ -39,14 +40,25 @@ _UNKNOWN = (
 def sessions_in(name: str, content: bytes, kinds: Kinds) -> Iterator[WholeSession | BadInput]:
     """In another app's export, which nobody can mend, a faulty conversation is given as its error.
 
-    Any other fault is raised.
+    Any other fault is raised. Only in such an export, which is read as it is stored, can that
+    come after some sessions.
     """
     text = with_plain_newlines(text_of(content, f"{name}:"))
     try:
+        items = json_objects(text, limits.EXPORT_VALUES)
+        if is_a_list_of_objects(text) and _is_from_an_app(first := next(items)):
+            yield from _sessions(name, enumerate(chain([first], items), 1), kinds, True)
+            return
         documents = _documents(parse_json(text, limits.EXPORT_VALUES))
     except BadInput as error:
         raise BadInput(f"{name}: {error}") from None
     is_an_export = any(_is_from_an_app(data) for _, data in documents)
+    yield from list(_sessions(name, documents, kinds, is_an_export))
+
+
+def _sessions(
+    name: str, documents: Iterable[tuple[int | None, Any]], kinds: Kinds, is_an_export: bool
+) -> Iterator[WholeSession | BadInput]:
     copies = Counter[str]()
     for number, data in documents:
         try:

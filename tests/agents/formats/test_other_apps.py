@@ -223,3 +223,39 @@ async def test_old_chats_do_not_become_the_latest_session(imported, workspace, p
     await (mine := workspace.session()).send("Mine", agent="chat")
     imported([chatgpt(*ASKED)])
     assert workspace.latest_session().id == mine.id
+
+
+def old_claude(text, with_blocks):
+    said = {"sender": "assistant", "text": text}
+    said |= {"content": [{"type": "text", "text": text}]} if with_blocks else {}
+    return [{"uuid": "c1", "chat_messages": [{"sender": "human", "text": "Greet"}, said]}]
+
+
+@pytest.mark.parametrize("with_blocks", [True, False])
+def test_claudes_inline_tags_become_thinking_and_code(imported, with_blocks):
+    text = (
+        '<antThinking>Short.</antThinking>\n\n<antArtifact identifier="g" language="python" '
+        'title="a > b">\n  __greet__()\n</antArtifact>\n\nWrite `<antThinking>` so.\n'
+        '<antArtifact type="text/html">\n<p>Cut'
+    )
+    [session] = imported(old_claude(text, with_blocks))
+    assert session.last.steps["1"].thinking == "Short."
+    assert session.last.answer == (
+        "`a > b`\n\n```python\n  __greet__()\n```\n\nWrite `<antThinking>` so.\n\n"
+        "```html\n<p>Cut\n```"
+    )
+
+
+def test_an_export_is_stored_as_it_is_read_so_a_cut_one_keeps_its_start(imported, workspace):
+    whole = json.dumps([chatgpt(*ASKED, id=f"c{n}", time=JUNE_2024 - n) for n in range(250)])
+    with pytest.raises(BadInput, match=r"is not valid JSON.* Up to there: Imported 200 sessions"):
+        imported(whole[:-9].encode())
+    sessions = imported(whole.encode(), report := ImportReport())
+    assert report.outcomes == {"known": 200, "new": 50}
+    assert [each.id for each in workspace.store.sessions()] == [each.id for each in sessions]
+
+
+def test_an_answer_is_stored_for_its_step_too_and_found_only_by_its_own_words(imported, workspace):
+    [session] = imported([chatgpt(("q", "root", "user", "abcd"), ("a", "q", "assistant", "bcde"))])
+    assert session.last.steps["1"].text == "bcde"
+    assert [len(workspace.store.sessions(each)) for each in ("bcde", "abcde")] == [1, 0]

@@ -62,10 +62,11 @@ def test_several_ponders_can_create_the_store_together(tmp_path, ponder):
     assert len(ponder("sessions", "--json").json) == 4
 
 
-def test_an_open_window_of_format_3_finds_its_tables_unchanged(home, ponder):
+def test_an_open_window_of_format_3_finds_its_columns_unchanged(home, ponder):
     shutil.copytree(ROOT / "tests/data/released/format-3", home, dirs_exist_ok=True)
-    tables = "SELECT sql FROM sqlite_schema WHERE type = 'table'"
+    columns = """SELECT tables.name, group_concat(columns.name) FROM sqlite_schema AS tables,
+        pragma_table_info(tables.name) AS columns GROUP BY 1"""
     with closing(sqlite3.connect(home / "sessions.db")) as window:
-        before = set(window.execute(tables))
+        before = set(window.execute(columns))
         assert ponder("sessions").code == 0
-        assert before < set(window.execute(tables))
+        assert before < set(window.execute(columns))
