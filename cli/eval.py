@@ -62,8 +62,8 @@ def _read_sets(options: Namespace) -> dict[str, QuestionSet]:
         decimal=options.decimal,
         sheet=options.sheet,
     )
-    sets = {str(file): read_questions(file, layout) for file in options.files}
     rows = slice(options.skip, options.limit and options.skip + options.limit)
+    sets = {str(file): read_questions(file, layout, rows.stop) for file in options.files}
     for read in sets.values():
         read.questions = read.questions[rows]
         if not read.questions:

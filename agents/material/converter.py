@@ -5,15 +5,16 @@ its process. In a child, neither can harm ponder, and no conversion holds up the
 """
 
 import asyncio
+import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import Event
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from ponder.agents import limits
 from ponder.agents.child_process import ChildProcess
 from ponder.agents.errors import BadInput
-from ponder.agents.material.readers import PDF, read_as
+from ponder.agents.material.readers import PDF
 
 ResultT = TypeVar("ResultT")
 
@@ -44,33 +45,33 @@ class Converter:
 
     def convert(self, kind: str, data: bytes, source: str) -> list[str]:
         """The text of each page. `kind` is the name of a format."""
-        return self._ask(source, kind, data)
+        return list(self.call(source, kind, "ponder.agents.material.readers:read_as", kind, data))
 
     def page_image(self, pdf: bytes, page: int, source: str) -> str:
         """Its `data:` address."""
-        return self._ask(source, PDF.name, pdf, page)[0]
+        drawing = "ponder.agents.material.readers.pdf:page_image"
+        return str(self.call(source, PDF.name, drawing, pdf, page))
 
-    def _ask(self, source: str, *request: object) -> list[str]:
+    def call(self, source: str, kind: str, function: str, *arguments: object) -> Any:
+        """What "module:name" gives, as JSON has it. It reads a file of this kind."""
         seconds = limits.CONVERSION_SECONDS
         try:
-            reply = self._child.call(*request, seconds=seconds, cancel=self._cancel)
+            reply = self._child.call(
+                kind, function, arguments, seconds=seconds, cancel=self._cancel
+            )
         except TimeoutError:
             reply = {"refusal": f"was not read within {seconds} seconds, the limit."}
         except ChildProcessError:
             reply = {"refusal": _TOO_LARGE}
         if "refusal" in reply:
             raise BadInput(f"{source}: {reply['refusal']}")
-        return list(reply["pages"])
+        return reply["result"]
 
 
-def _reply(kind: str, data: bytes, page_to_draw: int | None = None) -> dict[str, object]:
+def _reply(kind: str, function: str, arguments: Sequence[object]) -> dict[str, object]:
     sys.setrecursionlimit(4000)  # An old page may leave hundreds of tags open.
     try:
-        if page_to_draw is not None:
-            from ponder.agents.material.readers.pdf import page_image
-
-            return {"pages": [page_image(data, page_to_draw)]}
-        return {"pages": read_as(kind, data)}
+        return {"result": pkgutil.resolve_name(function)(*arguments)}
     except BadInput as error:
         return {"refusal": str(error)}
     except MemoryError:

@@ -109,7 +109,9 @@ def _choices(
     return Choices(by_letter, own_labels, right, is_a_list) if texts else None
 
 
-def right_letters(rows: Sequence[Answered], told: Reference | None) -> tuple[list[list[str]], str]:
+def right_letters(
+    rows: Sequence[Answered], told: Reference | None, may_guess: bool
+) -> tuple[list[list[str]], str]:
     """Return the right letters of each row, and a note on how they were found.
 
     One row seldom shows how a file refers to its choices, so all of them are tried together.
@@ -121,7 +123,8 @@ def right_letters(rows: Sequence[Answered], told: Reference | None) -> tuple[lis
     fitting = {reference: letters for reference, letters in readings.items() if all(letters)}
     if not fitting:
         return _row_by_row(rows, readings), ""
-    if fitting.keys() == {"from-0", "from-1"} and all(row.choices.is_a_list for row in rows):
+    are_lists = all(row.choices.is_a_list for row in rows)
+    if may_guess and are_lists and fitting.keys() == {"from-0", "from-1"}:
         del fitting["from-1"]
     (reference, letters), *others = fitting.items()
     for other, other_letters in others:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,7 @@ _NO_ANSWER = "with no answer"
 _OTHER_TEST = "whose __expected is no single answer"
 _PLACES_SHOWN = 3
 _ENOUGH_TO_SEE_A_PATTERN = 10
+_ENOUGH_TO_SEE_ITS_FORM = 2000
 
 
 @dataclass
@@ -36,30 +38,35 @@ class QuestionSet:
     notes: list[str]
 
 
-def read_questions(path: Path, layout: Layout) -> QuestionSet:
-    """Read a file, or all the files of questions within a folder as one set."""
-    table = _folder(path, layout) if path.is_dir() else read_table(path, layout)
+def read_questions(path: Path, layout: Layout, needed: int | None = None) -> QuestionSet:
+    """Read a file, or all the files of questions within a folder as one set.
+
+    If only so many are `needed`, its start will do, unless that leaves its form in doubt.
+    """
+    if needed is not None and (most := needed + _ENOUGH_TO_SEE_ITS_FORM) < limits.QUESTIONS:
+        table = _table(path, layout, most)
+        with suppress(BadInput):
+            read = _Reader(table, layout, is_whole=len(table.rows) <= most).read()
+            if len(read.questions) >= needed:
+                return read
+    table = _table(path, layout, limits.QUESTIONS)
     try:
         if len(table.rows) > limits.QUESTIONS:
             raise BadInput(f"holds more than {limits.QUESTIONS:,} questions.")
-        if not table.rows:
-            raise BadInput("holds no questions.")
         return _Reader(table, layout).read()
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
 
 
-def _folder(folder: Path, layout: Layout) -> Table:
+def _table(path: Path, layout: Layout, most: int) -> Table:
+    if not path.is_dir():
+        return read_table(path, layout, most)
     whole = Table([])
-    for file in sorted(folder.rglob("*")):
-        name = file.relative_to(folder)
+    for file in sorted(path.rglob("*")):
+        name = file.relative_to(path)
         is_hidden = any(part.startswith(".") for part in name.parts)
-        if (
-            file.suffix.lower() in SUFFIXES
-            and not is_hidden
-            and len(whole.rows) <= limits.QUESTIONS
-        ):
-            table = read_table(file, layout)
+        if file.suffix.lower() in SUFFIXES and not is_hidden and len(whole.rows) <= most:
+            table = read_table(file, layout, most)
             whole.rows += [Row(f"{name}, {row.place}", row.cells) for row in table.rows]
             whole.notes += table.notes
             whole.delimiter = ";" if whole.delimiter == ";" else table.delimiter
@@ -79,6 +86,8 @@ class _Draft:
 class _Reader:
     table: Table
     layout: Layout
+    is_whole: bool = True
+    """False if the table is only the start of its file."""
     _left_out: dict[str, None] = field(default_factory=dict)
     _skipped: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -88,6 +97,10 @@ class _Reader:
         self._columns_of = cache(lambda names: columns_of(names, self.layout))
 
     def read(self) -> QuestionSet:
+        if not self.table.rows:
+            raise BadInput("holds no questions.")
+        if not self.is_whole:
+            self._notes.append(f"Only its first {len(self.table.rows):,} rows are read.")
         rows = [Row(row.place, _flattened(row.cells)) for row in self.table.rows]
         names = list(dict.fromkeys(name for row in rows for name in row.cells))
         check_named_columns(names, self.layout)
@@ -160,7 +173,7 @@ class _Reader:
                 unsettled.append(draft)
                 rows.append(Answered(draft.place, draft.choices, draft.question.accepted))
         if rows:
-            letters, note = right_letters(rows, self.layout.answer_is)
+            letters, note = right_letters(rows, self.layout.answer_is, may_guess=self.is_whole)
             self._notes += filter(None, [note])
             for draft, right in zip(unsettled, letters, strict=True):
                 draft.question = replace(draft.question, accepted=right)

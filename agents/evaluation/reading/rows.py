@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from string import ascii_uppercase
@@ -21,12 +21,13 @@ from ponder.agents.evaluation.reading.columns import (
 )
 from ponder.agents.evaluation.reading.layout import Layout
 from ponder.agents.files.contents import read_bytes, read_text
-from ponder.agents.files.json_text import parse_json
+from ponder.agents.files.json_text import is_a_list_of_objects, json_objects
+from ponder.agents.material.converter import Converter
+from ponder.agents.material.tables.reading import WORKBOOKS
 from ponder.agents.text.format import plural
 
 _IS_JSON = {".json": True, ".jsonl": True, ".ndjson": True, ".csv": False, ".tsv": False}
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-SUFFIXES = (*_IS_JSON, *_WORKBOOKS, ".parquet")
+SUFFIXES = (*_IS_JSON, *WORKBOOKS, ".parquet")
 _TITLE_ROWS = 10
 _NO_HEADER = (
     'has no header with columns such as "question" and "answer". Name its columns with '
@@ -52,27 +53,34 @@ _Line = tuple[str, Sequence[Any]]
 """The place and cells of a line, before it is known whether it is the header."""
 
 
-def read_table(path: Path, layout: Layout) -> Table:
-    """An error's message starts with the path."""
+def read_table(path: Path, layout: Layout, most: int) -> Table:
+    """It may stop once it has more than `most` rows. An error's message starts with the path."""
     suffix = path.suffix.lower()
-    is_binary = suffix in (*_WORKBOOKS, ".parquet")
+    is_binary = suffix in (*WORKBOOKS, ".parquet")
     content = read_bytes(path, limits.DATA_BYTES) if is_binary else read_text(path)
+    if suffix in WORKBOOKS:
+        with Converter() as converter:
+            read = f"{__name__}:_workbook"
+            rows, notes = converter.call(str(path), "a workbook", read, content, layout, most)
+        return Table([Row(*row) for row in rows], notes=notes)
     try:
         if isinstance(content, bytes):
-            return _parquet(content) if suffix == ".parquet" else _workbook(content, layout)
+            return _parquet(content, most)
         start = content.lstrip()
         if not start:
             raise BadInput("is empty.")
         if start.startswith("```"):
             raise BadInput(f"starts with a code fence.{syntax_hint(start)}")
         if _IS_JSON.get(suffix, start.startswith(("{", "["))):
-            return _json(parse_json(content), layout)
-        return _csv(content, layout)
+            values = list(islice(json_objects(content), most + 1))
+            is_whole = len(values) == 1 and not is_a_list_of_objects(content)
+            return _json(values[0] if is_whole else values, layout, most)
+        return _csv(content, layout, most)
     except BadInput as error:
         raise BadInput(f"{path}: {error}") from None
 
 
-def _json(data: Any, layout: Layout) -> Table:
+def _json(data: Any, layout: Layout, most: int) -> Table:
     notes = []
     if isinstance(data, dict) and not columns_of(list(data), layout).question:
         lists = [name for name, value in data.items() if isinstance(value, list) and value]
@@ -82,17 +90,18 @@ def _json(data: Any, layout: Layout) -> Table:
                 notes.append(f'The rows are those under "{name}". Left out: {", ".join(others)}.')
             data = data[name]
     rows = []
-    for number, row in enumerate(data if isinstance(data, list) else [data], 1):
+    for number, row in enumerate(data[: most + 1] if isinstance(data, list) else [data], 1):
         if not isinstance(row, dict):
             raise BadInput(f"item {number} is not an object with a question and an answer.")
         rows.append(Row(f"item {number}", row))
     return Table(rows, notes=notes)
 
 
-def _csv(text: str, layout: Layout) -> Table:
+def _csv(text: str, layout: Layout, most: int) -> Table:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
-    readings = {delimiter: _csv_lines(text, delimiter) for delimiter in ",;\t|"}
-    for delimiter, (lines, fault) in readings.items():
+    readings = {}
+    for delimiter in ",;\t|":
+        lines, fault = readings[delimiter] = _csv_lines(text, delimiter, most)
         if table := _with_header(lines, layout):
             if fault:
                 raise BadInput(fault)
@@ -108,7 +117,7 @@ def _csv(text: str, layout: Layout) -> Table:
     raise BadInput(_NO_HEADER)
 
 
-def _csv_lines(text: str, delimiter: str) -> tuple[list[_Line], str | None]:
+def _csv_lines(text: str, delimiter: str, most: int) -> tuple[list[_Line], str | None]:
     """Return the lines that hold anything, up to a fault if there is one."""
     # Unless it is strict, a quote that is never closed swallows all the rows after it.
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True)
@@ -119,7 +128,7 @@ def _csv_lines(text: str, delimiter: str) -> tuple[list[_Line], str | None]:
             if any(map(str.strip, cells)):
                 lines.append((f"line {last_line + 1}", cells))
             last_line = reader.line_num
-            if len(lines) > limits.QUESTIONS + _TITLE_ROWS + 1:
+            if len(lines) > most + _TITLE_ROWS:
                 break
     except csv.Error:
         return lines, (
@@ -183,25 +192,23 @@ def _rows(names: Sequence[str], lines: Iterable[_Line]) -> Iterator[Row]:
         yield Row(place, dict(zip(names, padded, strict=False)))
 
 
-def _workbook(data: bytes, layout: Layout) -> Table:
-    from python_calamine import CalamineError, CalamineWorkbook  # Few sets need it.
+def _workbook(data: bytes, layout: Layout, most: int) -> tuple[list[Row], list[str]]:
+    """Its rows and notes. This runs in the converter's child."""
+    from python_calamine import CalamineWorkbook
 
-    try:
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    with CalamineWorkbook.from_filelike(io.BytesIO(data)) as workbook:
         names = workbook.sheet_names
         if layout.sheet is not None and layout.sheet not in names:
             raise BadInput(f'has no sheet "{layout.sheet}". {suggest(layout.sheet, names)}')
         for name in names if layout.sheet is None else [layout.sheet]:
-            rows = islice(workbook.get_sheet_by_name(name).iter_rows(), 2 * limits.QUESTIONS)
-            numbered = ((f"row {n}", list(map(_cell, row))) for n, row in enumerate(rows, 1))
-            lines = [line for line in numbered if any(cell != "" for cell in line[1])]
+            numbered = enumerate(workbook.get_sheet_by_name(name).iter_rows(), 1)
+            filled = ((f"row {n}", list(map(_cell, row))) for n, row in numbered if set(row) - {""})
+            lines = list(islice(filled, most + _TITLE_ROWS + 1))
             if table := _with_header(lines, layout) or _without_header(lines, layout):
                 if others := len(names) - 1:
                     unread = plural(others, "other sheet")
                     table.notes.append(f'Only "{name}" is read, not {unread}. --sheet names one.')
-                return table
-    except CalamineError as error:
-        raise BadInput(f"cannot be read as a workbook ({error}).") from None
+                return table.rows, table.notes
     raise BadInput(_NO_HEADER)
 
 
@@ -213,10 +220,12 @@ def _cell(value: object) -> object:
         value = value.date()
     if isinstance(value, time) and not value.second:
         return f"{value.hour}:{value.minute:02}"
+    if isinstance(value, timedelta):
+        return str(value)
     return value.isoformat() if isinstance(value, date | time) else value
 
 
-def _parquet(data: bytes) -> Table:
+def _parquet(data: bytes, most: int) -> Table:
     from arro3.io import read_parquet  # Few sets need it.
 
     if not (data.startswith(b"PAR1") and data.endswith(b"PAR1")):
@@ -226,7 +235,7 @@ def _parquet(data: bytes) -> Table:
         for batch in read_parquet(io.BytesIO(data)):
             for cells in batch.to_struct_array().to_pylist():
                 rows.append(Row(f"row {len(rows) + 1}", cells))
-            if len(rows) > limits.QUESTIONS:
+            if len(rows) > most:
                 break
     except KeyboardInterrupt:
         raise

@@ -19,12 +19,12 @@ from ponder.agents.material.tables.table import UNSURE, Table
 from ponder.agents.material.tables.tidy import tidy
 from ponder.agents.text.format import plural
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _JSON_TYPES = {str: "text", int: "number", float: "number", dict: "object"}
 
 
 def is_workbook(name: str) -> bool:
-    return name.lower().endswith(_WORKBOOKS)
+    return name.lower().endswith(WORKBOOKS)
 
 
 def is_table(name: str) -> bool:

@@ -11,6 +11,7 @@ from arro3.io import write_parquet
 from ponder.agents.errors import BadInput
 from ponder.agents.evaluation.reading.layout import Layout
 from ponder.agents.evaluation.reading.question_sets import read_questions
+from tests.support.documents import excel
 
 ANIMALS = ["trout", "otter", "newt"]
 SENT = "Which?\n\nA. trout\nB. otter\nC. newt"
@@ -220,3 +221,33 @@ def test_a_workbook_gives_its_first_sheet_of_questions_or_the_one_named(read):
     assert read(data, name="set.xlsx", sheet="Words").questions[0].accepted == ["a"]
     with pytest.raises(BadInput, match='Did you mean "Words"'):
         read(data, name="set.xlsx", sheet="Word")
+
+
+def test_a_workbook_that_would_fill_the_memory_is_refused(read):
+    data = excel(Sums={"A1": "question", "B1": "answer", "XFD1048576": 1})
+    with pytest.raises(BadInput, match=r"set\.xlsx: (could not be read within|is damaged)"):
+        read(data, name="set.xlsx")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "question,answer\n" + "Q,1\n" * 3000 + '"never closed',
+        '{"question": "Q", "answer": 1}\n' * 3000 + "{",
+        "[" + '{"question": "Q", "answer": 1},' * 3000,
+    ],
+    ids=["csv", "jsonl", "json"],
+)
+def test_for_a_few_questions_only_the_start_is_read(tmp_path, text):
+    (path := tmp_path / "set.txt").write_text(text)
+    assert "Only its first 2,0" in read_questions(path, Layout(), needed=2).notes[0]
+    with pytest.raises(BadInput):
+        read_questions(path, Layout())
+
+
+@pytest.mark.parametrize(("early", "first_key"), [(1, "A"), (None, "B")])
+def test_the_rest_is_read_if_the_start_cannot_tell(tmp_path, early, first_key):
+    answers = [early] * 3000 + [2]
+    rows = (json.dumps({"question": "Q", "choices": ["x", "y"], "answer": n}) for n in answers)
+    (path := tmp_path / "set.jsonl").write_text("\n".join(rows))
+    assert read_questions(path, Layout(), needed=1).questions[0].accepted == [first_key]
