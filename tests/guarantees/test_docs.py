@@ -4,6 +4,8 @@ import ast
 import asyncio
 import os
 import re
+import shutil
+import subprocess
 import tomllib
 from pathlib import Path
 
@@ -80,6 +82,22 @@ def test_each_python_example_runs(example, provider, serve_command, monkeypatch,
         assert names["turn"].status == "finished"
     else:
         assert PROGRAM.tools or PROGRAM.checks or PROGRAM.actions or PROGRAM.kinds
+
+
+@pytest.mark.skipif(not shutil.which("jq"), reason="needs jq")
+def test_the_recipes_for_scripts_run(configure, provider, monkeypatch):
+    def reply(sent):
+        said = sent["messages"][-1]["content"]
+        if "schema" in said:
+            return f'[sure 9]\n{{"urgent": {str("down" in said).lower()}}}'
+        return "[sure 9, code]\nTry:\n```sh\ndu\n```" if "command" in said else "[sure 9]\n993"
+
+    provider.rule = reply
+    monkeypatch.setenv("PATH", str(Path(PONDER).parent), prepend=os.pathsep)
+    script = "".join(re.findall(r"(?s)```sh\n(.*?)```", (DOCS / "scripts.md").read_text()))
+    command = ["bash", "-eo", "pipefail", "-c", script]
+    printed = subprocess.check_output(command, stdin=subprocess.DEVNULL, text=True).splitlines()
+    assert printed == ["993", "993", "du", "true", "The site is down.\ttrue", "Nice logo.\tfalse"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
