@@ -17,6 +17,7 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.batch import Batch, sample_turn
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
+from ponder.agents.text.clean import well_formed
 from ponder.agents.text.format import plural
 from ponder.cli.asking.lines import Lines, check_line
 from ponder.cli.asking.prompt import Prompt
@@ -134,8 +135,9 @@ class _Run:
             await before
         self._statuses[str(result["status"])] += 1
         number = self._statuses.total()
+        result = {"line": number, "input": well_formed(line)} | result
         with self._bar.external_write_mode():
-            print(json.dumps({"line": number, "input": line} | result), file=self._out, flush=True)
+            print(json.dumps(result), file=self._out, flush=True)
             if result["error"]:
                 say(f"Line {number}: {result['error']}")
         self._unprinted.release()

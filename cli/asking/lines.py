@@ -19,6 +19,8 @@ _ENOUGH = limits.MESSAGE_CHARACTERS + 3  # To be too long, whatever ends the lin
 
 class Lines:
     def __init__(self, name: str) -> None:
+        if name in STANDARD_INPUT and sys.stdin is None:
+            raise BadInput("--each has nothing to read, as standard input is closed.")
         self._name = name
         self.path = Path(name).resolve() if _is_a_file(name) else None
         """None for a pipe."""
