@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import aiohttp
@@ -86,7 +87,9 @@ def servers(environment, *names):
         url = stack.enter_context(listening([sys.executable, __file__], os.environ)).url
         model = f'model = "openai/mock"\napi_base = "{url}"\nmax_concurrency = {STREAMS}'
         (home / "config.toml").write_text(f"[models.basic]\n{model}\n")
-        listed = {"model_name": "chat", "litellm_params": {"model": "openai/mock", "api_base": url}}
+        # The proxy too is to translate Responses, as the provider has only chat completions.
+        own = {"model": "openai/mock", "api_base": url, "use_chat_completions_api": True}
+        listed = {"model_name": "chat", "litellm_params": own}
         settings = {"model_list": [listed], "general_settings": {"master_key": KEY}}
         (home / "proxy.yaml").write_text(json.dumps(settings))
         commands = {"saving": [PONDER, "serve"], "unsaved": [PONDER, "serve", "--no-save"]}
@@ -101,21 +104,36 @@ def servers(environment, *names):
         yield url, *started
 
 
-def load(server, count, clients=CLIENTS, stream=True, word="word"):
+def text_of_completion(whole, events):
+    parts = [choice["delta"] for chunk in events for choice in chunk["choices"]]
+    parts = [whole["choices"][0]["message"]] if whole else parts
+    return "".join(part.get("content") or "" for part in parts)
+
+
+def text_of_response(whole, events):
+    if whole:
+        return whole["output"][-1]["content"][0]["text"]
+    return "".join(each["delta"] for each in events if each["type"] == "response.output_text.delta")
+
+
+ROUTES = {
+    "chat/completions": ("messages", text_of_completion),
+    "responses": ("input", text_of_response),
+}
+
+
+def load(server, count, clients=CLIENTS, stream=True, word="word", route="chat/completions"):
     """The seconds that it takes. Each reply must be whole, and that of its own request."""
+    field, text_of = ROUTES[route]
 
     async def client(http, numbers):
         for number in numbers:
             said = {"role": "user", "content": f"{word}{number}"}
-            request = {"model": "chat", "messages": [said], "stream": stream}
-            async with http.post(f"{server.url}/chat/completions", json=request) as response:
+            request = {"model": "chat", field: [said], "stream": stream}
+            async with http.post(f"{server.url}/{route}", json=request) as response:
                 body = await response.text()
-            if stream:
-                chunks = [json.loads(x[6:]) for x in body.splitlines() if x.startswith("data: {")]
-                parts = [choice["delta"] for chunk in chunks for choice in chunk["choices"]]
-            else:
-                parts = [json.loads(body)["choices"][0]["message"]]
-            text = "".join(part.get("content") or "" for part in parts)
+            events = [json.loads(x[6:]) for x in body.splitlines() if x.startswith("data: {")]
+            text = text_of(None if stream else json.loads(body), events)
             assert text.split() == reply_to(said["content"]), body
 
     async def run():
@@ -131,10 +149,11 @@ def load(server, count, clients=CLIENTS, stream=True, word="word"):
 
 def requests_a_second(environment, show, in_turn):
     with servers(environment, "proxy", "saving", "unsaved") as (_, *started):
-        for stream, kind in ((True, "streamed"), (False, "whole")):
-            loads = (partial(load, server, 400, stream=stream) for server in started)
+        for route, stream in product(ROUTES, (True, False)):
+            kind = "streamed" if stream else "whole"
+            loads = (partial(load, server, 400, stream=stream, route=route) for server in started)
             proxy, saving, unsaved = (400 / seconds for seconds in in_turn(*loads, runs=3))
-            show(f"serve, {kind} replies", saving, "/s", proxy, "the LiteLLM proxy")
+            show(f"serve, /{route}, {kind}", saving, "/s", proxy, "the LiteLLM proxy")
             show("  with --no-save", unsaved, "/s", proxy, "the LiteLLM proxy")
 
 
