@@ -7,6 +7,7 @@ from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Completion, Request
 from ponder.agents.models.history import History
 from ponder.agents.models.messages import Message, system
+from ponder.agents.models.structured import FieldStream
 from ponder.agents.patterns.pattern import model_behind, models_of, pattern_of
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.model_call import Show
@@ -21,12 +22,12 @@ from ponder.server.openai_api.errors import invalid
 from ponder.server.openai_api.model_messages import ThinkingByIndex, Turns, numbered, read_turns
 
 
-class _CallWanted(BaseException):
-    """Ends a climb. It is no `Exception`, so that the ladder does not take it for a failure."""
+class _EndOfClimb(BaseException):
+    """It is no `Exception`, so that the ladder does not take it for a failure."""
 
     def __init__(self, reply: Reply | None) -> None:
         self.reply = reply
-        """None if a lower tier wants the call, since only the top tier's are given out."""
+        """None if a lower tier wants a call, since only the top tier's are given out."""
 
 
 class ServedClient:
@@ -89,9 +90,9 @@ class ServedClient:
         root.services.has_kept_tools_back |= bool(self._tools)
         try:
             return await self._agent.reply(root)
-        except _CallWanted as wanted:
-            if wanted.reply:
-                return wanted.reply
+        except _EndOfClimb as end:
+            if end.reply:
+                return end.reply
         await self._read_all()
         with root.child(root.scope, self._caller, CALL, self._caller, speaks=True) as step:
             return await self._passed_through(step)
@@ -115,14 +116,19 @@ class ServedClient:
         said = await step.effects.complete(model, request, show, step.scope.effort)
         if tools and said.lacked_tools and not is_top:
             raise cannot_call
-        if not (called := [call.name for call in said.tool_calls if call.name in names]):
-            return said
-        if is_top and len(called) == len(said.tool_calls):
-            text = show().feed(said.text) if callable(show) else said.text if show is True else ""
+        called = [call.name for call in said.tool_calls if call.name in names]
+        # An answer within JSON that is cut off would be asked for again, and then of each tier.
+        most = self.max_tokens
+        is_at_the_limit = said.cut_off and most and most <= (models[model].max_tokens or most)
+        is_cut_json = is_at_the_limit and isinstance(show, str) and not said.tool_calls
+        if is_cut_json or (is_top and called and len(called) == len(said.tool_calls)):
             step.report(status="done")
-            raise _CallWanted(_reply_of(said.model_copy(update={"text": text}), model, step))
+            shown = said.model_copy(update={"text": _shown(said.text, show)})
+            raise _EndOfClimb(_reply_of(shown, model, step))
+        if not called:
+            return said
         step.report(status="escalated", note=f"It wants to call {listed(called)}.")
-        raise _CallWanted(None)
+        raise _EndOfClimb(None)
 
     async def _passed_through(self, step: Turn) -> Reply:
         asked = self._request
@@ -134,6 +140,12 @@ class ServedClient:
         )
         said = await step.effects.complete(self._caller, request, effort=step.scope.effort)
         return _reply_of(said, self._caller, step)
+
+
+def _shown(text: str, show: Show) -> str:
+    if isinstance(show, bool):
+        return text
+    return (FieldStream(show) if isinstance(show, str) else show()).feed(text)
 
 
 def _reply_of(said: Completion, model: str, step: OpenStep) -> Reply:

@@ -7,6 +7,7 @@ import pytest
 from tests.support import documents, every_agent
 from tests.support import provider as scripted
 from tests.support.checks import sure
+from tests.support.config import STATED
 from tests.support.provider import Refuse, Say, told
 from tests.support.serving import AS_CITY, said
 
@@ -63,6 +64,14 @@ async def test_max_tokens_alone_makes_no_climb(ask, provider, confidence, calls)
     assert len(provider.requests) == calls
 
 
+async def test_nor_where_the_tiers_answer_in_json(ask, provider, configure):
+    configure(STATED)
+    provider.script(small=Say('{"answer": "It began', finish="length"))
+    reply = await ask(said("Tell me all"), max_tokens=5)
+    assert (reply.text, reply.choices[0].finish_reason) == ("It began", "length")
+    assert len(provider.requests) == 1
+
+
 async def test_a_ladders_answer_is_cut_at_a_stop_and_the_rest_is_forgotten(serve, provider):
     provider.script(small=["[sure 2]", "[open]\nYes"], middle="[sure 2]")
     provider.script(large="[sure 9]\nOne\nTwo END three")
@@ -79,6 +88,13 @@ async def test_what_changes_no_answer_is_accepted(ask, provider):
     await ask(said("Hi"), "chat", max_tokens=-1, logit_bias={"7": 1}, **idle)
     [sent] = provider.requests
     assert sent["logit_bias"] == {"7": 1} and not sent.keys() & {"max_tokens", *idle}
+
+
+async def test_an_images_detail_is_not_dropped_in_silence(ask, provider):
+    provider.script(middle="A cat")
+    image = {"url": "data:image/png;base64,iVBORw0KGgo=", "detail": "low"}
+    reply = await ask(said([{"type": "image_url", "image_url": image}]), "chat")
+    assert "detail" in reply.ponder["notices"][0]
 
 
 async def test_a_doubt_is_the_last_line_and_no_model_is_shown_it(serve, provider):
