@@ -10,7 +10,7 @@ from ponder.agents import limits
 
 DOUBT = "\n\n[ponder] "
 """Opens the last line of an answer that is disputed or unsure."""
-_DOUBT_LINE = re.compile(rf"{re.escape(DOUBT)}.*\s*\Z")
+_DOUBT_LINE = re.compile(rf"{re.escape(DOUBT)}.*+\s*\Z")
 
 
 def _an_image(url: str) -> str:

@@ -16,6 +16,8 @@ from ponder.server.openai_api.served_client import ServedClient
 from ponder.server.openai_api.served_turn import ServedTurn
 from ponder.server.sessions import new_session
 
+_MOST_COPIED = 1000  # In messages. Other requests wait for the store meanwhile.
+
 
 class Conversations:
     """A client sends all its messages each time. Those that end a served session go on in it."""
@@ -45,7 +47,7 @@ class Conversations:
                 earlier = [] if client.is_passed_through else request.talk[:-1]
                 await client.read_messages(len(earlier))
                 is_new = recent and recent.is_new(earlier)
-                history = map(ChatMessage.as_imported, earlier) if is_new else None
+                history = map(ChatMessage.as_imported, earlier[-_MOST_COPIED:]) if is_new else None
                 session = await new_session(store, workspace.gateway, team, name, history)
                 opening, is_a_retry = Opening(len(earlier), len(session.turns)), False
             client.imported_turns = opening.imported_turns

@@ -5,6 +5,7 @@ import random
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ponder.agents.models.address import with_version
@@ -24,6 +25,7 @@ from ponder.agents.models.tokens import size_of
 
 _FIRST_BACK_OFF = 0.5
 _LONGEST_WAIT = 60.0
+_MANY_MESSAGES = 1000  # Putting more in a provider's form would hold up the event loop.
 
 _Server = tuple[str, str | None]
 
@@ -48,7 +50,9 @@ class Retrier:
         dropped, retries = set(self._refused.get(identity, ())), 0
         while True:
             request = fitting.request
-            arguments = Arguments(endpoint, request, dropped)
+            build = partial(Arguments, endpoint, request, dropped)
+            is_long = len(request.messages) > _MANY_MESSAGES
+            arguments = await asyncio.to_thread(build) if is_long else build()
             streamed = StreamedRequest(litellm, endpoint, request, arguments, watcher)
             admission = watcher.admitted(await cost.quote(litellm, model, request))
             try:
