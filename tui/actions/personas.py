@@ -25,11 +25,15 @@ def persona(chat: Chat, typed: str = "") -> None:
         if name in session.team.agents and name not in saved:
             raise BadInput(f"There is an agent or a model named {name}. Choose another name.")
         old = saved.get(name, Persona(base, told))
-        intro = f"It works as {old.base} does, and is told this. Without a text it is deleted."
-        dialog = LongTextDialog(f"Persona {name}", intro, words or old.text)
-        chat.show(
-            dialog, lambda text: None if text is None else save(name, Persona(old.base, text))
-        )
+        intro = f"Say who it is, and how it should answer. In all else it works as {old.base} does."
+        intro += " An empty text deletes it." * (name in saved)
+
+        def use(text: str | None) -> None:
+            if text is not None:
+                with chat.app.guarded(lambda: chat.prompt.give_back(f"/persona {text}")):
+                    save(name, Persona(old.base, text))
+
+        chat.show(LongTextDialog(f"Persona {name}", intro, words or old.text), use)
 
     def save(name: str, new: Persona) -> None:
         path = save_persona(name, new)
