@@ -142,13 +142,15 @@ def save():
     def saved(ending):
         with app.start("--continue")[0] as pane:
             pane.settle()
+            pane.press("C-u")  # A slow launch may have been sent its first key twice.
             submit(pane, f"/save {ending}")
             cpu, waits, megabytes = pane.cpu, [], []
             pane.press("Enter")
-            while "Saved to" not in pane.screen:
-                key = chr(0x4E00 + len(waits))
-                waits.append(pane.answer_to(key, key))
+            while not any(Path(app.environment["HOME"]).glob(f"ponder-*{ending}")):
+                waits.append(pane.answer_to("§", "§"))
                 megabytes.append(pane.megabytes)
+                pane.press("BSpace")
+                time_until(lambda: "§" not in pane.screen)
                 time.sleep(0.1)
             return max(waits), pane.cpu - cpu, max(megabytes)
 
