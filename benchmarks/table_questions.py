@@ -1,28 +1,27 @@
 """How often the built-in model is right on arithmetic questions about tables of TAT-QA.
 
-    .venv/bin/python benchmarks/table_questions.py tables.jsonl results.jsonl [--ponder PATH]
+    .venv/bin/python benchmarks/table_questions.py tables.jsonl results.jsonl
 
 It takes the first arithmetic question of each table, and asks it with the table attached as CSV.
-Each result is added to the second file, so it goes on where it was stopped. `--ponder` names the
-command of another version, which needs a file of its own.
+Its flags are those of answers.py.
 """
 
-import argparse
+import asyncio
 import csv
-import json
 import re
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
+from answers import answers_to, parse_options, rows_in
 
-def questions_in(path):
-    for line in path.read_text().splitlines():
-        report = json.loads(line)
+
+def questions_in(path, scratch):
+    for number, report in enumerate(rows_in(path)):
+        (table := scratch / str(number) / "table.csv").parent.mkdir()
+        with table.open("w", newline="") as file:
+            csv.writer(file).writerows(report["table"])
         arithmetic = [each for each in report["questions"] if each["answer_type"] == "arithmetic"]
-        yield from ((report["table"], each) for each in arithmetic[:1])
+        yield from (each | {"attach": [table]} for each in arithmetic[:1])
 
 
 def is_right(answer, question):
@@ -41,40 +40,9 @@ def is_right(answer, question):
     )
 
 
-def ask(options, table, question):
-    with tempfile.TemporaryDirectory() as folder:
-        with Path(folder, "table.csv").open("w", newline="") as file:
-            csv.writer(file).writerows(table)
-        command = [options.ponder, "ask", "--json", "--no-save", "--config", options.config]
-        began = time.monotonic()
-        ran = subprocess.run(
-            [*command, "-a", "table.csv", question["question"]],
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-        )
-    if not ran.stdout:
-        sys.exit(ran.stderr)
-    return question | {"result": json.loads(ran.stdout), "seconds": time.monotonic() - began}
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("tables", type=Path)
-    parser.add_argument("results", type=Path)
-    parser.add_argument("--ponder", default=Path(sys.executable).with_name("ponder"))
-    parser.add_argument("--config", type=Path, default=Path(__file__).with_name("built_in.toml"))
-    parser.add_argument("--skip", type=int, default=0)
-    parser.add_argument("--limit", type=int, default=40)
-    options = parser.parse_args()
-    options.config = options.config.resolve()
-    options.results.touch()
-    done = [json.loads(line) for line in options.results.read_text().splitlines()]
-    chosen = list(questions_in(options.tables))[options.skip :][: options.limit]
-    for table, question in chosen[len(done) :]:
-        done.append(ask(options, table, question))
-        with options.results.open("a") as results:
-            print(json.dumps(done[-1]), file=results)
-    right = sum(is_right(each["result"]["answer"] or "", each) for each in done)
-    print(f"{right} of {len(done)} right, in {sum(each['seconds'] for each in done):.0f} s")
+    options = parse_options(__doc__)
+    with tempfile.TemporaryDirectory() as scratch:
+        questions = list(questions_in(options.questions, Path(scratch)))
+        results = asyncio.run(answers_to(questions, options))
+    print(f"{sum(is_right(each['reply'], each) for each in results)} of {len(results)} right")
