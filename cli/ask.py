@@ -108,8 +108,8 @@ async def _ask(options: Namespace, piped: str) -> int:
         progress.finish(turn, result.answer if result.code in (ANSWERED, NEEDS_HUMAN) else "")
     for notice in result.left_out:
         say(notice)
-    if options.quiet and (notice := mask_notice(turn.answer)):
-        say(notice)
+    if options.quiet and (masked := mask_notice(turn.answer)):
+        say(masked)
     if not options.save and (question := turn.question) and question.kind == "budget":
         say(f"{cause_of(question)} To allow it, raise {setting_of(question)} in the config.")
     elif turn.reply and result.error:

@@ -12,7 +12,7 @@ from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.budget import Budget
-from ponder.agents.sessions.first_request import first_request
+from ponder.agents.sessions.preview import first_request
 from ponder.agents.setup.doctor import (
     QUESTION,
     Finding,
@@ -67,7 +67,7 @@ async def _examine(config: Config, gateway: Gateway, budget: Budget, of_store: F
     show(_check_app(config))
 
     async def check(names: str, model: Model) -> Finding:
-        usual = await first_request(config.team, model, QUESTION)
+        usual = await first_request(config.team, gateway, model, QUESTION)
         return await check_model(gateway, budget, names, model, usual)
 
     checks = [check(names, model) for names, model in distinct(models).items()]

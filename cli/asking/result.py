@@ -31,7 +31,7 @@ class Result:
             self._fail("The model ran out of tokens before it finished.")
         elif options.code:
             self._keep_the_code()
-        elif fault := format.fault_in(turn.answer):
+        elif format and (fault := format.fault_in(turn.answer)):
             self._fail(f"The answer does not fit the schema ({fault}).")
 
     def as_json(self, session: str | None) -> dict[str, object]:

@@ -37,7 +37,8 @@ def undo_last(chat: Chat) -> Sequence[Path]:
 def _telling_the_models(chat: Chat, paths: Sequence[Path], command: str) -> Iterator[None]:
     """The next message gets those that were attached once more, and a diff of the folder's."""
     session = chat.session
-    earlier = chat.workspace.store.attachments_until(session.last.id if session.last else None)
+    last = session.last.id if session.last else None
+    earlier = chat.workspace.store.attachments_until(last, session.context.left_out)
     attached = {typed_path(each.name).resolve() for each in earlier}
     before = _as_models_read(chat, paths)
     yield

@@ -107,7 +107,8 @@ class Research(Pattern):
         )
         findings = findings_text(parts)  # A small model reads slowly, and cannot quote.
         messages += [user(without_citations(findings) if is_small else findings)] if parts else []
-        request = Request(messages=messages, briefing="" if is_small else briefing())
+        told = "" if is_small else briefing(with_setting=True, may_offer_facts=False)
+        request = Request(messages=messages, briefing=told)
         return (await generate(step, self.model, request, use_tools=False)).completion.text
 
 
