@@ -16,6 +16,7 @@ from ponder.agents.text.clean import printable, with_plain_newlines
 from ponder.agents.text.terminal import has_unicode
 from ponder.themes import Theme, built_in_theme
 from ponder.tui.actions import all_actions
+from ponder.tui.actions.models import load_first_model
 from ponder.tui.chat import Chat
 from ponder.tui.error_guard import ReportingApp
 from ponder.tui.input_order import InputOrder
@@ -83,8 +84,12 @@ class PonderApp(ReportingApp, inherit_bindings=False):
         self.opening.begin(self.chat)
         # The terminal comes back blank after Ctrl+Z and `fg`.
         self.app_resume_signal.subscribe(self, lambda app: self.refresh(layout=True))
-        later = preload(self._workspace.gateway, self.session.team, self.stylesheet)
-        self.run_worker(later, group="preload")
+        self.run_worker(self._finish_launching(), group="preload")
+
+    async def _finish_launching(self) -> None:
+        await preload(self._workspace.gateway, self.session.team, self.stylesheet)
+        self.chat.previews.start()
+        await load_first_model(self.chat)
 
     def refresh_css(self, animate: bool = True) -> None:
         """Textual asks for this at launch too, when the styles already have the theme's colours."""

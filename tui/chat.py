@@ -19,6 +19,7 @@ from ponder.tui.error_guard import ReportingApp
 from ponder.tui.finder import Finder
 from ponder.tui.folder_access import FolderAccess
 from ponder.tui.keymap import ANY, EMPTY, Keymap
+from ponder.tui.previews import Previews
 from ponder.tui.rendering.styles import Styles
 from ponder.tui.state import ChatState, Editing, Writing
 from ponder.tui.turn_driver import TurnDriver
@@ -54,6 +55,7 @@ class Chat:
         self.turns = TurnDriver(app, self.state, self.composer, self._ring)
         self.drafts = Drafts(app, self.state, self.prompt, self.turns, workspace.store)
         self.folder = FolderAccess(app, self.state, workspace.preferences)
+        self.previews = Previews(app, self.state, self.layout, self.composer, workspace)
         self._unsubscribe: Callable[[], None] = lambda: None
 
     @property
@@ -97,6 +99,7 @@ class Chat:
         """The state says this of its own fields. An action may also have changed the session."""
         self.layout.paint_soon()
         self.drafts.save_soon()
+        self.previews.update_soon()
 
     # For actions to use
 
@@ -155,6 +158,7 @@ class Chat:
         self._unsubscribe()
         self.folder.close()
         await self.turns.close()
+        await self.previews.close()
 
     def stored_session(self, id: str) -> Session:
         """There is never a second copy of one that is open, or that runs a turn."""
@@ -170,6 +174,7 @@ class Chat:
         self.turns.stop_preparing()
         if session is not self.session:
             self._leave_session()
+            self.previews.forget()
         self._unsubscribe()
         self._unsubscribe = session.subscribe(self._on_event, on_error=self.app.survives)
         state.session, state.mode, state.selected = session, Writing(), None

@@ -94,11 +94,11 @@ class FolderAccess:
 
 def receivers_of(team: Team) -> list[str]:
     """Who may be sent the text that agents read."""
-    names = dict.fromkeys(map(_receiver, team.models.values()))
+    names = dict.fromkeys(map(receiver_of, team.models.values()))
     return [*names, *filter(None, [team.web.search and f"{team.web.search} (searches)"])]
 
 
-def _receiver(model: Model) -> str:
+def receiver_of(model: Model) -> str:
     if model.api_base is None:
         is_here = model.is_local or model.is_ollama
         return THIS_MACHINE if is_here else model.model.partition("/")[0]

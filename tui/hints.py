@@ -6,14 +6,15 @@ from ponder.agents.runtime.attachments import Unmasked
 from ponder.agents.runtime.replies import HUMAN
 from ponder.agents.store.drafts import CommandOutput
 from ponder.agents.text.clean import one_line
+from ponder.tui.rendering.context import Row
 from ponder.tui.state import ChatState, Correcting, Editing, Waiting
 
 Focus = Literal["prompt", "find", "chat", "tree", "context"]
 Hints = list[tuple[str, str]]
 
 
-def key_hints(state: ChatState, focus: Focus) -> Hints:
-    """Each is a key and what it does."""
+def key_hints(state: ChatState, focus: Focus, row: Row | None) -> Hints:
+    """Each is a key and what it does. `row` is under the context's cursor."""
     ways, running = state.styles.keys, state.session.is_running
 
     def keys(**meanings: str) -> Hints:
@@ -40,15 +41,17 @@ def key_hints(state: ChatState, focus: Focus) -> Hints:
         case "tree" if in_tree:
             return [*in_tree, *anywhere, *zoom, *keys(open="open"), *fold, *leave]
         case "tree":
-            return [*pair("up", "down", "step"), *fold, *keys(open="details"), *onward, *zoom]
+            return [*pair("up", "down", "step"), *fold, *keys(open="open"), *onward, *zoom]
         case "context":
-            edits = keys(believe="add", change="edit", forget="delete")
-            return [
-                *edits,
-                *keys(remember="remember", remember_here="for this folder"),
-                *zoom,
-                *onward,
-            ]
+            here = keys(open="open")
+            if row and row.file:
+                here += keys(omit="leave out" if row.file.tokens else "bring back")
+            elif row and row.entry:
+                here += keys(change="edit", forget="delete")
+            facts = keys(
+                remember="remember", remember_here="for this folder", believe="add a belief"
+            )
+            return [*here, *onward, *facts, *zoom]
 
     hints = leave if running else keys(send="send")
     if isinstance(state.mode, Editing):

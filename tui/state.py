@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ponder.agents.config.kept_facts import facts_offered_in
 from ponder.agents.config.preferences import Preferences
@@ -17,6 +17,9 @@ from ponder.agents.store.drafts import CommandOutput
 from ponder.tui.cards import Card, Choice, agents_card, card_for, output_card, pages_card
 from ponder.tui.pattern_commands import commands_in
 from ponder.tui.rendering.styles import Styles
+
+if TYPE_CHECKING:
+    from ponder.agents.sessions.preview import Preview
 
 
 class Writing:
@@ -84,6 +87,8 @@ class ChatState:
 
     files: tuple[Waiting, ...] = ()
     """Those that wait for the next message."""
+    preview: "Preview | None" = None
+    """What the next message will send, once that has been worked out."""
     queue: tuple[Unsent, ...] = ()
     """Messages that were sent during a turn."""
     marked: tuple[Card, int] | None = None

@@ -199,6 +199,8 @@ class TurnDriver:
 
 
 def attachable(waiting: Waiting) -> Attachable:
-    if isinstance(waiting, CommandOutput):
-        return Attachment(name=f"$ {one_line(waiting.command, 200)}", text=waiting.text)
-    return waiting
+    return as_attachment(waiting) if isinstance(waiting, CommandOutput) else waiting
+
+
+def as_attachment(output: CommandOutput) -> Attachment:
+    return Attachment(name=f"$ {one_line(output.command, 200)}", text=output.text)

@@ -45,6 +45,7 @@ def kinds_in(registry: Registry) -> Kinds:
             **commands,
         },
         step_views=[
+            ladder.step_view,
             machine.step_view,
             search.step_view,
             research.step_view,

@@ -58,7 +58,10 @@ class Effects:
                 raise Declined(cause, "Retry to be asked again.")
 
         call = ModelCall(self._services, self._step, place, show)
-        return await call.perform(model, effort, request, consent)
+        completion = await call.perform(model, effort, request, consent)
+        if dry_run := self._services.dry_run:
+            dry_run.on_replay(self._step, self._services.team.models[model], request, completion)
+        return completion
 
     async def run(
         self,
@@ -81,6 +84,8 @@ class Effects:
         elif (entry := self._journal.find(place, digest)) and entry.format != FORMAT:
             entry = None  # Its result may have another shape now.
         if entry is None:
+            if dry_run := self._services.dry_run:
+                dry_run.before_effect(changes_things=once is not None)
             entry = JournalEntry(place=place, fingerprint=digest)
             try:
                 entry.result = well_formed_value(await run())

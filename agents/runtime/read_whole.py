@@ -114,7 +114,7 @@ async def read_unasked(step: OpenStep) -> bool:
     material.unshown = list(dict.fromkeys([*material.unshown, *too_long]))
     new = {each.name for each in step.scope.attachments}
     unread = [e for e in material.unshown if e.source in new or not _has_notes(step, e.source)]
-    if not unread:
+    if not unread or step.services.is_a_preview:
         return False
     names = list(dict.fromkeys(each.source for each in unread))
     need = await _need(step, names)

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
+from ponder.agents.models.calls import Completion, Request
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.messages import Message
 from ponder.agents.models.settings import Model
@@ -36,6 +37,17 @@ class NotesLike(Protocol):
     async def keep(self, source: str, text: str) -> None: ...
 
 
+class DryRunLike(Protocol):
+    """What a turn tells the `DryRun` that runs it."""
+
+    is_a_preview: bool
+    warnings: list[str]
+
+    def before_effect(self, changes_things: bool) -> None: ...
+
+    def on_replay(self, step: str, model: Model, request: Request, reply: Completion) -> None: ...
+
+
 @dataclass
 class TurnServices:
     session: str
@@ -64,6 +76,7 @@ class TurnServices:
     """Summarises for a model whose window has turned out to be small since the turn began."""
     reads_until: float | None = None
     """The share of the budget at which a model must stop calling tools, and answer."""
+    dry_run: DryRunLike | None = None
     step_count: int = 1
     has_kept_tools_back: bool = False
     """Whether some step was denied a tool because that may change things."""
@@ -71,6 +84,10 @@ class TurnServices:
     """By step, its latest reply if that ended at the token limit."""
     fetches: dict[str, tuple[str, "asyncio.Task[Any]"]] = field(default_factory=dict)
     """The calls of tools that only read, each with the step that made it first."""
+
+    @property
+    def is_a_preview(self) -> bool:
+        return self.dry_run is not None and self.dry_run.is_a_preview
 
     def emit(self, step: str, event: Event) -> None:
         event.step, event.parent = step, parent_of(step)

@@ -94,6 +94,9 @@ async def _tools_named(step: OpenStep, name: NamedTool, instructions: dict[str, 
         return [tool]
     server_name, _, wanted = name.partition(".")
     server = step.team.servers[server_name]
+    if (run := step.services.dry_run) and run.is_a_preview and not server.is_started:
+        run.warnings.append(f"The tools of {server_name} are added once it has started.")
+        return []
     described: Any = await step.effects.run(("describe", server_name), server.describe)
     listed, instructions[server_name] = described["tools"], described["instructions"]
     chosen = [each for each in listed if wanted in ("", each["name"])]

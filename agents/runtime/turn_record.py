@@ -103,12 +103,6 @@ class TurnRecord(Record, arbitrary_types_allowed=True):
         )
         return context.edited(self.edits)
 
-    @property
-    def answering_charge(self) -> Charge | None:
-        """The call that read the most on the way to the answer."""
-        charges = self.charges_within(self.writer.path) if self.writer else []
-        return max(charges, key=lambda charge: charge.usage.input_tokens, default=None)
-
     def charges_within(self, step: str) -> list[Charge]:
         return [charge for charge in self.charges.values() if is_within(charge.step, step)]
 

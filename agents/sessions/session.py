@@ -23,7 +23,7 @@ from ponder.agents.runtime.replies import CheckRequest, Steer
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.variables import EFFORT, FOLDER, Context, Edit
+from ponder.agents.runtime.variables import EFFORT, FOLDER, LEFT_OUT, Context, Edit
 from ponder.agents.sessions import new_turn
 from ponder.agents.sessions.new_turn import Attachable, Options, checked_words
 from ponder.agents.sessions.subscriptions import Listener, OnError, Subscriptions
@@ -33,7 +33,6 @@ from ponder.agents.store.rows import SessionInfo, new_session_id, title_for
 from ponder.agents.text.clean import one_line, well_formed
 
 if TYPE_CHECKING:
-    from ponder.agents.patterns.pattern import Pattern
     from ponder.agents.runtime.events import Event
     from ponder.agents.sessions.runner import Runner
 
@@ -101,15 +100,6 @@ class Session:
         return Usage.total([self._earlier_usage, self.last.usage if self.last else Usage()])
 
     @property
-    def window_fill(self) -> float | None:
-        """How much of its model's context window the latest answer took, if that is known."""
-        for turn in reversed(self.turns[-2:]):
-            if charge := turn.answering_charge:
-                tokens = charge.usage.input_tokens + charge.usage.output_tokens
-                return min(tokens / charge.window, 1) if charge.window else None
-        return None
-
-    @property
     def context(self) -> Context:
         """The variables and beliefs that the next turn will start with."""
         return self.last.context if self.last else self.opening_context
@@ -134,20 +124,11 @@ class Session:
         kept = {key: fact.value for key, fact in self.kept.items()}
         return kept | self.context.beliefs | self.context.variables
 
-    async def forecast_cost(self, agent: "Pattern") -> float | None:
-        """About the most dollars that its next turn would take, if all its models have prices."""
-        charge = self.last and self.last.answering_charge
-        talk = charge.usage.input_tokens + charge.usage.output_tokens if charge else 0
-        costs = [
-            await self._gateway.estimate(self.team.models[model], usage)
-            for model, usage in agent.forecast_usage(talk).items()
-        ]
-        return None if None in costs else sum(filter(None, costs))
-
     def edit(self, edit: Edit) -> None:
         """Change a variable or a belief. A turn that is under way keeps those it started with."""
         edit = Edit(**well_formed_value(dict(edit)))
         if self.last is None:
+            self._check_idle()  # The first turn, which waits for its files, has taken its context.
             self.opening_context = self.opening_context.edited([edit])
         else:
             turn = self.last if self.is_running else self._last_turn()
@@ -172,6 +153,12 @@ class Session:
             self.edit(Edit(target="settings", key=FOLDER, value=root, delete=root is None))
             if had_one:
                 self._store.remove_unused_indexes()
+
+    def leave_out(self, name: str, is_left_out: bool = True) -> None:
+        """Send no later turn the attachment of this name, unless it is attached again."""
+        names = {each: until for each, until in self.context.left_out.items() if each != name}
+        names |= {name: len(self.turns)} if is_left_out else {}
+        self.edit(Edit(target="settings", key=LEFT_OUT, value={**names}, delete=not names))
 
     def save(self) -> None:
         """Try again to store the last turn, if that failed. All else is stored as it happens."""
@@ -232,12 +219,22 @@ class Session:
         await self._store.written()
         if self.last and not self.is_running and not self._store.is_current(self.last):
             self.turns.forget()
-        turn = self._next_turn(agent or self.agent, self.last)
-        new_turn.write_message(turn, self.team, prompt)
-        turn.check = CheckRequest() if self.checks_thoroughly else None
-        turn.response_format = self.response_format
-        await self._attach(turn, attach)
+        await self._attach(turn := self.unsent_turn(prompt, agent), attach)
         return await self._start(turn)
+
+    def unsent_turn(
+        self, prompt: str, agent: str | None = None, old: TurnRecord | None = None
+    ) -> TurnRecord:
+        """The turn that `send` would start, or `rewrite` in place of an `old` one."""
+        if old is None:
+            turn = self._next_turn(agent or self.agent, self.last)
+            turn.check = CheckRequest() if self.checks_thoroughly else None
+            turn.response_format = self.response_format
+        else:
+            turn = self._in_place_of(old, agent)
+            turn.exchanges = []
+        new_turn.write_message(turn, self.team, prompt)
+        return turn
 
     async def check(
         self, text: str = "", question: str = "", attach: Sequence[Attachable] = ()
@@ -257,10 +254,7 @@ class Session:
         attach: Sequence[Attachable] = (),
     ) -> TurnRecord:
         """Say something else in place of an earlier message, on a new branch."""
-        turn = self._in_place_of(old, agent)
-        turn.exchanges = []
-        new_turn.write_message(turn, self.team, prompt)
-        await self._attach(turn, attach)
+        await self._attach(turn := self.unsent_turn(prompt, agent, old), attach)
         return await self._start(turn)
 
     async def ask_again(self, old: TurnRecord, agent: str | None = None) -> TurnRecord:
@@ -400,6 +394,9 @@ class Session:
         turn = new_turn.turn_after(before, self.team, agent, self.options)
         if before is None:
             turn.initial = self.opening_context
+        if self.kept_facts is not None:
+            self.kept_facts.reload()
+            turn.kept_facts = {key: fact.value for key, fact in self.kept.items()}
         return turn
 
     def _in_place_of(self, old: TurnRecord, agent: str | None) -> TurnRecord:
@@ -410,9 +407,6 @@ class Session:
 
     async def _start(self, turn: TurnRecord) -> TurnRecord:
         new_turn.set_starting_context(turn, self.team)
-        if self.kept_facts is not None:
-            self.kept_facts.reload()
-            turn.kept_facts = {key: fact.value for key, fact in self.kept.items()}
         title = self.title or title_for(turn.prompt)
         adding = self._store.add_turn(self.id, title, self.agent, turn, is_first=not self.turns)
         try:

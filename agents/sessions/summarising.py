@@ -207,8 +207,11 @@ class Summariser:
         return room
 
     async def _notes(self, until: int, room: int) -> str:
+        if self._root.services.is_a_preview:
+            return f"(A model will first write notes on {plural(until, 'turn')}.)"
         step, at_once = self._step, int(room * _READ_AT_ONCE)
-        turns = self._store.history(self._turn.parent, math.inf, self._covered).turns
+        left_out = self._turn.initial.left_out
+        turns = self._store.history(self._turn.parent, math.inf, self._covered, left_out).turns
         pieces = _pieces([each for each in turns if number_of(each) <= until], at_once)
         # By how many pieces have been read, the fingerprint of all that the notes then rest on.
         sources = list(accumulate(pieces, fingerprint, initial=fingerprint(self._variables)))

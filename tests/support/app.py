@@ -37,7 +37,13 @@ class User:
 
     async def settle(self):
         await self.input_handled()
+        await self.previewed()
+
+    async def previewed(self):
         await self.pilot.pause()
+        while not self.app.chat.previews.is_current:
+            await until(lambda: self.app.chat.previews.is_current)
+            await self.pilot.pause()
 
     async def input_handled(self):
         await until(
@@ -63,20 +69,20 @@ class User:
 
     async def ask(self, text):
         await self.say(text)
-        await until(lambda: not self.app.session.is_running)
+        await until(lambda: not self.app.chat.state.is_busy)
         await self.pilot.pause()
         await self.see("enter send")
 
     async def idle(self):
         await until(lambda: not self.app.chat.state.is_busy)
-        await self.pilot.pause()
+        await self.previewed()
 
     async def see(self, *texts):
         try:
             await until(lambda: all(text in self.screen for text in texts), patience=20)
         except TimeoutError:
             pytest.fail(f"{texts} never showed:\n{self.screen}")
-        await self.pilot.pause()
+        await self.previewed()
 
 
 @pytest.fixture
@@ -86,6 +92,7 @@ def app(start, monkeypatch):
         monkeypatch.setattr(f"ponder.agents.{module}.time", SimpleNamespace(monotonic=lambda: 0))
 
     monkeypatch.setattr("ponder.tui.screens.browser.time_text", lambda time: "2026-01-02 03:04")
+    monkeypatch.setattr("ponder.tui.previews._PAUSE", 0)
     ids = (f"{number:010}" for number in itertools.count(1))
     monkeypatch.setattr("ponder.agents.sessions.session.new_session_id", ids.__next__)
 
@@ -95,8 +102,9 @@ def app(start, monkeypatch):
         app = PonderApp(workspace, workspace.latest_session() if reopen else workspace.session())
         app.animation_level = "none"
         async with app.run_test(size=size, notifications=True) as pilot:
-            await pilot.pause()
-            yield User(pilot)
+            app.chat.previews.start()  # The app would wait for its imports.
+            await (user := User(pilot)).previewed()
+            yield user
         assert not app.bugs, "\n".join(app.bugs.values())
 
     return app

@@ -67,6 +67,7 @@ class Monkey:
         harmless = [self.harmless_key] * 4 + [self.resize, self.wheel, self.drag] * 2
         others = [self.key] * 8 + [self.burst, self.command, self.leave_dialog] * 3
         others += [self.paste, self.click, self.click, self.interrupt, self.write]
+        others += [self.in_a_panel] * 4
         others += [self.errand] * 3
         act = self.dice.choice(harmless + others)
         if not self.chat.state.is_busy and self.dice.random() < 0.4:
@@ -107,6 +108,16 @@ class Monkey:
         keys = [*self.keys, *"abc /@y5", *["enter"] * 12, *["escape", "down"] * 4]
         return await self.send(*self.dice.choices(keys, k=self.dice.randint(2, 10)))
 
+    async def in_a_panel(self):
+        """Opens, leaves out, edits and deletes what the side panels list."""
+        await self.to_the_prompt()
+        layout = self.chat.layout
+        layout.screen.set_focus(self.dice.choice([layout.context_panel, layout.tree_view]))
+        moves = self.dice.choices(["down", "down", "up"], k=self.dice.randrange(5))
+        return await self.send(
+            *moves, self.dice.choice(["enter", "enter", "x", "x", "e", "delete"])
+        )
+
     async def write(self):
         return await self.send(*f"draft{self.steps}")
 
@@ -135,7 +146,8 @@ class Monkey:
         last = self.chat.session.last
         if last and last.question and self.dice.random() < 0.7:
             return await self.say("yes")
-        return await self.say(f"@{self.dice.choice(AGENTS)} Question {self.steps}")
+        file = self.dice.choice(["", "", " on @notes.txt"])
+        return await self.say(f"@{self.dice.choice(AGENTS)} Question {self.steps}{file}")
 
     async def command(self):
         keymap = self.chat.keymap

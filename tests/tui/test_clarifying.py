@@ -15,7 +15,7 @@ async def test_the_conversation_about_three_cities(app, provider, snapshot):
     provider.script(middle=[ASK, question("Which city is A?", "city.a")])
     async with app() as user:
         await user.ask("What is the distance between city A and city B?")
-        await user.see("clarify asks", "state QA.Clarification", "QA.Thinking → QA.Clarification")
+        await user.see("clarify asks", "state QA.Clarification", "→ QA.Clarification")
 
         provider.script(middle=[fact("Toronto"), ASK, question("And city B?", "city.b")])
         await user.ask("City A is Toronto")
@@ -55,9 +55,9 @@ async def test_beliefs_and_variables_are_edited_in_the_panel(app, provider):
         await user.ask("/believe pet = cat")
         await user.ask("Hi")
         await user.press("tab", "a", *"home.town=Oslo", "enter")
-        await user.press("e", *"dog", "enter")
+        await user.press("down", "e", *"dog", "enter")
         await user.see("home.town", "dog")
-        await user.press("down", "delete", "e", "7", "enter")
+        await user.press("down", "delete", "end", "enter", "down", "e", "7", "enter")
     async with app(reopen=True) as user:
         context = user.app.session.context
         assert (context.beliefs, context.variables["questions_asked"]) == ({"pet": "dog"}, 7)

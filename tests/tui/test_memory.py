@@ -16,7 +16,7 @@ async def test_a_fact_is_kept_edited_and_forgotten_across_sessions(app, provider
         await user.ask("Dinner?")
         assert "I am vegetarian" in provider.told() and "city: Toronto" in provider.told()
         await user.say("/forget note1")
-        await user.press("tab", "e")
+        await user.press("tab", "down", "e")
         await user.type("Lima")
         await user.press("enter", "escape")
         await user.ask("And now?")
@@ -61,7 +61,7 @@ async def test_a_belief_is_kept_only_with_its_key_and_is_then_not_asked_for(app,
     async with app() as user:
         await user.say("/believe city = Toronto")
         await user.say("/believe mood = low")
-        await user.press("tab", "r")
+        await user.press("tab", "down", "r")
         await user.see("Kept city")
         await user.press("escape")
         await user.ask("Hi")
@@ -78,7 +78,7 @@ async def test_a_folders_fact_holds_within_it_alone(app, start, provider, tmp_pa
     monkeypatch.chdir(tmp_path / "shop")
     async with app() as user:
         await user.say("/here Use make test")
-        await user.see("kept for this folder")
+        await user.see("note1 (here)")
     for name, holds in (("shop/src", True), ("other", False)):
         monkeypatch.chdir(tmp_path / name)
         await start().session().send("How?")

@@ -117,16 +117,14 @@ async def test_panels_resize_hide_and_zoom(app):
         await user.ask("Go")
         left = user.where("Context")[0]
         await user.press("ctrl+left", "ctrl+left", "ctrl+right")
-        assert user.where("Context")[0] == left - 4 and Preferences.read().side_width == 44
+        assert user.where("Context")[0] == left - 4 and Preferences.read().side_width == 36
         await user.press("tab", "f4")
         assert "Context" in user.screen and "Reasoning" not in user.screen
         await user.press("f4", "f2")
         assert "Re: Go" in user.screen and "Context" not in user.screen
 
 
-async def test_usage_by_model_and_agent_with_the_window_and_the_top_tier(
-    app, provider, home, snapshot
-):
+async def test_usage_by_model_and_agent_with_the_top_tier(app, provider, home, snapshot):
     config = (home / "config.toml").read_text().replace("price =", "context_window = 1000\nprice =")
     (home / "config.toml").write_text("input = 50".join(config.rsplit("input = 1", 1)))
     provider.script(small="[sure 2]", middle=["Hi", "[sure 9, code] b"])
@@ -134,7 +132,7 @@ async def test_usage_by_model_and_agent_with_the_window_and_the_top_tier(
         await user.ask("Hello")
         await user.ask("@escalate Hard")
         await user.press("ctrl+o")
-        await user.see("window 12%", "240 tokens", "top tier alone ~$0.0009")
+        await user.see("of 1k tokens", "240 tokens", "top tier alone ~$0.0009")
         await user.press("f8")
         assert user.screen == snapshot
 

@@ -1,4 +1,4 @@
-"""Beliefs and variables, and the view of the agent that holds them."""
+"""Acting on what the context panel lists, and the view of the agent that holds the variables."""
 
 import json
 
@@ -10,18 +10,65 @@ from ponder.agents.files.json_text import is_too_deep
 from ponder.agents.runtime.variables import Edit, belief_key
 from ponder.tui.actions.declare import ActionGroup
 from ponder.tui.chat import Chat
+from ponder.tui.rendering.context import TOTAL, Row
 from ponder.tui.rendering.styles import Line
 from ponder.tui.screens.page import Page
+from ponder.tui.screens.picker import Picker
 from ponder.tui.screens.text_dialog import LongTextDialog, TextDialog
 from ponder.tui.state import ChatState
 
-group = ActionGroup("Beliefs")
+group = ActionGroup("Context")
 
 
 def _on_the_last(state: ChatState) -> str | None:
     if state.shown_turn is not state.session.last:
         return "An earlier turn is selected. Only the context of the last can be changed."
     return None
+
+
+def open_row(chat: Chat, row: Row) -> None:
+    from ponder.tui.screens import sent  # See `preload`.
+
+    styles = chat.state.styles
+    if row.item:
+        chat.show(sent.item_page(row.item, styles))
+    elif row.entry:
+        chat.show(sent.value_page(row.entry.key, row.entry.value, styles))
+    elif row.key == TOTAL and chat.state.preview:
+        chat.show(sent.receivers_page(chat.state.preview, styles))
+
+
+@group.action(
+    "Leave an attachment out of later turns, or bring it back",
+    "x",
+    "/omit [FILE]",
+    _on_the_last,
+    where="context",
+)
+def omit(chat: Chat, name: str = "") -> None:
+    from ponder.agents.sessions.request_items import LEFT_OUT  # See `preload`.
+
+    state, row = chat.state, chat.layout.context_panel.row
+    items = state.preview.items if state.preview else []
+    names = [each.name for each in items if each.kind == "file"]
+    if not name and chat.layout.focus_is_on == "context" and row and row.file:
+        name = row.file.name
+    if not names:
+        raise BadInput("No attachment goes with the next message.")
+    if name and name not in names:
+        raise BadInput(f'There is no attachment "{name}". {suggest(name, names)}')
+
+    def toggle(name: str) -> None:
+        if (waiting := chat.previews.source_of(name)) is None:
+            is_sent = any(each.name == name and each.note != LEFT_OUT for each in items)
+            chat.session.leave_out(name, is_sent)
+            chat.app.tell(f"{name} is {'left out of' if is_sent else 'back in'} later turns.")
+        elif waiting in state.files:
+            state.files = tuple(each for each in state.files if each != waiting)
+        else:
+            raise BadInput(f"Your message names {waiting}. Remove its @ there.")
+
+    chat.ask(Picker("Leave out, or bring back", dict.fromkeys(names, "")), toggle, name)
 
 
 @group.action("Add a belief", "a", "/believe [KEY=TEXT]", _on_the_last, where="context")
@@ -101,10 +148,12 @@ def diagram(chat: Chat) -> None:
 
 
 def _under_cursor(chat: Chat) -> Edit | KeptFact:
-    entry = chat.layout.context_panel.entry
-    if entry is None or chat.layout.focus_is_on != "context":
+    row = chat.layout.context_panel.row
+    if chat.layout.focus_is_on != "context":
         raise BadInput("Name it after the command, or choose it in the context panel.")
-    return entry
+    if row is None or row.entry is None:
+        raise BadInput("That is no fact, belief or variable.")
+    return row.entry
 
 
 def _apply(chat: Chat, edit: Edit) -> None:

@@ -1,5 +1,7 @@
 """Arranging the panels, and moving within the one that has the focus."""
 
+from ponder.agents.runtime.step import Step
+from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.tui.actions.declare import ActionGroup, has_a_turn
 from ponder.tui.chat import Chat
 from ponder.tui.keymap import EMPTY
@@ -86,6 +88,22 @@ def open_(chat: Chat) -> None:
         panel.open_marked()
     else:
         chat.perform("unfold")
+
+
+def open_step(chat: Chat, step: Step, turn: TurnRecord) -> None:
+    from ponder.agents.sessions.preview import calls_of  # See `preload`.
+    from ponder.tui.screens.sent import step_page
+
+    async def show() -> None:
+        workspace, calls = chat.workspace, None
+        with chat.app.guarded():
+            if any(charge.step == step.path for charge in turn.charges.values()):
+                calls = await calls_of(
+                    step.path, turn, chat.session, workspace.store, workspace.gateway
+                )
+            chat.show(step_page(step, turn, calls, chat.state.styles))
+
+    chat.app.run_worker(show(), group="step", exclusive=True)
 
 
 def _side_panel(chat: Chat) -> StepTree | ContextPanel | None:

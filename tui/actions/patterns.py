@@ -21,6 +21,7 @@ group = ActionGroup("Searches")
 def tune(chat: Chat) -> None:
     """Tunes the current agent, or else the first that can be."""
     from ponder.agents.patterns.pattern import pattern_of  # See `preload`.
+    from ponder.agents.sessions.preview import forecast_cost
     from ponder.tui.screens.tuner import Tuner
 
     session, team = chat.session, chat.session.team
@@ -34,7 +35,9 @@ def tune(chat: Chat) -> None:
             session.options[name] = changes
             session.switch_agent(name)
 
-    chat.show(Tuner(name, session.team, session.options.get(name, {}), session.forecast_cost), use)
+    tokens = chat.state.preview.tokens if chat.state.preview else 0
+    price = partial(forecast_cost, chat.workspace.gateway, team, tokens)
+    chat.show(Tuner(name, team, session.options.get(name, {}), price), use)
 
 
 def action_for(command: Command) -> Action:
@@ -69,7 +72,7 @@ def _ask_and_run(command: Command, chat: Chat, text: str = "") -> None:
         match command.run(CommandCall(turn, step, text, session.team.agents)):
             case Steer() as steer if turn.status == "running":
                 session.steer(steer)
-                chat.app.tell("That takes effect when the calls under way have ended.")
+                chat.app.tell("That takes effect once the calls under way end, or sooner.")
             case Steer() as steer:
                 chat.turns.start(session.rerun(turn, Rerun(turn.agent, [*turn.steers, steer])))
             case Rerun() as rerun:

@@ -55,6 +55,13 @@ def line_of(text: Text, width: int | None = None) -> Line:
     return list(Segment.apply_style(text.render(CONSOLE), CONSOLE.get_style(text.style)))
 
 
+def at_both_ends(left: Text, right: Text, width: int, gap: int = 1) -> Line:
+    """The right end is kept when they do not both fit."""
+    room = max(width - right.cell_len, 0)
+    cut = line_of(left, room - gap * bool(right))
+    return Segment.adjust_line_length(cut, room) + line_of(right)
+
+
 def wrap(text: Text, width: int) -> list[Line]:
     if text.cell_len <= width and text.plain.isprintable():  # Most are short, and wrapping is slow.
         return [line_of(text)]

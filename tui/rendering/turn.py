@@ -15,11 +15,13 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.runtime.views import TurnView
 from ponder.agents.sessions.answer_so_far import is_provisional
 from ponder.agents.text.clean import one_line
+from ponder.agents.text.readable import without_json
 from ponder.tui.rendering.byline import render_byline
 from ponder.tui.rendering.details import render_text
 from ponder.tui.rendering.diff import render_diff
 from ponder.tui.rendering.markdown import MarkdownLines
 from ponder.tui.rendering.spans import MARGIN
+from ponder.tui.rendering.steps import label_of, note_of
 from ponder.tui.rendering.styles import (
     BOLD,
     Line,
@@ -144,17 +146,17 @@ class TurnLines:
 
     def _aside(self, step: Step, turn: TurnRecord, unfolded: bool) -> list[Line]:
         styles, inner = self._styles, self._width - 2
-        summary = Text(f"{'▾' if unfolded else '▸'} {one_line(step.label)}", styles.muted)
+        summary = Text(f"{'▾' if unfolded else '▸'} {one_line(label_of(step))}", styles.muted)
         if step.status == "failed":
             summary.append(" failed", styles.error)
         elif step.score is not None:
             summary.append(f" {step.score}/10", styles.warning)
-        if note := step.remark if unfolded else step.note:
+        if note := step.remark if unfolded else note_of(step):
             summary.append(f" · {one_line(note, 1000)}")
         if not unfolded:
             return [line_of(summary, self._width)]
         given = step.details.values() if step.kind == TOOL else ()
-        body = [wrap(plain(text, styles.muted), inner) for text in given]
+        body = [wrap(plain(without_json(text), styles.muted), inner) for text in given]
         body.append(render_text(step, inner, styles))
         return (
             wrap(summary, self._width) + self._barred(paragraphs(body)) + self._changes(step, turn)
@@ -232,7 +234,7 @@ def _hidden_work(turn: TurnRecord, activity: str) -> str:
         return "" if turn.written else activity
     busy = [step for step in turn.steps.values() if step.status == "running" and not step.speaks]
     asides = [
-        f"{step.kind}: {one_line(' · '.join(filter(None, [step.label, step.note])))}"
+        f"{step.kind}: {one_line(' · '.join(filter(None, [label_of(step), note_of(step)])))}"
         for step in busy
         if step.aside
     ]

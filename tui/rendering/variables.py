@@ -5,9 +5,18 @@ from collections.abc import Collection, Mapping
 from pydantic import JsonValue
 from rich.segment import Segment
 
-from ponder.agents.runtime.variables import as_text
 from ponder.agents.text.clean import one_line
-from ponder.tui.rendering.styles import BOLD, Line, Styles, indent, line_of, plain, wrap
+from ponder.agents.text.readable import readable
+from ponder.tui.rendering.styles import (
+    BOLD,
+    Line,
+    Styles,
+    at_both_ends,
+    indent,
+    line_of,
+    plain,
+    wrap,
+)
 
 _SHORT_VALUE = 4
 
@@ -24,16 +33,15 @@ def render_variables(
     lines: list[Line] = []
     room = width - 2
     for name, value in variables.items():
-        text = as_text(value)
+        text = readable(value)
         is_changed = name in changed
         style = styles.warning + BOLD if is_changed else styles.text
-        label, shown = plain(one_line(name), styles.muted), plain(one_line(text or "—"), style)
+        label, shown = (
+            plain(name.replace("\n", " "), styles.muted),
+            plain(one_line(text or "—"), style),
+        )
         if label.cell_len + shown.cell_len < room or shown.cell_len <= _SHORT_VALUE:
-            name_room = room - shown.cell_len
-            rows = [
-                Segment.adjust_line_length(line_of(label, name_room - 1), name_room)
-                + line_of(shown)
-            ]
+            rows = [at_both_ends(label, shown, room)]
         else:
             below = wrap(plain(text, style), room - 1) if full else [line_of(shown, room - 1)]
             rows = [line_of(label, room), *indent(below, Segment(" "))]

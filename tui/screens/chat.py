@@ -6,13 +6,17 @@ from textual.app import ComposeResult
 from textual.events import ScreenResume
 from textual.widgets import Input
 
+from ponder.tui.actions.context import open_row
 from ponder.tui.actions.models import fetch_built_in_model, offer_models
+from ponder.tui.actions.panels import open_step
 from ponder.tui.actions.reading import put_on_clipboard
 from ponder.tui.chat import Chat
 from ponder.tui.completion import Suggestion, suggestions
 from ponder.tui.file_names import FileNames
 from ponder.tui.textual_internals import HeldScreen
+from ponder.tui.widgets.context_panel import ContextPanel
 from ponder.tui.widgets.lines import Backdrop
+from ponder.tui.widgets.step_tree import StepTree
 from ponder.tui.widgets.transcript import Transcript
 
 
@@ -48,6 +52,16 @@ class ChatScreen(HeldScreen, Backdrop, inherit_bindings=False):
 
     def on_text_area_changed(self) -> None:
         self._chat.drafts.save_soon()
+        self._chat.previews.update_soon()
+
+    def on_descendant_focus(self) -> None:
+        self._chat.previews.update_soon()
+
+    def on_context_panel_opened(self, opened: ContextPanel.Opened) -> None:
+        open_row(self._chat, opened.row)
+
+    def on_step_tree_opened(self, opened: StepTree.Opened) -> None:
+        open_step(self._chat, opened.step, opened.turn)
 
     def on_input_changed(self, changed: Input.Changed) -> None:
         if self._chat.state.is_finding:

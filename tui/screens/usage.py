@@ -32,14 +32,6 @@ def _of_turn(turn: TurnRecord) -> Iterator[str]:
     for charge in turn.charges.values():
         by_model[charge.model].append(charge.usage)
     yield _table(f"turn {turn.number}", {name: Usage.total(all) for name, all in by_model.items()})
-    if answering := turn.answering_charge:
-        tokens, window = (
-            answering.usage.input_tokens + answering.usage.output_tokens,
-            answering.window,
-        )
-        size = f"holds {window:,}" if window else "is unknown: set its context_window"
-        model = _escaped(answering.model)
-        yield f"The answer took {tokens:,} tokens. The window of {model} {size}."
 
 
 def _of_session(session: Session, accounts: Mapping[str, Account]) -> Iterator[str]:

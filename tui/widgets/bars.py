@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rich.segment import Segment
 from rich.text import Text
 from textual.message import Message
 from textual.strip import Strip
@@ -12,7 +11,7 @@ from textual.strip import Strip
 from ponder.agents.models.local.downloads import DownloadProgress
 from ponder.agents.sessions.session import Session
 from ponder.agents.text.clean import one_line
-from ponder.tui.rendering.styles import BOLD, Styles, line_of, meter, plain
+from ponder.tui.rendering.styles import BOLD, Styles, at_both_ends, meter, plain
 from ponder.tui.widgets.lines import LineWidget
 
 
@@ -27,10 +26,8 @@ class Bar(LineWidget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        (left, right), width = self._ends, self.size.width
-        room = max(width - right.cell_len, 0)
-        line = Segment.adjust_line_length(line_of(left, room - 2), room) + line_of(right)
-        return self.strip_of(line, width)
+        width = self.size.width
+        return self.strip_of(at_both_ends(*self._ends, width, gap=2), width)
 
 
 class TitleBar(Bar):
@@ -60,8 +57,6 @@ class TitleBar(Bar):
             from ponder.agents.formats.byline import usage_text  # See `preload`.
 
             right.append(f"  {usage_text(usage)}", styles.muted)
-        if (fill := session.window_fill) is not None:
-            right.append(f" · window {fill:.0%}", styles.warning if fill > 0.7 else styles.muted)
         self._show(Text.assemble(("ponder", styles.primary + BOLD), title), right)
 
     def on_click(self) -> None:

@@ -1,108 +1,91 @@
-"""The context panel: the machine's state, kept facts, beliefs and variables, with a cursor."""
+"""The context panel, and its cursor."""
 
-from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from rich.segment import Segment
 from rich.text import Text
+from textual import events
 from textual.geometry import Region
+from textual.message import Message
 
 from ponder.agents.config.kept_facts import KeptFact
-from ponder.agents.runtime.turn_record import TurnRecord
-from ponder.agents.runtime.variables import Context, Edit
-from ponder.tui.rendering.styles import BOLD, Line, Styles, line_of, plain, wrap
-from ponder.tui.rendering.variables import render_variables
-from ponder.tui.screens.page import Page
+from ponder.agents.runtime.variables import Edit
+from ponder.tui.rendering.context import FOLD, ContextRows, ContextView, Row
+from ponder.tui.rendering.styles import Line, indent, wrap
 from ponder.tui.widgets.lines import Lines
 
 
 class ContextPanel(Lines):
-    def __init__(self, styles: Styles) -> None:
+    class Moved(Message):
+        pass
+
+    @dataclass
+    class Opened(Message):
+        row: Row
+
+    def __init__(self) -> None:
         super().__init__()
         self.in_full = False
-        self._styles = styles
-        self._state = ""
-        self._entries: list[Edit | KeptFact] = []
-        self._changed: set[tuple[str, str]] = set()
-        self._cursor = self._cursor_line = 0
+        self._view: ContextView | None = None
+        self._is_unfolded = False
+        self._tops: list[tuple[int, Row]] = []
+        """The rows that the cursor can be on, each after its first line."""
+        self._cursor = 0
+        self._key: object = None
+
+    @property
+    def row(self) -> Row | None:
+        """The one under the cursor."""
+        return self._tops[self._cursor][1] if self._tops else None
 
     @property
     def entry(self) -> Edit | KeptFact | None:
-        """What is under the cursor. A belief or variable is an edit that would change nothing."""
-        return self._entries[self._cursor] if self._entries else None
+        """The fact, belief or variable under the cursor."""
+        return self.row.entry if self.row and not self.row.item else None
 
-    def show_context(
-        self,
-        context: Context,
-        kept: Iterable[KeptFact],
-        turn: TurnRecord | None,
-        state_variables: Sequence[str],
-        styles: Styles,
-    ) -> None:
-        states = (
-            str(context.variables[name]) for name in state_variables if name in context.variables
-        )
-        self._styles, self._state = styles, ", ".join(states)
-        self._entries = [
-            *sorted(kept, key=_group_of),
-            *(Edit(target="beliefs", key=k, value=v) for k, v in context.beliefs.items()),
-            *(
-                Edit(target="variables", key=k, value=v)
-                for k, v in context.variables.items()
-                if k not in state_variables
-            ),
-        ]
-        self._changed = set()
-        if turn is not None:
-            new = (
-                key
-                for key, value in context.beliefs.items()
-                if turn.initial.beliefs.get(key) != value
-            )
-            self._changed = {("beliefs", key) for key in new} | {
-                ("variables", key) for key in turn.changed
-            }
-            self._changed |= {(edit.target, edit.key) for edit in turn.edits}
-        self.move_cursor(0)
+    def show_context(self, view: ContextView) -> None:
+        self._view = view
+        self.show(self._render_rows)
 
     def move_cursor(self, by: int) -> None:
-        self._cursor = max(0, min(self._cursor + by, len(self._entries) - 1))
-        self.show(self._render_entries)
-        if by:  # The first entry brings its heading into view.
-            top = self._cursor_line if self._cursor else 0
-            self.scroll_to_region(Region(0, top, 1, 2), animate=False, immediate=True)
+        if self._tops:
+            self._cursor = max(0, min(self._cursor + by, len(self._tops) - 1))
+            top, row = self._tops[self._cursor]
+            self._key, top = row.key, top if self._cursor else 0
+            self.on_resize()
+            self.post_message(self.Moved())
+            self.scroll_to_region(
+                Region(0, top, 1, len(row.lines) + 1), animate=False, immediate=True
+            )
 
     def open_marked(self) -> None:
-        self.app.push_screen(Page("Context", lambda width: self._render_entries(width, full=True)))
+        if self.row and self.row.key == FOLD:
+            self._is_unfolded = not self._is_unfolded
+            self.on_resize()
+        elif self.row:
+            self.post_message(self.Opened(self.row))
 
-    def _render_entries(self, width: int, full: bool = False) -> list[Line]:
-        styles, lines = self._styles, list[Line]()
-        if self._state:
-            lines.append(
-                line_of(
-                    Text.assemble(
-                        (" state ", styles.muted), plain(self._state, styles.accent + BOLD)
-                    ),
-                    width,
-                )
-            )
-        groups = [_group_of(entry) for entry in self._entries]
-        has_headings = set(groups) != {"variables"}
-        for index, (entry, group) in enumerate(zip(self._entries, groups, strict=True)):
-            if has_headings and (index == 0 or group != groups[index - 1]):
-                lines.append([Segment(f" {group}", styles.strong)])
-            changed = [entry.key] if (group, entry.key) in self._changed else []
-            rows = render_variables(
-                {entry.key: entry.value}, changed, width, styles, full=full or self.in_full
-            )
-            if index == self._cursor and self.has_focus and not full:
-                self._cursor_line = len(lines)
-                rows[0] = [Segment(part.text, styles.cursor) for part in rows[0]]
-            lines += rows
-        empty = Text("Variables and beliefs show here.", styles.muted)
-        return lines or [[Segment(" "), *line] for line in wrap(empty, width - 1)]
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) is not None:
+            above = sum(top <= offset.y + self.scroll_offset.y for top, _ in self._tops)
+            self.move_cursor(above - 1 - self._cursor)
+            if event.chain > 1:
+                self.open_marked()
 
-
-def _group_of(entry: Edit | KeptFact) -> str:
-    if isinstance(entry, Edit):
-        return entry.target
-    return "kept for this folder" if entry.folder else "kept"
+    def _render_rows(self, width: int) -> list[Line]:
+        assert self._view is not None
+        styles, lines = self._view.styles, list[Line]()
+        rows = ContextRows(self._view, width, self.in_full, self.has_focus).rows(self._is_unfolded)
+        keys = [row.key for row in rows if row.key]
+        self._cursor = (
+            keys.index(self._key) if self._key in keys else min(self._cursor, max(len(keys) - 1, 0))
+        )
+        self._tops = []
+        for row in rows:
+            first, *rest = row.lines
+            if row.key and self.has_focus and len(self._tops) == self._cursor:
+                first = [Segment(part.text, styles.cursor) for part in first]
+            self._tops += [(len(lines), row)] if row.key else []
+            lines += [first, *rest]
+        empty = Text("What the next message will send shows here.", styles.muted)
+        return lines or indent(wrap(empty, width - 1), Segment(" "))

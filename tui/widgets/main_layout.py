@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 
 from ponder.agents.text.clean import one_line
 from ponder.tui.hints import Focus, key_hints, placeholder, waiting_names
+from ponder.tui.rendering.context import ContextView
 from ponder.tui.rendering.styles import plain
 from ponder.tui.state import ChatState, Editing
 from ponder.tui.widgets.bars import HintBar, ProgressBar, TitleBar
@@ -27,9 +28,11 @@ _FRAME_SECONDS = 1 / 10
 _FRAMES_A_SPIN = 2
 _SHARE_FOR_PAINTING = 1 / 3
 """Of the time, at most. A paint that is slow is done less often, and the keys stay quick."""
-_NARROWEST_CHAT, _NARROWEST_SIDE = 36, 22
+_NARROWEST_CHAT, _NARROWEST_SIDE, _ROOMY = 36, 22, 100
 _SHARE_FOR_A_SEARCH = 0.65
 """Of the width."""
+_TURNS_THAT_SET_THE_WIDTH, _FEW_STEPS = 3, 2
+_ROWS_OF_THE_BARS, _ROWS_FOR_A_VERDICT = 2, 7
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧"
 
 
@@ -42,15 +45,16 @@ class MainLayout(Backdrop):
         self._has_news = self._has_text = self._is_stale = False
         self._prompt_captions = ("", "")
         self._was_search_in_front = False
+        self._most_for_the_context: int | None = None
         if (shown := state.preferences.shows_panels) is not None:
             self.add_class("panels-shown" if shown else "panels-hidden")
 
         self.prompt = Prompt(Suggestions(state.styles))
         self.transcript = Transcript(state)
-        self.context_panel = ContextPanel(state.styles)
+        self.context_panel = ContextPanel()
         self.reasoning_panel = ReasoningPanel(state.styles)
         self.tree_view = self.reasoning_panel.steps
-        self.side = Backdrop(self.context_panel, self.reasoning_panel, id="side")
+        self.side = Backdrop(self.context_panel, self.reasoning_panel, id="side", classes="quiet")
         self._title, self._progress, self._hints = TitleBar(), ProgressBar(), HintBar()
 
     def compose(self) -> ComposeResult:
@@ -142,6 +146,22 @@ class MainLayout(Backdrop):
         self.side.styles.width = self._fitted(wanted) if wanted else None
         self.side.set_class(self._was_search_in_front, "searching")
 
+    def _share_the_side(self) -> int:
+        """It is narrow until there is more to say. Returns the rows that the tree can spare."""
+        state = self._state
+        # The last few turns count, so that the chat is not wrapped anew at every message.
+        turns = [
+            *state.session.turns[-_TURNS_THAT_SET_THE_WIDTH:],
+            *filter(None, [state.shown_turn]),
+        ]
+        self.side.set_class(all(len(each.steps) <= _FEW_STEPS for each in turns), "quiet")
+        rows = self.app.size.height - _ROWS_OF_THE_BARS
+        spared = rows - self.tree_view.virtual_size.height - _ROWS_FOR_A_VERDICT
+        most = None if self._was_search_in_front or state.is_zoomed else max(spared, rows // 2)
+        if most != self._most_for_the_context:
+            self.context_panel.styles.max_height = self._most_for_the_context = most
+        return spared - self.context_panel.gutter.height
+
     def _follow_the_work(self) -> None:
         if self._is_search_in_front != self._was_search_in_front:
             self._set_side_width()
@@ -167,19 +187,23 @@ class MainLayout(Backdrop):
         self._follow_the_work()
         self._title.show(session, state.elsewhere.values(), styles)
         self.transcript.show(self._spinner)
-        state_variables = session.team.kinds.state_variables
-        self.context_panel.show_context(
-            context, session.kept.values(), turn, state_variables, styles
-        )
         self.reasoning_panel.show_turn(turn, styles, full=state.is_zoomed)
+        preview, room = state.preview if turn is session.last else None, self._share_the_side()
+        kept, state_variables = [*session.kept.values()], session.team.kinds.state_variables
+        self.context_panel.show_context(
+            ContextView(context, kept, turn, state_variables, preview, room, styles)
+        )
         which = f" · turn {turn.number}" if turn and turn is not session.last else ""
-        set_caption(self.context_panel, f"Context{which}")
+        ahead = " · next message" if self.app.size.width >= _ROOMY else " · next"
+        set_caption(
+            self.context_panel, f"Context{ahead if preview and not state.is_busy else which}"
+        )
         is_hidden = state.is_zoomed and turn is session.last
         waiting = f"{card.title} · {styles.keys['zoom']} to see" if card and is_hidden else ""
         set_caption(self.reasoning_panel, f"Reasoning{which}", waiting)
         self._progress.show(downloads, state.indexing, styles)
         self._paint_prompt()
-        self._hints.show(key_hints(state, self.focus_is_on), (styles.keys["help"], "help"), styles)
+        self._paint_hints()
         self._frames.resume() if state.is_busy or downloads else self._frames.pause()
 
     def note(self, event: "Event") -> None:
@@ -200,6 +224,13 @@ class MainLayout(Backdrop):
         self.transcript.clear_highlights()
         self.transcript.follow()
         self._frames.reset()
+
+    def _paint_hints(self) -> None:
+        styles, hints = (
+            self._state.styles,
+            key_hints(self._state, self.focus_is_on, self.context_panel.row),
+        )
+        self._hints.show(hints, (styles.keys["help"], "help"), styles)
 
     def _paint_prompt(self) -> None:
         """What waits with the prompt is written on its border."""
@@ -251,6 +282,9 @@ class MainLayout(Backdrop):
         self._state.select(None if is_followed else picked.index)
         if picked.on_fold and picked.index < count:
             self.transcript.toggle_fold(picked.index)
+
+    def on_context_panel_moved(self) -> None:
+        self._paint_hints()
 
     def on_descendant_focus(self) -> None:
         state, last = self._state, len(self._state.session.turns) - 1

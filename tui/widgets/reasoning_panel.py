@@ -1,15 +1,11 @@
-"""The reasoning panel: the selected turn's tree, and the step under its cursor."""
-
-from collections.abc import Callable
+"""The reasoning panel: the selected turn's tree, and its verdict or the step under its cursor."""
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Vertical
 
-from ponder.agents.runtime.step import Step
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.tui.rendering.styles import Line, Styles, wrap
-from ponder.tui.screens.page import Page
 from ponder.tui.widgets.lines import Lines
 from ponder.tui.widgets.step_tree import StepTree
 
@@ -35,17 +31,14 @@ class ReasoningPanel(Vertical):
         self.on_step_tree_moved()
 
     def on_step_tree_moved(self) -> None:
+        self._details.show(self._render_details)
+
+    def _render_details(self, width: int) -> list[Line]:
         step, turn, styles = self.steps.step, self._turn, self._styles
         if step is None or turn is None:
-            hint = Text("The steps behind each answer grow here.", styles.muted)
-            self._details.show(lambda width: wrap(hint, width))
-        else:
-            self._details.show(self._details_of(step, turn, self._full))
+            return wrap(Text("Why to trust each answer shows here.", styles.muted), width)
+        from ponder.tui.rendering.details import render_details, render_verdict  # See `preload`.
 
-    def on_step_tree_opened(self, opened: StepTree.Opened) -> None:
-        self.app.push_screen(Page("Step", self._details_of(opened.step, opened.turn, True)))
-
-    def _details_of(self, step: Step, turn: TurnRecord, full: bool) -> Callable[[int], list[Line]]:
-        from ponder.tui.rendering.details import render_details  # See `preload`.
-
-        return lambda width: render_details(step, turn, width, self._styles, full=full)
+        if turn.reply and not self.steps.has_focus:
+            return render_verdict(turn, width, styles)
+        return render_details(step, turn, width, styles, full=self._full)

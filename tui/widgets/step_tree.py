@@ -53,16 +53,20 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
             self._folded, self._opened, self._cursor = set(), set(), None
         self._turn, self._styles = turn, styles
         self._rebuild()
-        if self._cursor is None and turn is not None and turn.status in _UNDER_WAY:
-            busy = [index for index, row in enumerate(self._rows) if row.step.status in _UNDER_WAY]
-            self._scroll_to_row(busy[-1] if busy else 0)
+        self._follow()
+
+    def _follow(self) -> None:
+        """Until the cursor is moved, it shows the work under way, or else the last decision."""
+        if self._cursor is None:
+            busy = [n for n, row in enumerate(self._rows) if row.step.status in _UNDER_WAY]
+            for index in (busy or [n for n, row in enumerate(self._rows) if row.decides])[-1:]:
+                self._scroll_to_row(index)
 
     def move_cursor(self, rows: int) -> None:
         if self._rows:
-            index = max(0, min(self._index() + rows, len(self._rows) - 1))
-            while rows > 0 and self._rows[index].continues and index < len(self._rows) - 1:
-                index += 1
-            self._go_to(self._rows[index].step.path)
+            paths = [row.step.path for row in self._rows if not row.continues]
+            index = paths.index(self._rows[self._index()].step.path) + rows
+            self._go_to(paths[max(0, min(index, len(paths) - 1))])
 
     def fold(self) -> None:
         """Fold the step, or go to its parent if there is nothing to fold."""
@@ -94,9 +98,10 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
 
     def on_resize(self) -> None:
         self._rebuild()
+        self._follow()
 
     def watch_show_vertical_scrollbar(self) -> None:
-        self.call_after_refresh(self._rebuild)
+        self.call_after_refresh(self.on_resize)
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         super().watch_has_focus(_has_focus)
@@ -107,9 +112,12 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
         line = []
         if y < len(self._rows):
             line = render_row(self._rows[y], width, self._styles)
-            if self.has_focus and self._rows[y].step is self._under_cursor:
+            if self.has_focus and self._is_marked(self._rows[y]):
                 line = [Segment(segment.text, self._styles.cursor) for segment in line]
         return self.strip_of(line, self.size.width)
+
+    def _is_marked(self, row: Row) -> bool:
+        return row.step is self._under_cursor and not row.decides
 
     def _index(self) -> int:
         step = self.step
@@ -118,9 +126,7 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
     def _go_to(self, path: str) -> None:
         self._cursor = path
         self._rebuild()
-        self._scroll_to_row(
-            self._index(), sum(row.step is self._under_cursor for row in self._rows)
-        )
+        self._scroll_to_row(self._index(), sum(map(self._is_marked, self._rows)))
         self.post_message(self.Moved())
 
     def _scroll_to_row(self, index: int, height: int = 1) -> None:

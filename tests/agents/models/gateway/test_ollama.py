@@ -32,7 +32,7 @@ def says_hi(provider):
 async def test_the_users_own_window_is_found_and_not_overruled(provider, connect, pages, window):
     provider.pages |= pages
     turn = await chat(connect())
-    assert turn.answering_charge.window == window
+    assert [each.window for each in turn.charges.values()] == [window]
     assert "num_ctx" not in provider.requests[0]["options"]
     assert provider.requests[0]["truncate"] is False
 
