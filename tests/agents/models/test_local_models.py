@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from ponder.agents import register_tool
+from ponder.agents.files.paths import models_folder
 from ponder.agents.models.local.catalog import SMOLLM2, SMOLLM3, file_of
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.models.local.servers import Servers
@@ -129,6 +130,34 @@ async def test_llama_cpp_works_as_any_other_server(gguf, home, start, monkeypatc
         assert (await session.resume()).status == "finished"
     finally:
         await servers.close()
+
+
+async def test_a_small_models_instructions_are_not_read_again_after_a_launch(gguf, start):
+    async def first_call():
+        async with start(model=f"local/{gguf}") as workspace:
+            return next(iter((await workspace.session().send(QUESTION)).charges.values())).usage
+
+    await first_call()
+    kept = {path: path.stat().st_mtime_ns for path in (models_folder() / "starts").iterdir()}
+    sorting = await first_call()
+    assert sorting.cached_tokens > 0.8 * sorting.input_tokens
+    assert kept and kept == {path: path.stat().st_mtime_ns for path in kept}
+
+
+async def test_a_kept_start_that_is_damaged_is_read_anew(gguf, start):
+    async with start(model=f"local/{gguf}") as workspace:
+        await workspace.session().send(QUESTION)
+    for path in (kept := list((models_folder() / "starts").iterdir())):
+        path.write_bytes(path.read_bytes()[:5000])
+    assert "Tokyo" in (await start(model=f"local/{gguf}").session().send(QUESTION)).answer
+    assert all(path.stat().st_size > 5000 for path in kept)
+
+
+async def test_the_app_loads_the_model_before_the_first_question(gguf, home, app):
+    (home / "config.toml").write_text(f'[models.basic]\nmodel = "local/{gguf}"')
+    async with app() as user:
+        await until(lambda: len(list(models_folder().glob("starts/*"))) == 2)
+        assert servers_of(psutil.Process()) and not user.app.session.turns
 
 
 async def test_the_server_does_not_outlive_a_killed_ponder(gguf):

@@ -48,6 +48,12 @@ def test_an_earlier_call_is_shown_with_its_thinking(mend):
     assert prompt == f"[assistant]<think>\nHm\n</think>\n<tool_call>\n{written}\n</tool_call>"
 
 
+def test_the_date_follows_the_instructions_so_that_their_reading_can_be_kept(mend):
+    dated = '{{- "Today Date: " ~ today -}}{{ told }}{%- if xml_tools -%}<tool_call>{%- endif -%}'
+    prompt = jinja2.Template(mend(dated)).render(messages=[], today="Monday", told="Be brief. ")
+    assert prompt == "Be brief. Today Date: Monday"
+
+
 def test_a_sound_template_is_left_alone(mend):
     assert mend("{{ messages[0].tool_calls }} <tool_call> <think>") == ""
 
