@@ -28,6 +28,7 @@ _BUILT_IN = {
     "nested": "nested.agent:Nested",
     "group": "group.agent:Group",
 }
+_COMMANDS = {"reasoning": SEARCH_COMMANDS, "research": commands_like(SEARCH_COMMANDS)}
 
 KindT = TypeVar("KindT", bound="type[Pattern]")
 
@@ -39,11 +40,7 @@ def kinds_in(registry: Registry) -> Kinds:
     commands = {name: kind.slash_commands() for name, kind in own.items()}
     return Kinds(
         classes=LazyMapping([*_BUILT_IN, *own], lambda kind: own.get(kind) or _imported(kind)),
-        commands={
-            "reasoning": SEARCH_COMMANDS,
-            "research": commands_like(SEARCH_COMMANDS),
-            **commands,
-        },
+        commands={**_COMMANDS, **commands},
         step_views=[
             ladder.step_view,
             machine.step_view,

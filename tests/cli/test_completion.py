@@ -38,7 +38,7 @@ def tab(monkeypatch):
         ("ponder export x --format s", ["sft", "svg"]),
         ("ponder init --from li", ["list.json"]),
         ("ponder ask li", []),
-        ("ponder --agent re", ["reason", "reflect"]),
+        ("ponder --agent re", ["reason", "reflect", "research"]),
         ("ponder doctor --model ad", ["advanced"]),
         ("ponder export 0", []),
     ],

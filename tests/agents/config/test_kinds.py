@@ -31,7 +31,7 @@ import ponder.tui.app
 from ponder.cli.chat import PonderApp, Workspace
 
 async def show():
-    ponder.tui.app.preload = lambda *_: asyncio.sleep(0)
+    ponder.tui.app.preload = lambda *_: asyncio.Event().wait()
     workspace = Workspace(model="openai/mock")
     for session in [None, *(each.id for each in workspace.store.sessions())]:
         async with PonderApp(workspace, workspace.session(session)).run_test():

@@ -39,10 +39,10 @@ async def test_calls_at_once_stop_at_the_limit_and_ask_once(provider, team, star
 
 
 async def test_no_keeps_the_best_so_far_and_a_retry_asks_again(provider, configure, start):
-    configure("[budget]\nturn_usd = 0.0003")
+    configure("[budget]\nturn_usd = 0.0005")
     provider.script(small=considered("Lyon", 3))
     session = start().session()
-    assert "budget of $0.0003. Go on, up to $" in (await session.send("Go")).question.text
+    assert "budget of $0.0005. Go on, up to $" in (await session.send("Go")).question.text
     turn = await session.answer("no")
     assert (turn.answer, turn.is_unsure, len(provider.requests)) == ("Lyon", True, 1)
 
