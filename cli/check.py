@@ -8,6 +8,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, cast
 
+from ponder.agents.checks.claims import Claim
 from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import read_text
 from ponder.agents.formats.byline import usage_text
@@ -21,22 +22,21 @@ from ponder.cli.piped import piped_text
 from ponder.cli.progress import Progress
 from ponder.cli.termination import unless_terminated
 
-_MARKS = {"supported": "✓", "contradicted": "✗", "unknown": "?"}
-
 
 def run(options: Namespace) -> int:
     turn = asyncio.run(_checked(options, _text_in(options)))
     if turn is None or turn.reply is None:
         return _why_not(turn)
-    claims = cast(list[dict[str, Any]], turn.reply.data)
+    listed = cast(list[dict[str, Any]], turn.reply.data)
+    claims = [Claim(**each) for each in listed]
     if options.json:
-        print(json.dumps({"claims": claims, "usage": turn.usage.model_dump()}))
+        print(json.dumps({"claims": listed, "usage": turn.usage.model_dump()}))
     else:
         for each in claims:
-            print(printable(f"{_MARKS[each['verdict']]} {one_line(each['claim'], 1000)}"))
-            print(printable(f"    {each['by']}: {one_line(each['evidence'], 400)}"))
+            print(printable(f"{each.mark} {one_line(each.claim, 1000)}"))
+            print(printable(f"    {each.by}: {one_line(each.evidence, 400)}"))
     say(f"— {turn.reply.checks[-1].detail.rstrip('.')} · {usage_text(turn.usage)}")
-    is_all_supported = {each["verdict"] for each in claims} == {"supported"}
+    is_all_supported = {each.verdict for each in claims} == {"supported"}
     return ANSWERED if is_all_supported else NEEDS_HUMAN
 
 

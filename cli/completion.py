@@ -36,10 +36,8 @@ def _values(
             return _sessions()
         if action.dest == "model":
             return _models(_config(parsed_args))
-        if "--agent" in action.option_strings or (parser.prog, action.dest) == (
-            "ponder agents",
-            "name",
-        ):
+        is_to_be_drawn = (parser.prog, action.dest) == ("ponder agents", "name")
+        if "--agent" in action.option_strings or is_to_be_drawn:
             return _agents(_config(parsed_args))
     return []
 
@@ -54,9 +52,9 @@ def _config(options: Namespace) -> "ConfigFile":
 
 
 def _agents(config: "ConfigFile") -> list[str]:
-    from ponder.agents.config.builtin_names import built_in_agent_names
+    from ponder.agents.config.file import built_in_agents
 
-    return _showable([*built_in_agent_names(), *config.agents])
+    return _showable([*built_in_agents(), *config.agents])
 
 
 def _models(config: "ConfigFile") -> list[str]:

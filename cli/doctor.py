@@ -12,6 +12,7 @@ from ponder.agents.errors import BadInput, StoreError
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.budget import Budget
+from ponder.agents.runtime.parallel import cancel_all
 from ponder.agents.sessions.preview import first_request
 from ponder.agents.setup.doctor import (
     QUESTION,
@@ -77,9 +78,7 @@ async def _examine(config: Config, gateway: Gateway, budget: Budget, of_store: F
         for task in tasks:  # All run at once, and are shown in the config's order.
             show(await task)
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel_all(tasks)
     show(check_graphviz())
 
     faults = sum(finding.verdict == "FAIL" for finding in findings)

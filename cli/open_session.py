@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from ponder.agents.errors import BadInput
 from ponder.agents.runtime.team import Team
-from ponder.agents.runtime.variables import SYSTEM_MESSAGE, Edit
+from ponder.agents.runtime.variables import SYSTEM_MESSAGE
 from ponder.agents.sessions.session import Session
 from ponder.agents.sessions.workspace import Workspace
 
@@ -23,8 +23,8 @@ def open_session(workspace: Workspace, options: Namespace) -> Session:
         session.switch_agent(options.agent)
     if options.spend is not None:
         session.options[session.agent] = spend_options(session.team, session.agent, options.spend)
-    if (text := options.system) is not None:
-        session.edit(Edit(target="variables", key=SYSTEM_MESSAGE, value=text, delete=not text))
+    if options.system is not None:
+        session.set_text(SYSTEM_MESSAGE, options.system)
     return session
 
 

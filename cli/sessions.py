@@ -8,7 +8,7 @@ from datetime import datetime
 from ponder.agents.errors import BadInput
 from ponder.agents.store.database import Store
 from ponder.agents.text.clean import well_formed
-from ponder.agents.text.format import plural
+from ponder.agents.text.format import plural, time_text
 from ponder.cli.output import say, write
 
 _KEYS = ("id", "title", "agent", "turns", "created", "updated")
@@ -26,9 +26,9 @@ def run(options: Namespace) -> int:
         say("No session matches." if options.search else "There are no sessions yet.")
     width = max((len(session.id) for session in sessions), default=0)
     for session in sessions:
-        updated = datetime.fromisoformat(session.updated).astimezone()
+        updated = time_text(datetime.fromisoformat(session.updated))
         turns = plural(session.turns, "turn")
-        write(f"{session.id:<{width}}  {updated:%Y-%m-%d %H:%M}  {turns:>9}  {session.title}\n")
+        write(f"{session.id:<{width}}  {updated}  {turns:>9}  {session.title}\n")
     return 0
 
 

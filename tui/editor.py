@@ -16,11 +16,8 @@ from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import read_text
 
 _USUAL_EDITOR = "notepad" if os.name == "nt" else "vi"
-_INTERRUPTED = (
-    -signal.SIGTERM,
-    -signal.SIGINT,
-    128 + signal.SIGINT,
-)  # The last is a shell's way to say so.
+# The last is a shell's way to say so.
+_INTERRUPTED = (-signal.SIGTERM, -signal.SIGINT, 128 + signal.SIGINT)
 
 
 class Editor:

@@ -24,6 +24,7 @@ from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.step import CALL
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.answers.final_answer import sentences_of
+from ponder.agents.text.batches import batches
 from ponder.agents.text.clean import both_ends
 
 _SPLIT = (
@@ -62,7 +63,7 @@ async def checked_claims(step: Turn, text: str, question: str, model: str) -> li
     if not step.team.profiles[model].judges_well:
         return await _by_a_small_model(step, text, question, model)
     passages = [each.text for each in split_passages(Document("", text))]
-    parts = _in_batches(passages, _PASSAGES_IN_A_PART)
+    parts = batches(passages, _PASSAGES_IN_A_PART)
     splitting = [
         _split(step.step("find the claims", CALL), "\n".join(p), question, model) for p in parts
     ]
@@ -72,8 +73,8 @@ async def checked_claims(step: Turn, text: str, question: str, model: str) -> li
     work = [_by_program(step.step(f"work out {each.sum}", CALL), each, model) for each in sums]
     settled = {claim.claim: claim for claim in await at_once(work) if claim.verdict != "unknown"}
     left = list(dict.fromkeys(each.claim for each in found if each.claim not in settled))
-    batches = _in_batches(left, _CLAIMS_IN_A_CALL)
-    judging = [_by_a_judge(open_node(step, "judge the claims"), batch, model) for batch in batches]
+    groups = batches(left, _CLAIMS_IN_A_CALL)
+    judging = [_by_a_judge(open_node(step, "judge the claims"), group, model) for group in groups]
     settled |= {claim.claim: claim for claims in await at_once(judging) for claim in claims}
     return [settled[claim] for claim in dict.fromkeys(each.claim for each in found)]
 
@@ -124,7 +125,3 @@ async def _by_a_small_model(step: Turn, text: str, question: str, model: str) ->
         return [Claim(each, "unknown", label, _TOO_SMALL) for each in sentences_of(text)]
     with open_node(step, SOURCES) as node:
         return await sentences_judged(node, Answer(text=text, model=model), question, None)
-
-
-def _in_batches(items: list[str], size: int) -> list[list[str]]:
-    return [items[start : start + size] for start in range(0, len(items), size)]

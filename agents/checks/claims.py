@@ -19,11 +19,15 @@ class Claim(NamedTuple):
     """What gave the verdict: the sources, a program, or a model by its label."""
     evidence: str
 
+    @property
+    def mark(self) -> str:
+        return _MARKS[self.verdict]
+
 
 def as_list(claims: Sequence[Claim]) -> str:
     """In Markdown."""
     return "\n".join(
-        f"- {_MARKS[each.verdict]} “{one_line(each.claim, 500)}” {one_line(each.evidence, 700)}"
+        f"- {each.mark} “{one_line(each.claim, 500)}” {one_line(each.evidence, 700)}"
         for each in claims
     )
 

@@ -2,13 +2,15 @@
 
 import ast
 
+from ponder.agents.checks.shape import statements_in
+
 _ONLY_FORMAT = {"print", "str", "int", "float", "round", "format", "repr"}
 _WORK = (ast.BinOp, ast.AugAssign, ast.Compare, ast.For, ast.While, ast.comprehension)
 
 
 def only_recalls(code: str, question: str) -> bool:
     """Whether it takes nothing from the question and works nothing out: `date(1989, 11, 9)`."""
-    nodes = [node for statement in _statements(code) for node in ast.walk(statement)]
+    nodes = [node for statement in statements_in(code) for node in ast.walk(statement)]
     constants = [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
     asked = question.lower().replace(",", "")
     uses_it = any(each.strip() and each.lower().replace(",", "") in asked for each in constants)
@@ -17,7 +19,7 @@ def only_recalls(code: str, question: str) -> bool:
 
 def prints_a_literal(code: str) -> bool:
     """Whether what it prints last is only written down, and so could not have differed."""
-    if not (statements := _statements(code)):
+    if not (statements := statements_in(code)):
         return False
     *earlier, last = statements
     literals: set[str] = set()
@@ -40,10 +42,3 @@ def prints_a_literal(code: str) -> bool:
         assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         literals = literals | assigned if is_plain else literals - assigned
     return is_literal(last)
-
-
-def _statements(code: str) -> list[ast.stmt]:
-    try:
-        return ast.parse(code).body
-    except (SyntaxError, ValueError, RecursionError):
-        return []

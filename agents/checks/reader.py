@@ -3,6 +3,7 @@
 from pydantic import Field
 
 from ponder.agents.checks.check import Answer
+from ponder.agents.checks.claims import Claim, as_list
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.models.messages import user
 from ponder.agents.models.structured import Shape
@@ -39,16 +40,15 @@ async def reader(model: str, step: Turn, answer: Answer) -> CheckResult:
         node.think_at_most(model, "low")
         messages = [*node.conversation(), user(_READ.format(answer.text))]
         reading = await node.call_for(Reading, model, messages)
-        if reading.has_no_facts and not reading.disputes:
-            return shown(
-                node, CheckResult("unknown", f"{node.model} finds no fact to check.", READER)
-            )
-        if not (disputes := reading.disputes):
-            return shown(node, CheckResult("passed", f"{node.model} disputes nothing.", READER))
-        evidence = "\n".join(
-            f"- ✗ “{one_line(each.claim, 500)}” {one_line(each.correction, 500)}"
-            for each in disputes
-        )
-        others = f" and {plural(len(disputes) - 1, 'other claim')}" * (len(disputes) > 1)
-        detail = f"{node.model} disputes “{one_line(disputes[0].claim, 60).rstrip('.')}”{others}."
-        return shown(node, CheckResult("failed", detail, READER, evidence))
+        return shown(node, _result_of(reading, node.model or model))
+
+
+def _result_of(reading: Reading, by: str) -> CheckResult:
+    claims = [Claim(each.claim, "contradicted", by, each.correction) for each in reading.disputes]
+    if not claims and reading.has_no_facts:
+        return CheckResult("unknown", f"{by} finds no fact to check.", READER)
+    if not claims:
+        return CheckResult("passed", f"{by} disputes nothing.", READER)
+    others = f" and {plural(len(claims) - 1, 'other claim')}" * (len(claims) > 1)
+    detail = f"{by} disputes “{one_line(claims[0].claim, 60).rstrip('.')}”{others}."
+    return CheckResult("failed", detail, READER, as_list(claims))

@@ -1,6 +1,5 @@
 """Runs an answer's Python in the sandbox. That can fail it, but code that runs may be wrong."""
 
-import ast
 import builtins
 import datetime
 import math
@@ -10,7 +9,7 @@ from functools import partial
 
 from ponder.agents.checks.check import Answer
 from ponder.agents.checks.node import open_node, shown
-from ponder.agents.checks.shape import code_of
+from ponder.agents.checks.shape import code_of, statements_in
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
@@ -44,7 +43,7 @@ async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
     blocks = [textwrap.dedent(each) for each in code_of(answer.text, ("python", "python3", "py"))]
     # The user's own code is quoted to be talked about, and so is a broken block before a whole one.
     own = [each for each in blocks if each.strip() not in step.prompt]
-    if not (code := "\n".join([*filter(_parses, own[:-1]), *own[-1:]])):
+    if not (code := "\n".join([*filter(statements_in, own[:-1]), *own[-1:]])):
         return None
     with open_node(step, "sandbox") as node:
         run = partial(run_program, code, SandboxLimits(timeout=2))
@@ -65,16 +64,9 @@ async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
         )
 
 
-def _parses(code: str) -> bool:
-    try:
-        return bool(ast.parse(code))
-    except (SyntaxError, ValueError, RecursionError):
-        return False
-
-
 def _python_fails_too(code: str, kind: str, message: str) -> bool:
     if kind == "SyntaxError":
-        return not _parses(code)
+        return not statements_in(code)
     if kind == "AttributeError" and (lacking := _NO_ATTRIBUTE.search(message)):
         return lacking[1] in _OWNERS and not hasattr(_OWNERS[lacking[1]], lacking[2])
     if kind == "TypeError":

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ponder.agents.checks.check import Answer, Signal
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.same_answer import at_issue, is_same_answer
-from ponder.agents.checks.shape import gist
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
+from ponder.agents.text.answers.final_answer import gist
 
 SECOND_OPINION = "second_opinion"
 MARK_THE_ANSWER = 'If the question has one short answer, end with "Answer:" and that.'
@@ -83,10 +83,8 @@ async def against_lower_tiers(
 ) -> Compared:
     """The tier just below can pass an answer. It fails if none gave it, and one was sure."""
     with open_node(step, "the lower tiers' answers") as node:
-        evidence, is_same = (
-            "\n\n---\n\n".join(each.quoted for each in lower[::-1]),
-            dict[str, bool](),
-        )
+        evidence = "\n\n---\n\n".join(each.quoted for each in lower[::-1])
+        is_same: dict[str, bool] = {}
         result = partial(Compared, check=SECOND_OPINION, evidence=evidence, is_same_as=is_same)
         for each in reversed(lower):
             if (verdict := await is_same_answer(node, answer.text, each.text, judge)) is None:

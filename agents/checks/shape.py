@@ -1,16 +1,12 @@
 """What an answer consists of, which says what can check it."""
 
+import ast
 import re
 from collections.abc import Collection
 
 from ponder.agents.checks.check import Answer
-from ponder.agents.text.answers.final_answer import sentences_of
-from ponder.agents.text.clean import one_line
+from ponder.agents.text.answers.final_answer import answer_line, sentences_of
 
-_ANSWER_LINE = re.compile(
-    r"^[ *_#>]*(?:(?:Final )?Answer|Result)[ *_]*:[ *_]*([^\n]+?)[ *_]*$(?=[\s\S]{0,200}\Z)",
-    re.IGNORECASE | re.MULTILINE,
-)
 _DIGITS = re.compile(r"\d+")
 _MOST_CHARACTERS, _MOST_SENTENCES = 600, 3  # Of a short answer that is not marked as one.
 
@@ -21,9 +17,7 @@ def is_short(answer: Answer) -> bool:
         return True
     text = answer.text
     is_brief = len(text) <= _MOST_CHARACTERS and len(sentences_of(text)) <= _MOST_SENTENCES
-    return may_be_short(answer) and (
-        bool(_ANSWER_LINE.search(text)) or (is_brief and "```" not in text)
-    )
+    return may_be_short(answer) and (bool(answer_line(text)) or (is_brief and "```" not in text))
 
 
 def may_be_short(answer: Answer) -> bool:
@@ -35,16 +29,6 @@ def is_long(answer: Answer) -> bool:
     """Whether it gives facts at length."""
     is_prose = answer.kind in ("unknown", "fact") and "```" not in answer.text
     return answer.kind == "long" or (is_prose and not is_short(answer))
-
-
-def gist(text: str, limit: int = 80) -> str:
-    """What its line `Answer: …` says, or else a last sentence with a figure, or its start."""
-    last = "".join(sentences_of(text[-500:])[-1:])
-    if marked := _ANSWER_LINE.search(text):
-        text = marked[1]
-    elif len(text) > limit and _DIGITS.search(last):
-        text = last
-    return one_line(text, limit).rstrip(".")
 
 
 def works_out_a_number(answer: str, question: str) -> bool:
@@ -63,3 +47,11 @@ def code_of(text: str, languages: Collection[str]) -> list[str]:
 
     fences = (token for token in blocks_of(text) if token.type == "fence")
     return [each.content for each in fences if each.info.lower().partition(" ")[0] in languages]
+
+
+def statements_in(code: str) -> list[ast.stmt]:
+    """Empty if it is not Python."""
+    try:
+        return ast.parse(code).body
+    except (SyntaxError, ValueError, RecursionError):
+        return []

@@ -123,10 +123,7 @@ async def passages_on(node: Turn, query: str, limit: int, in_the_folder: bool) -
     def search() -> list[Any]:
         more = material.index.search(query, limit) if material.index and in_the_folder else []
         found = search_documents([*material.known, *more], query, limit)
-        return [[p.source, p.text, p.unit, list(p.page_starts), p.first] for p in found]
+        return [each.as_fields() for each in found]
 
     found = await node.effects.run(("passages", query), lambda: asyncio.to_thread(search))
-    return [
-        Document(name, text, unit, tuple(starts), first)
-        for name, text, unit, starts, first in found
-    ]
+    return list(map(Document.from_fields, found))

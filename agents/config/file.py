@@ -34,3 +34,8 @@ class ConfigFile(Settings):
 
 def read_config(path: Path) -> ConfigFile:
     return validate(ConfigFile, read_toml(path), path)
+
+
+def built_in_agents() -> dict[str, dict[str, Any]]:
+    """Their tables, by name."""
+    return read_config(Path(__file__).with_name("builtin.toml")).agents

@@ -11,7 +11,7 @@ from pydantic import BaseModel, JsonValue
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.files.contents import read_text, write_whole
+from ponder.agents.files.contents import read_text, write_whole, writing_alone
 from ponder.agents.files.json_text import parse_json, well_formed_value
 from ponder.agents.files.paths import data_folder
 from ponder.agents.files.validation import validate
@@ -84,15 +84,9 @@ class KeptFacts:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        from filelock import FileLock  # A launch has no need of it.
-
-        try:
-            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-            with FileLock(self.path.with_suffix(".lock")):
-                self.reload()
-                yield
-        except OSError as error:
-            raise BadInput(f"{self.path} cannot be written ({error.strerror}).") from None
+        with writing_alone(self.path):
+            self.reload()
+            yield
         self.reload()
 
     def _write(self, forget: KeptFact | None, keep: KeptFact | None) -> None:

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ponder.agents.config.file import ConfigFile, Interface, read_config
+from ponder.agents.config.file import ConfigFile, Interface, built_in_agents, read_config
 from ponder.agents.config.key_sources import note_keys_in
 from ponder.agents.config.kinds import kinds_in
 from ponder.agents.config.lazy import LazyMapping
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from ponder.agents.runtime.agent import Agent
     from ponder.agents.tools.mcp.server import McpServer
 
-_BUILT_IN_AGENTS = Path(__file__).with_name("builtin.toml")
 
 Tables = dict[str, dict[str, Any]]
 
@@ -65,7 +64,7 @@ def load_config(
     registry = registry or Registry.for_workspace()
     for plugin in file.plugins:
         load_plugin(path.parent / Path(plugin).expanduser(), registry)
-    built_in = read_config(_BUILT_IN_AGENTS).agents
+    built_in = built_in_agents()
 
     if model in (built_in | file.agents):
         raise BadInput(f'--model: "{model}" is an agent. Choose it with --agent.')
@@ -73,10 +72,8 @@ def load_config(
         raise wrong(path, "checker", unknown("model", file.checker, models))
     # A checker is no part of the line-up, even where the config has no other model.
     others = {name: each for name, each in models.items() if name in ROLES or name != file.checker}
-    lineup, checker = (
-        _with_picks(_lineup(others if model is None else models, model), picked or {}),
-        file.checker,
-    )
+    lineup = _with_picks(_lineup(others if model is None else models, model), picked or {})
+    checker = file.checker
     if picked and CHECKER in picked:
         models[checker := CHECKER] = picked[CHECKER]
     if lineup.origin == "provider" and not checker and (second := second_provider(lineup)):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ponder.agents import limits
 from ponder.agents.errors import BadInput
-from ponder.agents.files.contents import read_text, write_whole
+from ponder.agents.files.contents import read_text, write_whole, writing
 from ponder.agents.files.paths import config_file
 from ponder.agents.text.api_keys import without_keys
 from ponder.agents.text.clean import one_line, well_formed
@@ -47,11 +47,9 @@ def save_persona(name: str, persona: Persona) -> Path:
     path, text = _folder() / f"{name}.md", well_formed(f"@{persona.base}\n{persona.text}\n")
     if len(data := without_keys(text).encode()) > limits.SETTINGS_BYTES:
         raise BadInput(f"A persona may take {limits.SETTINGS_BYTES:,} bytes.")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, data) if persona.text else path.unlink(missing_ok=True)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written ({error.strerror}).") from None
     return path
 
 

@@ -15,6 +15,7 @@ from ponder.agents.evaluation.questions import LabelledQuestion
 from ponder.agents.evaluation.results import Result
 from ponder.agents.evaluation.unattended import UnattendedTurns
 from ponder.agents.patterns.pattern import Pattern
+from ponder.agents.runtime.parallel import cancel_all
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.answers.verdict import Verdict
@@ -52,9 +53,7 @@ class EvalRunner:
         try:
             await asyncio.gather(*workers)
         finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.wait(workers)
+            await cancel_all(workers)
         return results
 
     async def _evaluate(self, agent: str, question: LabelledQuestion) -> Result:

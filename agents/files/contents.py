@@ -3,7 +3,8 @@
 import base64
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ponder.agents import limits
@@ -65,6 +66,26 @@ def text_of(data: bytes, subject: str) -> str:
         raise error(f"{subject} is not UTF-8 text. If it is text, save it as UTF-8.")
     cure = "Unpack it first." if kind in _ARCHIVES else "Export what it holds as text or CSV."
     raise NotText(f"{subject} is not text, but a file in the {kind.upper()} format. {cure}")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Within this, a fault of the disk becomes a `BadInput` that names the file."""
+    try:
+        yield
+    except OSError as error:
+        raise BadInput(f"{path} cannot be written ({error.strerror}).") from None
+
+
+@contextmanager
+def writing_alone(path: Path) -> Iterator[None]:
+    """The same for a file in ponder's own folder, which no other ponder changes meanwhile."""
+    from filelock import FileLock  # A launch has no need of it.
+
+    with writing(path):
+        path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with FileLock(path.with_suffix(".lock")):
+            yield
 
 
 def write_whole(path: Path, data: bytes, mode: int = 0o600) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from glob import escape
 from pathlib import Path
 
@@ -42,6 +43,12 @@ def index_file(folder: Path | str) -> Path:
 def index_prefix() -> str:
     """Homes share the cache, but each looks after its own indexes."""
     return f"{_digest(data_folder().absolute())[:8]}-"
+
+
+def delete_index(file: Path) -> None:
+    for path in (file, file.with_name(f"{file.name}-journal")):
+        with suppress(OSError):
+            path.unlink()
 
 
 def own_files() -> set[str]:

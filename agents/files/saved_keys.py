@@ -7,7 +7,7 @@ import json
 import os
 
 from ponder.agents.errors import BadInput
-from ponder.agents.files.contents import read_text, write_whole
+from ponder.agents.files.contents import read_text, write_whole, writing_alone
 from ponder.agents.files.paths import keys_file
 from ponder.agents.text.api_keys import register_key
 
@@ -53,16 +53,9 @@ def take_pasted(text: str) -> str:
 
 def save_key(variable: str, key: str | None) -> str:
     """None removes it. Return what to tell the user."""
-    from filelock import FileLock  # A launch has no need of it.
-
-    path = keys_file()
-    try:
-        path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        with FileLock(path.with_suffix(".lock")):
-            keys = {name: each for name, each in (read_keys() | {variable: key}).items() if each}
-            write_whole(path, json.dumps(keys, indent=2).encode())
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written ({error.strerror}).") from None
+    with writing_alone(path := keys_file()):
+        keys = {name: each for name, each in (read_keys() | {variable: key}).items() if each}
+        write_whole(path, json.dumps(keys, indent=2).encode())
     read_keys()  # Its mask takes its name.
     done = f"{variable} is {'saved in' if key else 'removed from'} {path}."
     wins = " It is also set in your environment, and that key is the one in use."

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from ponder.agents.errors import BadInput, suggest
-from ponder.agents.files.contents import write_whole
+from ponder.agents.files.contents import write_whole, writing
 from ponder.agents.formats import ponder_json
 from ponder.agents.patterns.pattern import ExportCall, patterns_in
 from ponder.agents.runtime.kinds import Kinds
@@ -48,10 +48,7 @@ class Export:
                 session, [turn] if self.turn else [*map(store.turn, store.branch(session.head))]
             )
         if self.format in ("dot", "svg", "png"):
-            from ponder.agents.formats.graphviz import (  # Only these need graphviz.
-                draw_turn,
-                render,
-            )
+            from ponder.agents.formats.graphviz import draw_turn, render  # Slow to import.
 
             return render(draw_turn(turn), self.format)
 
@@ -67,10 +64,8 @@ def formats_of(kinds: Kinds) -> dict[str, Callable[[ExportCall], str]]:
 
 
 def save(path: Path, data: bytes) -> None:
-    try:
+    with writing(path):
         if path.exists() and not path.is_file():  # Such as /dev/stdout, which must not be replaced.
             path.write_bytes(data)
         else:
             write_whole(path.resolve(), data)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written ({error.strerror}).") from None

@@ -47,9 +47,8 @@ def import_file(store: Store, path: Path, report: ImportReport | None = None) ->
     """
     report, ids, has_dates = report or ImportReport(), dict[str, None](), False
     try:
-        for batch in batches(
-            _sessions(path, store, report), lambda s: len(s.turns), _TURNS_A_WRITE
-        ):
+        sessions = _sessions(path, store, report)
+        for batch in batches(sessions, _TURNS_A_WRITE, lambda each: len(each.turns)):
             has_dates |= any(session.updated for session in batch)
             report.outcomes.update(store.start_importing(batch).result())
             ids |= dict.fromkeys(session.id for session in batch)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal
+from typing import Any, Literal
 
 from ponder.agents.errors import BadInput
 
@@ -33,6 +33,15 @@ class Document:
         texts = [page.strip() + "\n\n" for page in pages]
         starts = tuple(accumulate(map(len, texts[:-1]), initial=0))
         return Document(source, "".join(texts), unit, starts)
+
+    @staticmethod
+    def from_fields(fields: Sequence[Any]) -> "Document":
+        source, text, unit, page_starts, first = fields
+        return Document(source, text, unit, tuple(page_starts), first)
+
+    def as_fields(self) -> list[Any]:
+        """A passage as JSON can hold it, for the index and the journal."""
+        return [self.source, self.text, self.unit, list(self.page_starts), self.first]
 
     @cached_property
     def starts(self) -> Sequence[int]:

@@ -23,7 +23,7 @@ from ponder.agents import limits
 from ponder.agents.child_process import Cancelled
 from ponder.agents.errors import BadInput
 from ponder.agents.files.contents import NotText
-from ponder.agents.files.paths import index_file
+from ponder.agents.files.paths import delete_index, index_file
 from ponder.agents.material import ranking
 from ponder.agents.material.access import Access, Entry, LeftOut, Refused
 from ponder.agents.material.converter import Converter
@@ -32,6 +32,7 @@ from ponder.agents.material.folder import Folder
 from ponder.agents.material.loading import has_document_suffix
 from ponder.agents.material.readers.marks import has_text
 from ponder.agents.text.api_keys import held_keys
+from ponder.agents.text.batches import batches
 
 ResultT = TypeVar("ResultT")
 Progress = Callable[[int, int], object]
@@ -122,11 +123,6 @@ class FolderIndex:
             lambda database: [Unread(*row) for row in database.execute(query, [prefix])]
         )
 
-    def _delete(self) -> None:
-        for path in (self.path, self.path.with_name(f"{self.path.name}-journal")):
-            with suppress(OSError):
-                path.unlink()
-
     def _run(self, work: Callable[[sqlite3.Connection], ResultT]) -> ResultT:
         """Do the work, and do it again on a new index if this one turns out damaged or gone."""
         for _ in range(_ATTEMPTS):
@@ -147,7 +143,7 @@ class FolderIndex:
                 _in_memory.cache_clear()
                 with suppress(OSError):  # Another process may have made a new one already.
                     if not self._on_disk or (opened and os.path.samestat(opened, self.path.stat())):
-                        self._delete()
+                        delete_index(self.path)
         raise BadInput(f"The search index cannot be kept in {self.path.parent} ({cause}).")
 
     def _create_file(self) -> os.stat_result:
@@ -175,9 +171,9 @@ class FolderIndex:
             elif stamps.pop(entry.name, None) != self._stamp(entry):
                 changed.append(entry)
         gone = list(stamps)
-        for start in range(0, len(gone), _BATCH_ROWS):
+        for batch in batches(gone, _BATCH_ROWS):
             with database:
-                for name in gone[start : start + _BATCH_ROWS]:
+                for name in batch:
                     _forget(database, name)
         _store(database, unreadable)
         self._index(database, changed, progress, cancel)
@@ -320,10 +316,8 @@ def _best_passages(
 
 def _pack(passage: Document) -> bytes:
     """Compression also gives a checksum, so that damage is noticed rather than quoted."""
-    fields = [passage.source, passage.text, passage.unit, passage.page_starts, passage.first]
-    return zlib.compress(json.dumps(fields, ensure_ascii=False).encode())
+    return zlib.compress(json.dumps(passage.as_fields(), ensure_ascii=False).encode())
 
 
 def _unpack(packed: bytes) -> Document:
-    source, text, unit, page_starts, first = json.loads(zlib.decompress(packed))
-    return Document(source, text, unit, tuple(page_starts), first)
+    return Document.from_fields(json.loads(zlib.decompress(packed)))

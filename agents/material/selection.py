@@ -56,14 +56,14 @@ def split_names(line: str, base: Path) -> list[str]:
         raise BadInput(f"{line}: has an open quote, or ends in a backslash.") from None
 
 
-def select_files(names: Iterable[str], base: Path, limit: int = limits.ATTACHMENTS) -> Selection:
+def select_files(names: Iterable[str], base: Path) -> Selection:
     """A file that is named by itself is taken, even if it is secret or ignored."""
     base, selection = Path(os.path.realpath(base)), Selection()
     covered = defaultdict[str, list[Path | LeftOut]](list)
     for name in names:
         if _WEB_ADDRESS.match(name):
             selection.addresses = list(dict.fromkeys([*selection.addresses, name]))
-            _check_count(selection, name, limit)
+            _check_count(selection, name)
             continue
         for found in covered_by(name, base):
             covered[name].append(found)
@@ -71,7 +71,7 @@ def select_files(names: Iterable[str], base: Path, limit: int = limits.ATTACHMEN
                 selection.left_out.append(found)
             else:
                 selection.files[_name_of(found, base)] = found
-                _check_count(selection, name, limit)
+                _check_count(selection, name)
         if not covered[name]:
             verb = "holds" if _exists(_path_of(name, base)) else "matches"
             raise BadInput(f"{name}: {verb} no files.")
@@ -122,8 +122,8 @@ def working_folder() -> Path:
         return Path.home()
 
 
-def _check_count(selection: Selection, name: str, limit: int) -> None:
-    if len(selection.files) + len(selection.addresses) > limit:
+def _check_count(selection: Selection, name: str) -> None:
+    if len(selection.files) + len(selection.addresses) > (limit := limits.ATTACHMENTS):
         cure = "Name fewer, or give access to the folder so that it can be searched."
         raise BadInput(f"{name}: makes more than {limit} attachments, the limit. {cure}")
 

@@ -56,9 +56,8 @@ class Agent(Settings):
         """The scope in which it works: its caller's, with its own tools and effort."""
         if self.briefs:
             scope = replace(scope, is_briefed=True)
-        if (
-            "max_tool_rounds" in self.model_fields_set
-        ):  # A folder gives tools that it does not list.
+        # A folder gives tools that it does not list.
+        if "max_tool_rounds" in self.model_fields_set:
             scope = replace(scope, max_tool_rounds=self.max_tool_rounds)
         return scope.with_effort(self.reasoning_effort).with_tools(self.tools, self.max_tool_rounds)
 

@@ -1,8 +1,8 @@
 """Running a turn's work at once, with results that do not depend on who finishes first."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import TypeVar, cast
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from typing import Any, TypeVar, cast
 
 from ponder.agents.errors import Failure
 from ponder.agents.runtime.open_step import OpenStep
@@ -25,6 +25,13 @@ async def at_once(work: Iterable[Awaitable[T]]) -> list[T]:
     if raised:
         raise raised[0]
     return cast(list[T], results)
+
+
+async def cancel_all(tasks: Collection[asyncio.Task[Any]]) -> None:
+    """Return once they have ended, however they do."""
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 async def side_by_side(

@@ -111,7 +111,7 @@ def _parts(documents: Sequence[Document], tokens: int) -> list[Stretch]:
 
 
 def _packed(stretches: Iterable[Stretch], tokens: int) -> list[Stretch]:
-    groups = list(batches(stretches, lambda each: estimate_tokens(each.text), tokens))
+    groups = batches(stretches, tokens, lambda each: estimate_tokens(each.text))
     return list(map(_joined, groups))
 
 

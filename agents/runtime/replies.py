@@ -19,6 +19,7 @@ HUMAN = "you"
 """Stands for the human where a tier or a critic is named."""
 NO_RIGHT_ANSWER = "no right answer"
 """The reason why small talk or a poem has no confidence."""
+CUT_OFF = "It ran out of tokens before it finished."
 ANSWER_ANYWAY = "Just answer with what you have"
 _SHORT_FORMS = {"y": YES, "once": YES, "n": NO} | dict.fromkeys(["s", "session"], FOR_THIS_SESSION)
 

@@ -5,6 +5,7 @@ from collections.abc import Coroutine, Sequence
 from typing import Any
 
 from ponder.agents.runtime import events
+from ponder.agents.runtime.parallel import cancel_all
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.new_turn import Attachable
 from ponder.agents.sessions.session import Session
@@ -54,9 +55,7 @@ class Comparison:
             if self.chosen in self._tasks:
                 await self._tasks[self.chosen]
         finally:
-            for task in self._tasks.values():
-                task.cancel()
-            await asyncio.gather(*self._tasks.values(), return_exceptions=True)
+            await cancel_all(self._tasks.values())
             self.is_over = True
             chosen = self.turns.get(self.chosen or "")
             if head := next(filter(None, [chosen, before, *self.turns.values()]), None):

@@ -7,7 +7,7 @@ from ponder.agents.checks.quotes import QUOTES, find_sources, quotes_result
 from ponder.agents.material.masking import masks_in
 from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.check_result import CheckResult, standing_of
-from ponder.agents.runtime.replies import NO_RIGHT_ANSWER, Reply
+from ponder.agents.runtime.replies import CUT_OFF, NO_RIGHT_ANSWER, Reply
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -16,7 +16,6 @@ from ponder.agents.sessions.in_json import in_json
 from ponder.agents.text.format import listed
 
 _ENDING = 80  # In characters.
-_CUT_OFF = "It ran out of tokens before it finished."
 
 
 async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
@@ -38,7 +37,7 @@ async def concluded(reply: Reply, turn: TurnRecord, root: Turn) -> Reply:
         reply.outcome = "unsure"
         reply.confidence = reply.confidence and min(reply.confidence, FAILED_CONFIDENCE)
     if reply.cut_off or _is_cut_off(reply, root.services.cut_off_texts):
-        reply = _flawed(reply, _CUT_OFF)
+        reply = _flawed(reply, CUT_OFF)
         reply.outcome, reply.cut_off = "limit", True
     if reply.outcome == "unsure" or reply.cut_off:
         root.report(status="unsure")

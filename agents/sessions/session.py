@@ -134,6 +134,10 @@ class Session:
             turn = self.last if self.is_running else self._last_turn()
             self._runner.edit(turn, edit)
 
+    def set_text(self, variable: str, text: str) -> None:
+        """Such as the system message. An empty one is deleted."""
+        self.edit(Edit(target="variables", key=variable, value=text, delete=not text))
+
     def set_effort(self, effort: str | None) -> None:
         """Have all models think this hard from the next turn on. None goes back to the config."""
         if effort is not None and effort not in EFFORTS:

@@ -221,7 +221,7 @@ class Summariser:
             # The places of the calls that are skipped stay theirs, in this turn's journal.
             step.effects.count = max(step.effects.count, found.calls)
         longest = min(int(room * _NOTES), _LONGEST_NOTES)
-        for part in batches(pieces[read:], estimate_tokens, at_once):
+        for part in batches(pieces[read:], at_once, estimate_tokens):
             known, said = f"<notes>\n{notes}\n</notes>\n\n" if notes else "", "\n\n".join(part)
             asked = f"{known}<conversation>\n{said}\n</conversation>\n\n{_ADD}"
             notes = f"{notes}\n{await self._write(step, asked, longest // 3)}".strip()

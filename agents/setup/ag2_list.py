@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ponder.agents.config.builtin_names import built_in_agent_names
+from ponder.agents.config.file import built_in_agents
 from ponder.agents.config.roles import ROLES
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.contents import read_text
@@ -77,7 +77,7 @@ def convert_ag2_list(text: str, source: str) -> Converted:
     variables: dict[str, str] = {}  # The name of the variable for each key.
     keys = [str(entry.get("api_key", "")).strip() for entry in entries]
     secrets = [key for key in keys if re.sub(r"[-_ ]", "", key.lower()) not in _PLACEHOLDERS]
-    taken = [*ROLES, *built_in_agent_names()]
+    taken = [*ROLES, *built_in_agents()]
     for number, (entry, key) in enumerate(zip(entries, keys, strict=True), 1):
         place = f"{source}, entry {number}"
         try:

@@ -72,15 +72,15 @@ class EntryConverter:
             label = before if is_flags_value else ""
             table["args"].append(self._value(f"args[{index}]", arg, label, own))
         # Relative paths in the arguments would otherwise be read from the config's folder.
-        cwd = self._value("cwd", entry.get("cwd", ""))
-        table["cwd"] = cwd if cwd.startswith(("~", "$")) else str(self._file.project / cwd)
+        table["cwd"] = self._path("cwd")
         table["env"] = {key: self._value(f"env.{key}", value, key) for key, value in env.items()}
         if "envFile" in entry:
-            file = self._value("envFile", entry["envFile"])
-            table["env_file"] = (
-                file if file.startswith(("~", "$")) else str(self._file.project / file)
-            )
+            table["env_file"] = self._path("envFile")
         return table
+
+    def _path(self, key: str) -> str:
+        path = self._value(key, self._entry.get(key, ""))
+        return path if path.startswith(("~", "$")) else str(self._file.project / path)
 
     def _url_table(self) -> dict[str, Any]:
         url = self._text("url", self._entry["url"])

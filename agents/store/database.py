@@ -23,14 +23,13 @@ from ponder.agents.store.reader import Reader
 from ponder.agents.store.rows import WholeSession
 from ponder.agents.store.schema import migrate
 from ponder.agents.store.search import folded
-from ponder.agents.store.turn_writes import insert_turn, now, write_words
+from ponder.agents.store.turn_writes import insert_session, insert_turn, write_words
 from ponder.agents.store.writer import Writer
 from ponder.agents.text.api_keys import without_keys
 
 T = TypeVar("T")
 
 _ELSEWHERE = "That turn is running in another ponder. Wait for it, or stop it there."
-_NEW_SESSION = "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)"
 _RANK_BY_DATE = """UPDATE sessions SET recency = ranked.place FROM
     (SELECT rowid AS row, row_number() OVER (ORDER BY updated, recency) AS place FROM sessions)
     AS ranked WHERE ranked.row = sessions.rowid AND recency != ranked.place"""
@@ -121,7 +120,7 @@ class Store(Reader):
 
         def work(db: sqlite3.Connection) -> None:
             if is_first:
-                db.execute(_NEW_SESSION, (session, without_keys(title), agent, now(), now()))
+                insert_session(db, session, title, agent)
             elif not db.execute("SELECT 1 FROM sessions WHERE id = ?", [session]).fetchone():
                 raise SessionDeleted
             write_words(db, [insert_turn(db, session, turn)])

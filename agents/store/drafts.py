@@ -59,10 +59,8 @@ class DraftSlot:
         wanted = None if draft == Draft() else (session, draft)
         if wanted == self._saved and not self._taken_over:
             return
-        ids, row = (
-            [[id] for id in (self._id, *self._taken_over)],
-            (self._id, session, as_json(draft)),
-        )
+        ids = [[id] for id in (self._id, *self._taken_over)]
+        row = (self._id, session, as_json(draft))
 
         def work(db: sqlite3.Connection) -> None:
             db.executemany("DELETE FROM drafts WHERE id = ?", ids)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ponder.agents.errors import BadInput, StoreError
-from ponder.agents.files.paths import index_file, index_prefix, indexes_folder
+from ponder.agents.files.paths import delete_index, index_file, index_prefix, indexes_folder
 from ponder.agents.store.reader import Reader
 
 _HEADS_THAT_MAY_HAVE_A_FOLDER = """SELECT head FROM sessions JOIN turns ON turns.id = head
@@ -24,6 +24,4 @@ def remove_unused_indexes(store: Reader) -> None:
             if not unused:
                 return
     for file in unused:
-        for path in (file, file.with_name(f"{file.name}-journal")):
-            with suppress(OSError):
-                path.unlink()
+        delete_index(file)

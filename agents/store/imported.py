@@ -9,7 +9,14 @@ from typing import Literal, NamedTuple
 from ponder.agents.runtime.kinds import Kinds
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.store.rows import WholeSession
-from ponder.agents.store.turn_writes import TurnWrite, insert_turn, now, write_entry, write_words
+from ponder.agents.store.turn_writes import (
+    TurnWrite,
+    insert_session,
+    insert_turn,
+    now,
+    write_entry,
+    write_words,
+)
 from ponder.agents.text.api_keys import without_keys
 
 Outcome = Literal["new", "grown", "known"]
@@ -38,10 +45,7 @@ def _merge(
     id = session.id
     before = db.execute("SELECT head, updated FROM sessions WHERE id = ?", [id]).fetchone()
     if before is None:
-        db.execute(
-            "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)",
-            (id, without_keys(session.title), session.agent, session.created or now(), now()),
-        )
+        insert_session(db, id, session.title, session.agent, session.created)
     elif not session.can_grow:
         return "known"
 

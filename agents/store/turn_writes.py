@@ -119,6 +119,13 @@ def write_words(db: sqlite3.Connection, writes: Iterable[TurnWrite]) -> None:
     db.executemany("INSERT OR REPLACE INTO words (rowid, text) VALUES (?, ?)", rows)
 
 
+def insert_session(
+    db: sqlite3.Connection, id: str, title: str, agent: str, created: str | None = None
+) -> None:
+    query = "INSERT INTO sessions (id, title, agent, created, updated) VALUES (?, ?, ?, ?, ?)"
+    db.execute(query, (id, without_keys(title), agent, created or now(), now()))
+
+
 def insert_turn(db: sqlite3.Connection, session: str, turn: TurnRecord) -> TurnWrite:
     """Its words are yet to be written."""
     added = db.execute(

@@ -6,7 +6,9 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def batches(items: Iterable[T], size_of: Callable[[T], int], most: int) -> Iterator[list[T]]:
+def batches(
+    items: Iterable[T], most: int, size_of: Callable[[T], int] = lambda item: 1
+) -> Iterator[list[T]]:
     """An item that is larger than `most` stands alone."""
     group, used = list[T](), 0
     for item in items:

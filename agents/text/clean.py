@@ -52,3 +52,11 @@ def one_line(text: str, limit: int = 200) -> str:
     """The start of `text` as one printable line of at most `limit` characters."""
     line = " ".join(printable(text.strip()[: limit * 4]).split())
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def partial_match_at(text: str, sought: str) -> int:
+    """The index from which a streamed text may yet become `sought`, or else its length."""
+    at = text.find(sought[0], max(len(text) - len(sought), 0))
+    while at >= 0 and not sought.startswith(text[at:]):
+        at = text.find(sought[0], at + 1)
+    return at if at >= 0 else len(text)

@@ -2,7 +2,7 @@
 
 import math
 
-Z_95 = 1.96
+Z_95, Z_90_ONE_SIDED = 1.96, 1.28
 
 
 def wilson(count: int, total: int, z: float = Z_95) -> tuple[float, float]:

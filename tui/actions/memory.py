@@ -38,7 +38,7 @@ def summary(chat: Chat) -> None:
 
     def use(text: str | None) -> None:
         if text is not None and text != now:
-            chat.session.edit(Edit(target="variables", key=SUMMARY, value=text, delete=not text))
+            chat.session.set_text(SUMMARY, text)
 
     chat.show(LongTextDialog("Summary", "The models read this for the oldest turns.", now), use)
 

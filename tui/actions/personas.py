@@ -2,7 +2,7 @@
 
 from ponder.agents.config.personas import NAME, Persona, read_personas, save_persona
 from ponder.agents.errors import BadInput
-from ponder.agents.runtime.variables import SYSTEM_MESSAGE, Edit, as_text
+from ponder.agents.runtime.variables import SYSTEM_MESSAGE, as_text
 from ponder.agents.text.format import listed
 from ponder.tui.actions.declare import ActionGroup
 from ponder.tui.chat import Chat
@@ -42,7 +42,7 @@ def persona(chat: Chat, typed: str = "") -> None:
         if new.text:
             chat.switch_agent(name)
             if told and told in new.text:  # It would be told twice.
-                session.edit(Edit(target="variables", key=SYSTEM_MESSAGE, delete=True))
+                session.set_text(SYSTEM_MESSAGE, "")
             chat.app.tell(f"Saved as {path}. @{name} or /agent {name} calls it in any session.")
         else:
             chat.switch_agent(

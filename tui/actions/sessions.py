@@ -88,15 +88,12 @@ def save(chat: Chat, name: str = "") -> None:
     if os.path.lexists(path):
         raise BadInput(f"{path} exists. Choose another name.")
     session.save()
-    written, stored = (
-        export.Export(_FORMATS.get(path.suffix.lower(), "md")),
-        store.session(session.id),
-    )
+    written = export.Export(_FORMATS.get(path.suffix.lower(), "md"))
+    stored = store.session(session.id)
 
     def write() -> None:
-        with closing(
-            Store(store.path, store.kinds)
-        ) as own:  # The app goes on using its connection.
+        # The app goes on using its own connection.
+        with closing(Store(store.path, store.kinds)) as own:
             export.save(path, written.of(own, stored))
 
     chat.app.tell(f"Saving to {path.name}…")

@@ -1,7 +1,7 @@
 """Writing and sending a message, and stopping."""
 
 from ponder.agents.errors import BadInput
-from ponder.agents.runtime.variables import SYSTEM_MESSAGE, Edit, as_text
+from ponder.agents.runtime.variables import SYSTEM_MESSAGE, as_text
 from ponder.tui.actions.declare import ActionGroup
 from ponder.tui.actions.material import run_in_the_shell
 from ponder.tui.actions.reading import put_on_clipboard
@@ -122,9 +122,7 @@ def editor(chat: Chat) -> None:
 def system(chat: Chat, text: str = "") -> None:
     def use(text: str | None) -> None:
         if text is not None:
-            chat.session.edit(
-                Edit(target="variables", key=SYSTEM_MESSAGE, value=text, delete=not text)
-            )
+            chat.session.set_text(SYSTEM_MESSAGE, text)
 
     if text:
         use(text)

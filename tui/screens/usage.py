@@ -22,7 +22,7 @@ _DAYS = 7
 
 
 def usage_page(session: Session, turn: TurnRecord | None, store: Reader, styles: Styles) -> Page:
-    parts = [*(_of_turn(turn) if turn else ()), *_of_session(session, store.accounts(session.id))]
+    parts = [*(_of_turn(turn) if turn else ()), *_of_session(store.accounts(session.id))]
     text = "\n\n".join([*parts, *_of_budgets(session.team.limits, store), *_of_all_sessions(store)])
     return Page("Usage", lambda width: MarkdownLines(width, styles).render(text))
 
@@ -34,7 +34,7 @@ def _of_turn(turn: TurnRecord) -> Iterator[str]:
     yield _table(f"turn {turn.number}", {name: Usage.total(all) for name, all in by_model.items()})
 
 
-def _of_session(session: Session, accounts: Mapping[str, Account]) -> Iterator[str]:
+def _of_session(accounts: Mapping[str, Account]) -> Iterator[str]:
     yield _table("all branches", {name: account.usage for name, account in accounts.items()})
     for name, account in accounts.items():
         if account.against_top_tier:

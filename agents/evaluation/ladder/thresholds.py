@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ponder.agents.evaluation.statistics import paired_difference
 from ponder.agents.patterns.escalation.calibration import NEVER
-from ponder.agents.text.statistics import wilson
+from ponder.agents.text.statistics import Z_90_ONE_SIDED, wilson
 
 Array = NDArray[Any]
 Stops = Sequence[float]
@@ -19,7 +19,6 @@ Stops = Sequence[float]
 
 USUAL_LOSS = 0.03
 """The default target is the top tier's accuracy less this."""
-_Z = 1.28  # For a one-sided 90% bound.
 _MOST_TRIED = 1500
 
 
@@ -120,8 +119,8 @@ def _candidate_stops(chances: Array, count: int) -> list[float]:
 
 def _meets(right: Array, target: float | None, top_alone: Array) -> bool:
     if target is not None:
-        lower_bound, _ = wilson(int(right.sum()), len(right), _Z)
+        lower_bound, _ = wilson(int(right.sum()), len(right), Z_90_ONE_SIDED)
         return lower_bound >= target
     won, lost = int((right & ~top_alone).sum()), int((~right & top_alone).sum())
-    lower_bound, _ = paired_difference(won, lost, len(right), _Z).interval
+    lower_bound, _ = paired_difference(won, lost, len(right), Z_90_ONE_SIDED).interval
     return lower_bound >= -USUAL_LOSS

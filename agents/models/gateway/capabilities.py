@@ -5,12 +5,8 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 # Ponder's own options. Any other is one of the user's settings, under its name in the config.
-USAGE, LOGPROBS, SUMMARIES, BREAKPOINTS = (
-    "<usage>",
-    "<logprobs>",
-    "<summaries>",
-    "<cache breakpoints>",
-)
+USAGE, LOGPROBS = "<usage>", "<logprobs>"
+SUMMARIES, BREAKPOINTS = "<summaries>", "<cache breakpoints>"
 TOOLS, TOOL_ROUNDS, EARLIER_IMAGES = "<tools>", "<tool rounds>", "<earlier images>"
 THINKING, THINKING_FIELDS, PHASES = "<earlier thinking>", "<thinking fields>", "<phases>"
 SCHEMA, JSON_MODE, NO_THINKING = "<schema>", "<JSON mode>", "<no thinking>"

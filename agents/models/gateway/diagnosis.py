@@ -46,6 +46,7 @@ _PACKAGES = {"google": "google-cloud-aiplatform", "vertexai": "google-cloud-aipl
 _UNTRUSTED = "SSLCertVerificationError"
 _UNEXPECTED_FROM_OLLAMA = "Got unexpected response from Ollama"
 _TIMED_OUT = {"TimeoutError", "TimeoutException", "APITimeoutError"}
+_NOT_PARSED = {"ValueError", "TypeError", "AttributeError", "LookupError"}
 _NOT_CONNECTED = {"ConnectError", "ConnectTimeout", "ClientConnectorError"}
 _DISCONNECTED = {"TransportError", "ClientPayloadError", "ConnectionError", "StopAsyncIteration"}
 
@@ -85,12 +86,7 @@ def _connection_fault(error_text: ErrorText, endpoint: Endpoint, mid_reply: bool
 
 def _is_unreadable(error_text: ErrorText) -> bool:
     """Whether litellm could not parse a chunk. Each of its parsers raises a different error."""
-    parse_errors = error_text.class_names & {
-        "ValueError",
-        "TypeError",
-        "AttributeError",
-        "LookupError",
-    }
+    parse_errors = error_text.class_names & _NOT_PARSED
     in_stream = "MidStreamFallbackError" in error_text.class_names
     return bool(parse_errors and in_stream) or _UNEXPECTED_FROM_OLLAMA in error_text.message
 
@@ -133,10 +129,8 @@ def _request_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault:
     if status == 400 and _ABOUT_THE_ACCOUNT.search(error_text.body) and not names_an_option(said):
         return _denied(name, said)
     if status in (400, 422) or names_an_option(said):
-        cause, cure = (
-            f"{name} refused the request ({said}).",
-            "Check this model's settings in the config.",
-        )
+        cause = f"{name} refused the request ({said})."
+        cure = "Check this model's settings in the config."
         return Fault(cause, cure, Remedy.SIMPLIFY, said=error_text.whole_message, kind="refused")
     if status is not None and (status >= 500 or status == 408):
         cure = "Retry in a moment, or use another model."

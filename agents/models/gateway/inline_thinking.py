@@ -6,6 +6,7 @@ from typing import Literal
 
 from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.messages import Message, Text
+from ponder.agents.text.clean import partial_match_at
 
 _PLAIN_WORDS = ("thinking", "thought", "reasoning")
 _TAGS = {
@@ -79,7 +80,7 @@ class ThinkingSplitter:
             if closed:
                 self._state = "gap"
             else:
-                cut = min(_partial_tag_at(thinking, tag) for tag in (self._close, _HARMONY_TURN))
+                cut = min(partial_match_at(thinking, tag) for tag in (self._close, _HARMONY_TURN))
                 thinking, self._held = thinking[:cut], thinking[cut:]
         if self._state == "gap":  # White space between the closing tag and the answer is dropped.
             text = text.lstrip()
@@ -100,9 +101,3 @@ def split_at_lone_close(text: str) -> tuple[str, str] | None:
     is_fenced = before.count("```") % 2 or before.count("~~~") % 2
     is_in_code = is_fenced or line.count("`") % 2 or line.startswith(("    ", "\t"))
     return None if is_in_code or "<think>" in before else (before, text[close.end() :].lstrip())
-
-
-def _partial_tag_at(text: str, tag: str) -> int:
-    """The index at which `text` ends in the start of `tag`, or else its length."""
-    starts = range(max(len(text) - len(tag), 0), len(text))
-    return next((at for at in starts if tag.startswith(text[at:])), len(text))

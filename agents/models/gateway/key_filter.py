@@ -1,6 +1,7 @@
 """Removes an API key that a provider echoes in its reply, even if it is split between chunks."""
 
 from ponder.agents.text.api_keys import BLANK, could_be_secret, held_keys, without_keys
+from ponder.agents.text.clean import partial_match_at
 
 # This many characters at the start of a key are only its provider's prefix, such as "sk-proj-".
 _HARMLESS_PREFIX = 8
@@ -29,7 +30,7 @@ class KeyFilter:
         if not (piece and self._keys):
             return piece
         text = self.blank(self._held + piece)
-        cut = min(_start_of(key, text) for key in self._keys)
+        cut = min(partial_match_at(text, key) for key in self._keys)
         self._held = text[cut:]
         return text[:cut]
 
@@ -40,11 +41,3 @@ class KeyFilter:
             return held
         self.has_blanked = True
         return BLANK
-
-
-def _start_of(key: str, text: str) -> int:
-    """Return the index at which `text` ends in a partial `key`, or its length if it does not."""
-    at = text.find(key[0], max(len(text) - len(key), 0))
-    while at >= 0 and not key.startswith(text[at:]):
-        at = text.find(key[0], at + 1)
-    return at if at >= 0 else len(text)

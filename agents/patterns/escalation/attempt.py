@@ -11,6 +11,7 @@ from ponder.agents.checks.stated import Stated
 from ponder.agents.patterns.escalation.calibration import out_of_ten
 from ponder.agents.patterns.escalation.tier_answer import TierAnswer
 from ponder.agents.runtime.check_result import CheckResult
+from ponder.agents.runtime.replies import CUT_OFF
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ class Attempt:
         if not self.signals:
             return f"Its answer could not be rated. {self.why_unrated}"
         if self.answer.cut_off:
-            return "It ran out of tokens before it finished."
+            return CUT_OFF
         if self.failure:
             return self.failure.detail
         if self.answer.lacks:

@@ -15,12 +15,11 @@ from ponder.agents.patterns.pattern import model_behind
 from ponder.agents.runtime.journal import fingerprint
 from ponder.agents.runtime.ledger_notes import LedgerNote
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.text.statistics import wilson
+from ponder.agents.text.statistics import Z_90_ONE_SIDED, wilson
 
 AUDIT = "audit"
 CLIMBS_REMEMBERED = 2000
 _AGREEMENT_WANTED = 0.9
-_Z = 1.28  # For a one-sided 90% bound.
 
 
 def is_drawn(turn: Turn, share: float) -> bool:
@@ -51,8 +50,8 @@ def floor_of(tier: str, climbs: Sequence[tuple[LedgerNote, PastClimb]]) -> float
 
 def _agree_too_seldom(outcomes: Sequence[bool]) -> bool:
     # One or two answers that differ prove little.
-    differing = outcomes.count(False)
-    return differing > 2 and wilson(sum(outcomes), len(outcomes), _Z)[1] < _AGREEMENT_WANTED
+    _, at_best = wilson(sum(outcomes), len(outcomes), Z_90_ONE_SIDED)
+    return outcomes.count(False) > 2 and at_best < _AGREEMENT_WANTED
 
 
 async def run_audit(step: Turn, kept: str, told: Instructions) -> bool | None:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pydantic import ValidationError
 
 from ponder.agents.errors import BadInput
-from ponder.agents.files.contents import read_text, write_whole
+from ponder.agents.files.contents import read_text, write_whole, writing
 from ponder.agents.files.paths import data_folder
 from ponder.agents.patterns.escalation.calibration import Calibration
 
@@ -22,12 +22,10 @@ def read_calibration(agent: str) -> Calibration | None:
 
 def save_calibration(agent: str, calibration: Calibration) -> Path:
     path = _file_of(agent)
-    try:
+    with writing(path):
         for folder in (data_folder(), path.parent):  # mkdir gives parents no private mode.
             folder.mkdir(0o700, parents=True, exist_ok=True)
         write_whole(path, calibration.model_dump_json(indent=2).encode() + b"\n")
-    except OSError as error:
-        raise BadInput(f"{path} cannot be written ({error.strerror}).") from None
     return path
 
 

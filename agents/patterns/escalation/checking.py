@@ -33,14 +33,13 @@ from ponder.agents.patterns.escalation.small_checks import checks_of_a_small_mod
 from ponder.agents.patterns.escalation.tier_answer import Task, TierAnswer
 from ponder.agents.patterns.escalation.tiers import LadderTable
 from ponder.agents.runtime.check_result import CheckResult
+from ponder.agents.runtime.parallel import cancel_all
 from ponder.agents.runtime.scope import Scope
 from ponder.agents.runtime.turn import Turn
 
 
 @dataclass
 class Checking:
-    """Use it in an `async with` block, which ends any check that was started and not needed."""
-
     step: Turn
     rung: Rung
     table: LadderTable
@@ -58,14 +57,9 @@ class Checking:
     """Whether it has seen none of the earlier answers."""
     _started: dict[str, tuple[Turn, "asyncio.Task[Any]"]] = field(default_factory=dict)
 
-    async def __aenter__(self) -> "Checking":
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        tasks = [task for _, task in self._started.values()]
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+    async def aclose(self) -> None:
+        """End any check that was started and not needed."""
+        await cancel_all([task for _, task in self._started.values()])
 
     def start(self, kind: Kind, confidence: int | None) -> None:
         """At the first line, unless tools or material may yet make it another kind of answer."""
@@ -74,7 +68,7 @@ class Checking:
         is_plain = not (has_tools or scope.attachments or step.services.material.has_any)
         if not (is_plain and self.rung.goes_by_checks and (confidence or 0) >= self.rung.threshold):
             return
-        if kind == "calculation" and self._wants(PROGRAM) and not self._programs:
+        if kind == "calculation" and self.table.wants(PROGRAM) and not self._programs:
             self._begun(PROGRAM)
         elif kind == "unknown" and self._buys_an_opinion:
             self._begun(SECOND_OPINION)
@@ -97,7 +91,7 @@ class Checking:
 
         attempt = replace(attempt, results=tuple(results))
         if rung.way == "small":
-            results += await checks_of_a_small_model(step, attempt, self.earlier, self._wants)
+            results += await checks_of_a_small_model(step, attempt, self.earlier, self.table.wants)
         elif rung.way != "agent" and (result := await self._computed(attempt)):
             results.append(result)
         elif rung.way == "first line" and not attempt.failure:
@@ -105,7 +99,7 @@ class Checking:
         return [*results, *await named_signals(step, rung, task, answer, results)]
 
     async def _computed(self, attempt: Attempt) -> CheckResult | None:
-        if not self._wants(PROGRAM):
+        if not self.table.wants(PROGRAM):
             return None
         is_seconded = self.rung.goes_by_checks and attempt.is_sure_of_itself and not attempt.failure
         return await try_check(COMPUTED, partial(computed, is_seconded), self.step, attempt.answer)
@@ -137,9 +131,6 @@ class Checking:
             return {READER: partial(reader, self.partner.tier.name)}
         return {}
 
-    def _wants(self, check: str) -> bool:
-        return self.table.checks is None or check in self.table.checks
-
     @property
     def _lower(self) -> list[Opinion]:
         """The answers of a pair below this tier, which it is to settle."""
@@ -149,7 +140,7 @@ class Checking:
     @property
     def _buys_an_opinion(self) -> bool:
         has_one = self._lower or self.is_second
-        return bool(self.partner and self._wants(SECOND_OPINION) and not has_one)
+        return bool(self.partner and self.table.wants(SECOND_OPINION) and not has_one)
 
     @property
     def _programs(self) -> list[ProgramResult]:

@@ -1,6 +1,7 @@
 """One question's climb: each tier answers, its answer is checked, and the policy decides."""
 
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import replace
 
 from ponder.agents.checks.check import Kind
@@ -125,7 +126,7 @@ class Climb:
             if (is_provisional := self._is_provisional(rung, above, kind, confidence)) is not None:
                 step.report(data={PROVISIONAL: is_provisional})
 
-        async with checking:
+        async with aclosing(checking):
             answer = await write_answer(step, rung, replace(task, on_first_line=on_first_line))
             is_doubted = step.path in step.services.doubted
             attempt = Attempt(rung.label, step.path, step.prompt, answer, rung.threshold)
@@ -206,7 +207,7 @@ class Climb:
             rung.threshold if above else None,
             holds_it,
             before=self.attempts[-1].answer if self.attempts else None,
-            may_compute=self._table.checks is None or PROGRAM in self._table.checks,
+            may_compute=self._table.wants(PROGRAM),
         )
 
     @property

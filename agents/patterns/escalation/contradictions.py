@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ponder.agents.checks.same_answer import at_issue, by_rule, contradiction, this_and_not
-from ponder.agents.checks.shape import gist, is_short
+from ponder.agents.checks.shape import is_short
 from ponder.agents.errors import Failure
 from ponder.agents.patterns.escalation.attempt import Attempt
 from ponder.agents.runtime.turn import Turn
+from ponder.agents.text.answers.final_answer import gist
 from ponder.agents.text.answers.verdict import Verdict
 from ponder.agents.text.answers.words import new_words
 

@@ -28,7 +28,7 @@ async def plan_for(
     """Journaled, since other turns add to the climbs that it rests on."""
     tiers, spend = [rung.label for rung in rungs], table.spend
     checker, can_choose = checker_of(table, turn), len(tiers) > 1
-    wants_pairs = table.checks is None or {"second_opinion", "reader"} & set(table.checks)
+    wants_pairs = table.wants("second_opinion") or table.wants("reader")
     may_pair = wants_pairs and (checker or len(tiers) > 2) and any(r.goes_by_checks for r in rungs)
 
     async def from_past_climbs() -> Any:

@@ -48,6 +48,9 @@ class LadderTable(Pattern):
     audit_usd: float = Field(default=0.25, gt=0)
     """The most that audits may cost in a day."""
 
+    def wants(self, check: str) -> bool:
+        return self.checks is None or check in self.checks
+
     def named_models(self) -> dict[str, str]:
         own = {f"tiers[{n}].verifier": tier.verifier for n, tier in enumerate(self.tiers)}
         return {key: name for key, name in (own | {"verifier": self.verifier}).items() if name}

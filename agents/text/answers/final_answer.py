@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from ponder.agents.text.answers.latex import Box, boxes_in
 from ponder.agents.text.answers.words import new_words
+from ponder.agents.text.clean import one_line
 
 _MARK = re.compile(
     r"""(?P<in_a_sentence>
@@ -14,6 +15,10 @@ _MARK = re.compile(
       | ^result\ ?:
       | \#{4}(?=\ *[-$]?[\d.,/]+\ *$|[^\n]*\Z)""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
+)
+_ANSWER_LINE = re.compile(
+    r"^[ *_#>]*(?:(?:Final )?Answer|Result)[ *_]*:[ *_]*([^\n]+?)[ *_]*$(?=[\s\S]{0,200}\Z)",
+    re.IGNORECASE | re.MULTILINE,
 )
 _CLAUSE_START = re.compile(r"(?:\A|[,;:.!?，。]|\b(?:so|thus|therefore|hence))\W*\Z", re.IGNORECASE)
 # The next two only ever leave an answer undecided, so a word too many costs just a model's call.
@@ -40,7 +45,7 @@ _DISPLAYED_MATHS = re.compile(r"\\\[.{1,2000}?\\\]|\$\$.{1,2000}?\$\$", re.DOTAL
 _CODE_MARKS_AND_NOTES = re.compile(r"```\w*|`|<<[\d(.-][^<>\n]{0,200}>>")
 _BETWEEN_BOXES = re.compile(r"(?:[^\w.]|\b(?:and|or|text|q?quad|[a-z](?:_\d)?)\b){0,60}")
 _IS = re.compile(r"(?: (?:is|are|was|were)|(?<=\b[Ii]t)'s):? ")
-_READ_AT_EACH_END = 10_000  # In characters.
+_READ_AT_EACH_END, _LONGEST_GIST = 10_000, 80  # In characters.
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,19 @@ def final_statement(reply: str) -> Statement:
     if not answer or SECOND_THOUGHT.search(rest):
         return Statement(reply, is_announced=False)
     return Statement(answer.strip(), is_announced=True)
+
+
+def answer_line(reply: str) -> str | None:
+    """What a line `Answer: …` near its end says, which is how ponder asks for an answer."""
+    return marked[1] if (marked := _ANSWER_LINE.search(reply)) else None
+
+
+def gist(reply: str) -> str:
+    """Its answer line, or else a last sentence with a figure, or its start."""
+    last = "".join(sentences_of(reply[-500:])[-1:])
+    ends_on_a_figure = len(reply) > _LONGEST_GIST and re.search(r"\d", last)
+    text = answer_line(reply) or (last if ends_on_a_figure else reply)
+    return one_line(text, _LONGEST_GIST).rstrip(".")
 
 
 def short_answer(statement: str, question: str) -> str:
