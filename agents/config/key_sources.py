@@ -13,8 +13,8 @@ from ponder.agents.files.paths import config_file
 from ponder.agents.files.saved_keys import read_keys
 from ponder.agents.files.toml_text import read_toml
 from ponder.agents.text.api_keys import KEY_VARIABLES, could_be_secret, held_keys, register_key
+from ponder.agents.text.config_secrets import header_secrets
 from ponder.agents.text.env_references import REFERENCE
-from ponder.agents.text.secret_values import header_secrets
 
 _LONGEST_LINE = 2000  # tomllib's memory grows with the square of a dotted key's length.
 

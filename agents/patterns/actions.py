@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
-from ponder.agents.models.window import with_tools_as_text
+from ponder.agents.models.simpler_messages import with_tools_as_text
 from ponder.agents.runtime.registry import register
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.runtime.variables import Context, changes

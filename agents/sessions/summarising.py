@@ -21,8 +21,8 @@ from ponder.agents.errors import Declined, Failure
 from ponder.agents.models.history import History, Summary, number_of
 from ponder.agents.models.messages import Message, system, user
 from ponder.agents.models.settings import Model
+from ponder.agents.models.simpler_messages import with_tools_as_text
 from ponder.agents.models.tokens import estimate_tokens, size_of
-from ponder.agents.models.window import with_tools_as_text
 from ponder.agents.patterns.pattern import models_of
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects

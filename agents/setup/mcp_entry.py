@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ponder.agents.files.validation import validate, wrong
 from ponder.agents.setup.mcp_file import McpFile
 from ponder.agents.setup.naming import unused, variable_holding
-from ponder.agents.text.secret_values import holds_secret, is_named_secret
+from ponder.agents.text.config_secrets import holds_secret, is_named_secret
 from ponder.agents.tools.mcp.settings import McpSettings
 
 _TYPES = ("stdio", "http", "streamable-http", "sse")

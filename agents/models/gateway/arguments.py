@@ -19,7 +19,7 @@ from ponder.agents.models.gateway.thinking_state import (
 )
 from ponder.agents.models.gateway.wire import wire_messages, wire_tool
 from ponder.agents.models.messages import Image, Message, ToolCall
-from ponder.agents.models.window import with_tools_as_text, without_earlier_images
+from ponder.agents.models.simpler_messages import with_tools_as_text, without_earlier_images
 
 _SAMPLING_TEMPERATURE = 1.0
 _NO_TIMEOUT = 86_400.0  # `Silence` keeps the time.

@@ -8,8 +8,8 @@ from ponder.agents.models.gateway.endpoint import Endpoint
 from ponder.agents.models.gateway.error_text import ErrorText
 from ponder.agents.models.gateway.faults import Fault, NotFound, Remedy, Stall, declined
 from ponder.agents.models.gateway.raw_reply import RawReply
+from ponder.agents.text.config_secrets import header_secrets
 from ponder.agents.text.env_references import REFERENCE
-from ponder.agents.text.secret_values import header_secrets
 
 _OVERFLOW = re.compile(
     r"context.{0,20}(length|window|size|limit)|(prompt|input|messages) (is )?too long"

@@ -11,7 +11,7 @@ from ponder.agents.models.address import base_of, protocol_of
 from ponder.agents.models.credentials import key_of
 from ponder.agents.models.local.engine import Engine
 from ponder.agents.models.settings import Model
-from ponder.agents.text.secret_values import header_secrets
+from ponder.agents.text.config_secrets import header_secrets
 
 # Seconds of silence before a reply counts as stalled.
 _HOSTED_TIMEOUT = 120.0

@@ -19,8 +19,8 @@ from ponder.agents.models.local.servers import Servers
 from ponder.agents.models.messages import Image, Message, Text, system
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
+from ponder.agents.models.simpler_messages import without_earlier_images
 from ponder.agents.models.tokens import size_of_request
-from ponder.agents.models.window import without_earlier_images
 
 
 class Router:

@@ -6,7 +6,7 @@ from typing import Any
 from ponder.agents.models.gateway.raw_reply import RawReply
 from ponder.agents.models.messages import Message, Thinking, ThinkingState, ToolCall
 from ponder.agents.models.settings import Model
-from ponder.agents.models.window import with_tools_as_text
+from ponder.agents.models.simpler_messages import with_tools_as_text
 
 _RESPONSES_FIELDS = ("phase", "openai_responses_replay")
 

@@ -8,7 +8,7 @@ from ponder.agents.models.calls import ToolSpec
 from ponder.agents.models.gateway.caching import Position
 from ponder.agents.models.gateway.thinking_state import returned_with
 from ponder.agents.models.messages import Image, Message, ToolCall, ToolOutput
-from ponder.agents.models.window import alternating
+from ponder.agents.models.simpler_messages import alternating
 from ponder.agents.text.clean import well_formed
 
 _SIGNATURE_IN_ID = "__thought__"  # litellm appends Gemini's, which is kept in the state instead.

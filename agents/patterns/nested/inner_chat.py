@@ -10,7 +10,7 @@ from pydantic import Field, JsonValue, PlainValidator, model_validator
 from ponder.agents.errors import suggest
 from ponder.agents.models.messages import Message, assistant, user
 from ponder.agents.models.settings import Positive, Settings
-from ponder.agents.models.window import with_tools_as_text
+from ponder.agents.models.simpler_messages import with_tools_as_text
 from ponder.agents.patterns.actions import ActionFunction, run_action
 from ponder.agents.patterns.nested import prompts
 from ponder.agents.runtime.registry import registry_in_use

@@ -5,7 +5,7 @@ from itertools import permutations
 from typing import Any
 
 from ponder.agents.models.messages import Image, Message, assistant, user
-from ponder.agents.models.window import alternating, with_tools_as_text
+from ponder.agents.models.simpler_messages import alternating, with_tools_as_text
 from ponder.agents.patterns.reasoning.nodes import Node
 from ponder.agents.patterns.reasoning.prompts import steps_of
 

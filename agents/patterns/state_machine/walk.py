@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ponder.agents.models.messages import Message, Volatile, system, user
 from ponder.agents.models.profile import Profile
-from ponder.agents.models.window import with_tools_as_text
+from ponder.agents.models.simpler_messages import with_tools_as_text
 from ponder.agents.patterns.state_machine import prompts
 from ponder.agents.runtime.material import HAS_A_FOLDER
 from ponder.agents.runtime.replies import Reply
