@@ -18,7 +18,7 @@ def step_view(step: Step) -> StepView | None:
         return None
     action = _DECISIONS.get(step.status)
     if action and MENDED in step.details:
-        action = f"{MENDED} its quote, then {action.lower()}"
+        action = f"{MENDED} its answer, then {action.lower()}"
     decision = ": ".join(filter(None, [action, step.note])) if action else ""
     return StepView(decision=decision)
 
