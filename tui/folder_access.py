@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 from ponder.agents.config.preferences import FolderChoice, Preferences
 from ponder.agents.errors import BadInput
 from ponder.agents.material.projects import INSTRUCTIONS_FILE, is_project
+from ponder.agents.models.discovery import ollama
+from ponder.agents.models.providers import address_in_environment
 from ponder.agents.models.settings import Model
 from ponder.agents.runtime.team import Team
 from ponder.tui.error_guard import ReportingApp
@@ -99,11 +101,13 @@ def receivers_of(team: Team) -> list[str]:
 
 
 def receiver_of(model: Model) -> str:
-    if model.api_base is None:
-        is_here = model.is_local or model.is_ollama
-        return THIS_MACHINE if is_here else model.model.partition("/")[0]
-    address = urlsplit(model.api_base)
-    host = address.hostname or ""
+    if ollama.is_in_the_cloud(model):
+        return "Ollama's cloud"
+    base = ollama.address_of(model) if model.is_ollama else model.api_base
+    if not (base := base or address_in_environment(model)):
+        return THIS_MACHINE if model.is_local else model.model.partition("/")[0]
+    address = urlsplit(base)
+    host = address.hostname or base
     if host in _LOOPBACK and model.is_ollama:
         return THIS_MACHINE
     # Any other server on this machine may be a proxy to elsewhere.

@@ -1,5 +1,6 @@
 """The providers whose key alone gives a ladder."""
 
+import os
 from typing import NamedTuple
 
 from ponder.agents.files.saved_keys import key_in_environment, read_keys
@@ -62,6 +63,13 @@ PROVIDERS["GOOGLE_API_KEY"] = PROVIDERS["GEMINI_API_KEY"]  # Last, as other serv
 def variable_for(key: str) -> str | None:
     """None unless the key's form tells whose it is."""
     return next((name for name, each in PROVIDERS.items() if key.startswith(each.key_starts)), None)
+
+
+def address_in_environment(model: Model) -> str | None:
+    """Where its calls go in place of its provider, unless it has an `api_base`."""
+    provider = PROVIDERS.get(f"{model.model.partition('/')[0].upper()}_API_KEY")
+    variables = provider.address_variables if provider else ()
+    return next(filter(None, map(os.environ.get, variables)), None)
 
 
 def variables_with_keys() -> list[str]:

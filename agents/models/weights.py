@@ -34,5 +34,4 @@ def _server_of(model: Model) -> str | None:
     """None for a provider, which keeps all its models loaded."""
     if not model.is_ollama:
         return "built-in" if model.is_local else None
-    listed = ollama.listed(model)
-    return None if listed and listed.is_remote else ollama.address_of(model)
+    return None if ollama.is_in_the_cloud(model) else ollama.address_of(model)

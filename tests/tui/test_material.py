@@ -6,6 +6,8 @@ import psutil
 import pytest
 
 from ponder.agents.material.folder import Folder
+from ponder.agents.models.settings import Model
+from ponder.tui.folder_access import receiver_of
 from tests.support.provider import calling, considered
 from tests.support.waiting import until
 
@@ -43,6 +45,24 @@ async def test_a_project_is_offered_and_the_answer_remembered(app, provider, pro
         await user.say("/folder off")
     async with app() as user:
         assert "f10 lets" not in user.screen and "reads villa/" not in user.screen
+
+
+@pytest.mark.parametrize(
+    ("model", "variable", "receiver"),
+    [
+        ("ollama_chat/qwen3:8b", None, "this machine"),
+        ("ollama_chat/qwen3:8b", "OLLAMA_API_BASE", "elsewhere.invalid"),
+        ("ollama_chat/gpt-oss:120b-cloud", None, "Ollama's cloud"),
+        ("ollama/gemma4:cloud", None, "Ollama's cloud"),
+        ("openai/gpt-6-luna", None, "openai"),
+        ("openai/gpt-6-luna", "OPENAI_BASE_URL", "elsewhere.invalid"),
+        ("anthropic/claude-opus-5-5", "ANTHROPIC_BASE_URL", "elsewhere.invalid"),
+    ],
+)
+def test_the_receiver_that_is_named_is_where_the_text_goes(monkeypatch, model, variable, receiver):
+    if variable:
+        monkeypatch.setenv(variable, "https://elsewhere.invalid/v1")
+    assert receiver_of(Model(model=model)) == receiver
 
 
 async def test_no_other_folder_is_offered(app):

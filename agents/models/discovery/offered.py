@@ -1,7 +1,6 @@
 """The chat models that a model's endpoint offers."""
 
 import asyncio
-import os
 import re
 from functools import partial
 
@@ -10,7 +9,7 @@ from ponder.agents.models.address import base_of, protocol_of
 from ponder.agents.models.credentials import NO_KEY, key_of
 from ponder.agents.models.discovery import ollama
 from ponder.agents.models.discovery.listing import bearer, read_listing, too_slow
-from ponder.agents.models.providers import PROVIDERS
+from ponder.agents.models.providers import PROVIDERS, address_in_environment
 from ponder.agents.models.settings import Model
 from ponder.agents.text.clean import printable
 
@@ -53,8 +52,7 @@ def _providers_address(model: Model) -> str | None:
     variable = f"{model.model.partition('/')[0].upper()}_API_KEY"
     if variable not in PROVIDERS or not key_named(model.api_key_env or variable):
         return None
-    provider = PROVIDERS[variable]
-    address = next(filter(None, map(os.environ.get, provider.address_variables)), provider.address)
+    address = address_in_environment(model) or PROVIDERS[variable].address
     return base_of(model.model_copy(update={"api_base": address.rstrip("/")}))
 
 

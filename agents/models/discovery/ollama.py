@@ -63,6 +63,13 @@ def listed(model: Model) -> Listed | None:
     return _listings.get(address_of(model), {}).get(name_of(model)) if model.is_ollama else None
 
 
+def is_in_the_cloud(model: Model) -> bool:
+    """Whether its Ollama only passes calls on. Until the listing is read, the name must tell."""
+    entry = listed(model)
+    is_named_so = model.is_ollama and name_of(model).endswith((":cloud", "-cloud"))
+    return is_named_so or bool(entry and entry.is_remote)
+
+
 async def look_up(models: Iterable[Model]) -> None:
     """Read the listing of each Ollama that has one of these models, unless that is known."""
     unknown = {address_of(each): each for each in models if each.is_ollama and not listed(each)}
