@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from ponder.agents import limits
 from ponder.agents.errors import BadInput
 from ponder.agents.material.selection import select_files, split_names
 from tests.support.documents import write_files
@@ -17,8 +18,8 @@ def base(tmp_path, monkeypatch):
     return write_files(tmp_path / "work", dict.fromkeys(names, "text") | files)
 
 
-def select(line, base, **more):
-    return select_files(split_names(line, base), base, **more)
+def select(line, base):
+    return select_files(split_names(line, base), base)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,8 @@ def test_addresses_are_set_apart(base):
         ("a\0", "does not exist"),
     ],
 )
-def test_a_name_that_gives_nothing_or_too_much_is_refused(base, line, cause):
+def test_a_name_that_gives_nothing_or_too_much_is_refused(base, line, cause, monkeypatch):
+    monkeypatch.setattr(limits, "ATTACHMENTS", 2)
     os.mkfifo(base / "pipe")
     with pytest.raises(BadInput, match=cause):
-        select(line, base, limit=2)
+        select(line, base)
