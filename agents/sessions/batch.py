@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ponder.agents.errors import BadInput
 from ponder.agents.models.gateway import GatewayLike
@@ -61,14 +61,17 @@ class Batch:
         for id, prompt in store.read(query, self.id):
             self._earlier[fingerprint(prompt)].append(id)
 
-    async def turn_for(self, message: str, notes: list[str]) -> TurnRecord:
-        """That of an earlier run, or else a new one. Ask for one at a time."""
+    async def turn_for(
+        self, message: str, notes: list[str], is_of_use: Callable[[TurnRecord], bool]
+    ) -> TurnRecord:
+        """That of an earlier run if it is of use, or else a new one. Ask for one at a time."""
         sample = self.sample
         turn = new_turn.turn_after(None, self._team, sample.agent, sample.options)
         new_turn.copy_message(turn, sample, sample.attachments)
         new_turn.write_message(turn, self._team, message)
-        if ids := self._earlier.get(fingerprint(turn.prompt)):
-            return self._store.turn(ids.pop())
+        while ids := self._earlier.get(fingerprint(turn.prompt)):
+            if is_of_use(earlier := self._store.turn(ids.pop())):
+                return earlier
         new_turn.set_starting_context(turn, self._team)
         turn.check, turn.kept_facts = sample.check, sample.kept_facts
         turn.attachment_notes = [*sample.attachment_notes, *notes]

@@ -113,10 +113,15 @@ class _Run:
             if not line.strip():
                 raise BadInput("The line is blank.")
             text = f"{self._piped}\n\n{line}" if self._piped.strip() else line
-            return await self._batch.turn_for(*self._prompt.with_input(text, "the input"))
+            message, notes = self._prompt.with_input(text, "the input")
+            return await self._batch.turn_for(message, notes, self._is_of_use)
         except BadInput as error:
             problem, agent = Problem(cause=str(error)), self._batch.sample.agent
             return TurnRecord(number=0, agent=agent, prompt="", status="failed", problem=problem)
+
+    def _is_of_use(self, turn: TurnRecord) -> bool:
+        """An answer with no code, or with half its JSON, would fail the same way in every run."""
+        return turn.status != "finished" or Result(turn, self._options).code != FAILED
 
     async def _answer(self, line: str, turn: TurnRecord, before: asyncio.Task[None] | None) -> None:
         if turn.status == "finished" and not turn.problems:

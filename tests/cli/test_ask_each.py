@@ -10,7 +10,7 @@ import pytest
 from ponder.agents import limits
 from tests.support.checks import sure
 from tests.support.paths import PONDER
-from tests.support.provider import Refuse, Say, asking
+from tests.support.provider import Refuse, Say, asking, told
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.usefixtures("configure")
@@ -66,6 +66,23 @@ def test_a_second_run_asks_only_what_failed_or_is_new(provider, ponder):
     assert (result.code, printed(result)) == (0, ["C", "A", "B", "A", None])
     assert sorted(map(line_of, provider.requests)) == ["b", "c"]
     assert "2 from an earlier run" in result.err
+
+
+@pytest.mark.parametrize(
+    ("form", "useless", "good"),
+    [
+        (["--code"], "No code.", "```\n{}\n```"),
+        (["--schema", "schema.json"], Say('{"a":', finish="length"), "{}"),
+    ],
+)
+def test_an_answer_that_was_of_no_use_is_asked_for_again(provider, ponder, form, useless, good):
+    Path("schema.json").write_text('{"type": "object"}')
+    provider.otherwise = lambda sent: useless if "\nb" in told(sent) else good
+    assert printed(ponder(*EACH, "-", *form, "Do:", stdin=b"a\nb"), "status")[1] == "failed"
+    provider.otherwise, provider.requests[:] = lambda sent: good, []
+    for _ in range(2):
+        assert ponder(*EACH, "-", *form, "Do:", stdin=b"a\nb").code == 0
+        assert len(provider.requests) == 1
 
 
 @pytest.mark.parametrize(
