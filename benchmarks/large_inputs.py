@@ -17,7 +17,7 @@ from pathlib import Path
 
 from tests.support.config import model_tables
 from tests.support.paths import PONDER
-from tests.support.provider import Provider
+from tests.support.provider import Provider, Say
 
 SECONDS_A_CALL, AT_ONCE = 0.2, 16
 
@@ -104,7 +104,8 @@ parser.add_argument("names", nargs="*", default=MEASURES)
 parser.add_argument("--ponder", default=PONDER, help="another version to measure")
 parser.add_argument("--scale", type=float, default=1, help="of the large inputs")
 options, provider = parser.parse_args(), Provider()
-provider.otherwise = lambda request: time.sleep(SECONDS_A_CALL) or "[sure 9]\nAnswer: 0"
+reply = Say("[sure 9]\nAnswer: 0", usage={"total_tokens": 120})
+provider.otherwise = lambda request: time.sleep(SECONDS_A_CALL) or reply
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     for name in options.names:

@@ -3,10 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, TypeVar
 
 from pydantic import Field, JsonValue
 
 from ponder.agents.runtime.replies import Record
+
+ShapeT = TypeVar("ShapeT", bound=Record)
 
 
 class LedgerNote(Record):
@@ -21,6 +25,15 @@ class LedgerNote(Record):
     data: JsonValue = None
     """The agent's own."""
     at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    def data_as(self, shape: type[ShapeT]) -> ShapeT:
+        """Parsed once, as each line of a batch reads hundreds of the same notes."""
+        parsed: dict[type[ShapeT], ShapeT] = self._parsed
+        return parsed.get(shape) or parsed.setdefault(shape, shape.model_validate(self.data))
+
+    @cached_property
+    def _parsed(self) -> dict[Any, Any]:
+        return {}
 
 
 @dataclass

@@ -29,7 +29,8 @@ def is_drawn(turn: Turn, share: float) -> bool:
 
 def spent_today(climbs: Iterable[tuple[LedgerNote, PastClimb]]) -> float:
     today = datetime.now().astimezone().date()
-    return sum(climb.audit_usd for note, climb in climbs if note.at.astimezone().date() == today)
+    audits = ((note.at, climb.audit_usd) for note, climb in climbs if climb.audit_usd)
+    return sum(usd for at, usd in audits if at.astimezone().date() == today)
 
 
 def floor_of(tier: str, climbs: Sequence[tuple[LedgerNote, PastClimb]]) -> float:

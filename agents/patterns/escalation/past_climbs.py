@@ -34,7 +34,7 @@ async def plan_for(
     async def from_past_climbs() -> Any:
         count = audit.CLIMBS_REMEMBERED if spend or table.audit else CLIMBS_JUDGED
         notes = turn.services.ledger_notes.recent(turn.author, count)
-        known = [(each, PastClimb.model_validate(each.data)) for each in notes if each.data]
+        known = [(each, each.data_as(PastClimb)) for each in notes if each.data]
         own = [(note, climb) for note, climb in known if climb.ladder == ladder]
         latest = [climb for _, climb in own[:CLIMBS_JUDGED]]
         plan = Plan(audited_usd=audit.spent_today(known))
