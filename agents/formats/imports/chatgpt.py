@@ -14,6 +14,7 @@ _NOT_SHOWN = ("user_editable_context", "model_editable_context", "reasoning_reca
 # ChatGPT draws a citation or a card in the place of these private characters.
 _MARKER = re.compile("( ?)(\ue200[^\ue200\ue201]*\ue201|【\\d+(?::\\d+)?†[^【】]*】)")
 _STRAY_MARK = re.compile("[\ue200-\ue206]")
+_ANY_MARK = re.compile("[\ue200-\ue206【]")
 _ENTITY_NAME = re.compile('\ue200entity\ue202\\["[^"]*", ?"([^"]*)"')
 
 
@@ -99,6 +100,8 @@ def _add_call(message: ImportedMessage, tool: str, arguments: str) -> None:
 
 
 def _with_links(text: str, metadata: dict[str, Any]) -> str:
+    if not _ANY_MARK.search(text):
+        return text
     references = as_tables(metadata.get("content_references"))
     links = {as_text(each.get("matched_text")): _link(each) for each in references}
 
