@@ -41,7 +41,7 @@ class StreamOptions(BaseModel):
     include_usage: bool | None = None
 
 
-class ChatRequest(BaseModel):
+class ChatRequest(BaseModel, allow_inf_nan=False):
     model: str
     messages: list[ChatMessage] = Field(min_length=1)
     stream: bool | None = None
@@ -76,7 +76,7 @@ class ChatRequest(BaseModel):
     def _has_no_other_field(cls, fields: Any) -> Any:
         for name, value in fields.items() if isinstance(fields, dict) else ():
             is_known = name in cls.model_fields or name in _WITHOUT_EFFECT
-            if not is_known and value not in (None, _ONLY_VALUES.get(name)):
+            if not is_known and value not in (None, [], _ONLY_VALUES.get(name)):
                 is_old = name in ("functions", "function_call")
                 cure = "Use tools and tool_choice." if is_old else "Leave it out."
                 message = f"{name}: ponder cannot apply this. {cure}"

@@ -73,8 +73,8 @@ class ServedTurn:
         is_doubtful = reply and (reply.outcome == "unsure" or reply.standing == "disputed")
         if not (reply and is_doubtful) or self.request.response_format:
             return text
-        doubt = f"{self.turn.unsure_title}. {' '.join(reply.reasons)}"
-        return text + DOUBT + one_line(doubt, 400)
+        said = (each.removesuffix(".") + "." for each in [self.turn.unsure_title, *reply.reasons])
+        return text + DOUBT + one_line(" ".join(said), 400)
 
     @property
     def is_final(self) -> bool:

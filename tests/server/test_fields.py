@@ -85,6 +85,7 @@ async def test_a_ladders_answer_is_cut_at_a_stop_and_the_rest_is_forgotten(serve
 async def test_what_changes_no_answer_is_accepted(ask, provider):
     provider.script(middle="Hi")
     idle = {"metadata": {"a": "b"}, "store": True, "n": 1, "logprobs": False, "audio": None}
+    idle["functions"] = []
     await ask(said("Hi"), "chat", max_tokens=-1, logit_bias={"7": 1}, **idle)
     [sent] = provider.requests
     assert sent["logit_bias"] == {"7": 1} and not sent.keys() & {"max_tokens", *idle}
@@ -102,7 +103,8 @@ async def test_a_doubt_is_the_last_line_and_no_model_is_shown_it(serve, provider
     create = (await serve()).chat.completions.create
     first = await create(model="escalate", messages=said("How much?"))
     answer, _, doubt = (text := first.choices[0].message.content).splitlines()
-    assert answer == "Take 40 mg." and doubt.startswith("[ponder] ") and "a pure guess" in doubt
+    assert answer == "Take 40 mg." and doubt.startswith("[ponder] No tier is sure. basic: ")
+    assert doubt.endswith(" intermediate: a pure guess. advanced: a pure guess.")
     followed, again = [
         await create(model="escalate", messages=said("How much?", text, "Sure?")) for _ in range(2)
     ]

@@ -70,6 +70,7 @@ async def test_a_bad_request_is_named_and_costs_nothing(http, provider):
         ("{", "not JSON"),
         ("[" * 100_000, "not JSON"),
         ([], "dictionary"),
+        (json.dumps(HI | {"min_p": float("nan")}), "finite"),
         ({"model": "chat"}, "messages"),
         (HI | {"messages": said(" ")}, "empty"),
         ({"model": "escalate", "messages": said("Hi", "Hello")}, "last message"),
