@@ -6,6 +6,7 @@ import io
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import cast
 
@@ -25,7 +26,7 @@ class Lines:
         self.path = Path(name).resolve() if _is_a_file(name) else None
         """None for a pipe."""
         self.total = sum(1 for _ in self._read()) if self.path else None
-        self._lines = self._read()
+        self._lines = islice(self._read(), self.total)  # The output may be added to this file.
         self._thread = ThreadPoolExecutor(1)  # Its own, as asyncio would wait for it on Ctrl+C.
 
     async def next(self) -> str | None:

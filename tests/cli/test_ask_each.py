@@ -94,6 +94,18 @@ def test_another_way_of_asking_takes_no_earlier_answer(provider, ponder, change)
     assert ponder(*EACH, "-", *change, stdin=b"a").code == 0 and len(provider.requests) == 2
 
 
+def test_what_is_added_to_the_file_meanwhile_is_not_asked_about(provider, configure, ponder):
+    configure("[budget]\nsession_calls = 9", intermediate="max_concurrency = 1")
+    (lines := Path("lines.txt")).write_text("a\nb\nc\nd\n")
+
+    def append(request):
+        with lines.open("a") as file:
+            print("output", file=file)
+
+    provider.rule = append
+    assert printed(ponder(*EACH, "lines.txt")) == list("ABCD")
+
+
 def test_a_batch_is_one_session_which_continue_passes_over(provider, ponder):
     chat = ponder("ask", "--agent", "chat", "--json", "hello").json["session"]
     [batch] = set(printed(ponder(*EACH, "-", "Shout:", stdin=b"a\nb\nc"), "session"))
