@@ -1,6 +1,6 @@
 """A program that computes the answer, written without sight of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -10,8 +10,12 @@ from ponder.agents.checks.idle_programs import only_recalls, prints_a_literal
 from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.same_answer import is_same_answer, this_and_not
 from ponder.agents.checks.small_briefing import SMALL_BRIEFING, call_without_thinking
+from ponder.agents.material.document import Document
+from ponder.agents.material.tables.labelled import labelled
+from ponder.agents.material.wrapper import wrap_whole
 from ponder.agents.models.calls import Request
-from ponder.agents.models.messages import Volatile, user
+from ponder.agents.models.messages import Message, Part, Text, Volatile, user
+from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.runtime.check_result import CheckVerdict
 from ponder.agents.runtime.tool_calls import call_unasked
 from ponder.agents.runtime.turn import Turn
@@ -44,6 +48,7 @@ _READ_THE_ROWS = (
 _IN_CODE_THIS_TIME = Volatile("Answer this in Python code:")
 """After earlier answers in prose, a model follows those and not its system message."""
 _TOKENS_OF_A_PROGRAM = 320  # For a terse model.
+_LONGEST_LABELLED = 2500  # In characters. Labels make a table two or three times as long.
 _OUTCOMES: dict[bool | None, tuple[CheckVerdict, int]] = {
     True: ("passed", 9),
     None: ("unknown", 6),
@@ -122,17 +127,28 @@ async def _by_a_terse_model(
         how, first_line = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
         order.append(how)
         opening += first_line
+    talk = step.conversation(_PROGRAM if may_think else None)
+    messages = [*_with_cells_labelled(talk, material.attachments), user("\n".join(order))]
     if may_think:
-        messages = [*step.conversation(_PROGRAM), user("\n".join(order))]
         return (await step.call(model, messages, sample=sample, use_tools=False)).text
     request = Request(
-        messages=[*step.conversation(), user("\n".join(order))],
-        briefing=SMALL_BRIEFING,
-        max_tokens=_TOKENS_OF_A_PROGRAM,
-        sample=sample,
+        messages=messages, briefing=SMALL_BRIEFING, max_tokens=_TOKENS_OF_A_PROGRAM, sample=sample
     )
     # Without the opening it may write a bare number, and no program.
     return (await call_without_thinking(step, model, request, opening)).text
+
+
+def _with_cells_labelled(talk: list[Message], files: Sequence[Attachment]) -> Iterator[Message]:
+    tables = [each for each in files if each.name.lower().endswith((".csv", ".tsv"))]
+
+    def shown(part: Part) -> Part:
+        for each in (each for each in tables if len(each.text) <= _LONGEST_LABELLED):
+            if isinstance(part, Text) and each.wrapped in part.text:
+                cells = wrap_whole(Document(each.name, labelled(each.text)))
+                part = part.model_copy(update={"text": part.text.replace(each.wrapped, cells)})
+        return part
+
+    return (message.with_parts(*map(shown, message.parts)) for message in talk)
 
 
 def evidence_of(code: str, output: str) -> str:

@@ -29,8 +29,8 @@ csv.field_size_limit(limits.TABLE_BYTES)
 def tidy(path: str, text: str, delimiter: str | None = None) -> Table | None:
     """None if it has no rows."""
     data = text.encode()
-    delimiter = delimiter or _delimiter_of(data)
-    if not (sample := list(islice(_rows(data, delimiter), _SAMPLE))):
+    delimiter = delimiter or delimiter_of(data)
+    if not (sample := list(islice(rows_in(data, delimiter), _SAMPLE))):
         return None
     start, header = _header_of(sample)
     columns = list(map(Column, _names(header, max(map(_width, sample[max(start - 1, 0) :])))))
@@ -38,7 +38,7 @@ def tidy(path: str, text: str, delimiter: str | None = None) -> Table | None:
 
     def body() -> Iterator[Row]:
         found.clear()
-        return _body(islice(_rows(data, delimiter), start, None), header, len(columns), found)
+        return _body(islice(rows_in(data, delimiter), start, None), header, len(columns), found)
 
     rows, count = body(), 0
     while batch := list(islice(rows, 5000)):
@@ -89,18 +89,18 @@ def _note(kind: str, rows: Sequence[Row]) -> str:
     return _NOTES[kind].format(f"{plural(len(rows), 'row')}, {listed(shown, 3)}")
 
 
-def _rows(data: bytes, delimiter: str) -> Iterator[Row]:
+def rows_in(data: bytes, delimiter: str) -> Iterator[Row]:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     for cells in csv.reader(lines, delimiter=delimiter, skipinitialspace=True):
         if any(row := list(map(str.strip, cells))):
             yield row
 
 
-def _delimiter_of(data: bytes) -> str:
+def delimiter_of(data: bytes) -> str:
     """That which gives most rows one width. The standard sniffer is misled by a title."""
 
     def evenness(delimiter: str) -> int:
-        widths = Counter(len(row) for row in islice(_rows(data, delimiter), _SAMPLE))
+        widths = Counter(len(row) for row in islice(rows_in(data, delimiter), _SAMPLE))
         return max((count for width, count in widths.items() if width > 1), default=0)
 
     first, *others = [*data[:10_000].decode(errors="ignore").splitlines()[:20], ""]
@@ -113,10 +113,15 @@ def _header_of(sample: Sequence[Row]) -> tuple[int, Row]:
     filled = [sum(map(bool, row[1:])) + 1 for row in sample]  # A header's corner may be empty.
     usual = max(Counter(filled).items(), key=lambda each: (each[1] * each[0], each[0]))[0]
     at = next(at for at, count in enumerate(filled) if count >= usual)
-    if not any(number_in(cell) and not _YEAR.fullmatch(cell) for cell in sample[at]):
+    if not any(map(is_a_figure, sample[at])):
         return at + 1, sample[at]
     above = [number for number in range(at) if 2 * filled[number] > usual]
     return (above[0] + 1, sample[above[0]]) if above else (at, [])
+
+
+def is_a_figure(cell: str) -> bool:
+    """A year is more likely a column's name."""
+    return bool(number_in(cell)) and not _YEAR.fullmatch(cell)
 
 
 def _width(row: Row) -> int:

@@ -96,6 +96,29 @@ async def test_a_check_on_request_computes_a_tables_figures_again(
     assert "1,200 rows" in provider.told(1) and "600,153" not in provider.told(1)
 
 
+@pytest.mark.parametrize(
+    ("table", "shown"),
+    [
+        (
+            ',Year,\n,2023,2024\nRent,"$1,800",(920)\nOther:,,\nTax,5%,n/a',
+            "Year\nRent: 2023 = 1800; 2024 = -920\nOther:\nTax: 2023 = 5%; 2024 = n/a",
+        ),
+        ("Item;May;June\nRent;1.200,50;1.300", "Item\nRent: May = 1200.50; June = 1300"),
+        ("Item;May;June\nRent;1.25;1.300", "Item\nRent: May = 1.25; June = 1.300"),
+        ("Rent,1,2\nTax,3,4", "Rent,1,2\nTax,3,4"),
+    ],
+)
+async def test_a_small_model_copies_from_cells_that_have_their_names(
+    provider, team, tmp_path, table, shown
+):
+    (tmp_path / "costs.csv").write_text(table)
+    program = "```python\na = 10\nprint(a - 4)\n```"
+    provider.script(small=[program, "6", program])
+    session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
+    await session.send("By how much did the rent change?", attach=["costs.csv"])
+    assert f'"costs.csv">\n{shown}\n</file>' in provider.told(0)
+
+
 async def test_a_small_model_thinks_about_its_program_if_two_disagreed(provider, team, tmp_path):
     (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
     wrong, right = (f"```python\na = 10\nprint(a {sign} 4)\n```" for sign in "+-")
