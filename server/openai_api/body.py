@@ -17,21 +17,23 @@ _LONG = 50_000  # In bytes.
 
 
 async def read_body(request: Request) -> bytes:
-    limit = f"{limits.REQUEST_BYTES // limits.MB} MB"
-    too_large = ApiError(413, "request_too_large", f"The body is larger than {limit}, the limit.")
-    if int(request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
-        raise too_large
+    _check_size(int(request.headers.get("content-length", 0)))
     body = bytearray()
     try:
         async with asyncio.timeout(limits.REQUEST_SECONDS):
             async for piece in request.stream():
                 body += piece
-                if len(body) > limits.REQUEST_BYTES:
-                    raise too_large
+                _check_size(len(body))
     except TimeoutError:
         message = f"The body did not arrive within {limits.REQUEST_SECONDS} seconds."
         raise ApiError(408, "request_timeout", message) from None
     return bytes(body)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.REQUEST_BYTES:
+        limit = f"{limits.REQUEST_BYTES // limits.MB} MB"
+        raise ApiError(413, "request_too_large", f"The body is larger than {limit}, the limit.")
 
 
 async def validated(shape: type[ShapeT], body: bytes) -> ShapeT:
