@@ -144,6 +144,10 @@ class Previews:
         turn.attachments = list({each.name: each for each in [*turn.attachments, *new]}.values())
         preview = await preview_of(turn, state.session, store, self._workspace.gateway)
         items = [each for each in preview.items if [p.text for p in each.pieces] != [_NO_WORDS]]
+        if not words:  # What is left of the message is what the agent adds to it.
+            items = [
+                i._replace(name="the agent's task") if i.kind == "message" else i for i in items
+            ]
         return preview._replace(items=items, warnings=[*warnings, *preview.warnings])
 
     async def _read_if_new(self, waiting: Waiting) -> None:

@@ -15,7 +15,7 @@ from ponder.agents.patterns.pattern import Pattern, model_behind, models_of, pat
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.sessions.dry_run import Call, DryRun
-from ponder.agents.sessions.request_items import Item, items_of
+from ponder.agents.sessions.request_items import LATER, Item, items_of
 from ponder.agents.sessions.session import Session
 from ponder.agents.store.database import Store
 
@@ -25,7 +25,7 @@ _USUAL_REPLY = 200  # In tokens.
 class Receiver(NamedTuple):
     model: Model
     usd: float | None
-    """For one call with all that the preview lists."""
+    """For one call. That of a later receiver has the items that are marked as later too."""
 
 
 class Preview(NamedTuple):
@@ -40,7 +40,8 @@ class Preview(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return sum(item.tokens for item in self.items)
+        """Of the first request."""
+        return sum(item.tokens for item in self.items if item.note != LATER)
 
 
 async def preview_of(turn: TurnRecord, session: Session, store: Store, gateway: Gateway) -> Preview:
@@ -62,9 +63,11 @@ async def preview_of(turn: TurnRecord, session: Session, store: Store, gateway: 
     except Failure as failure:
         run.warnings.append(failure.problem.cause)
     items = await asyncio.to_thread(items_of, request, turn, run.material)
-    tokens = sum(item.tokens for item in items)
+    in_all = sum(item.tokens for item in items)
+    later = sum(item.tokens for item in items if item.note == LATER)
 
     async def receiver(model: Model) -> Receiver:
+        tokens = in_all - later if model is first else min(in_all, model.context_window or in_all)
         # The ledger knows what this model's replies have cost of late.
         extra = store.ledger.extra_cost(model.label)
         usage = Usage(input_tokens=tokens, output_tokens=0 if extra else _USUAL_REPLY)
@@ -72,9 +75,11 @@ async def preview_of(turn: TurnRecord, session: Session, store: Store, gateway: 
         return Receiver(model, usd and usd + (extra.usual_usd if extra else 0))
 
     others = (team.models[name] for name in [*names, *filter(None, [team.checker])])
-    models = {each.identity.served_as: each for each in [first, *others]}
+    models = {first.identity.served_as: first}
+    for each in others:
+        models.setdefault(each.identity.served_as, each)
     receivers = [await receiver(each) for each in models.values()]
-    most_usd = await forecast_cost(gateway, team, tokens, pattern_of(team, agent))
+    most_usd = await forecast_cost(gateway, team, in_all, pattern_of(team, agent))
     return Preview(request, items, window, receivers, most_usd, run.warnings)
 
 

@@ -10,7 +10,14 @@ from ponder.agents.material.projects import INSTRUCTIONS_FILE
 from ponder.agents.material.wrapper import split_files
 from ponder.agents.models.calls import Request
 from ponder.agents.models.messages import Image, Message, Part, Text, ToolCall
-from ponder.agents.models.tokens import estimate_tokens, size_of_part, size_of_tools, without_margin
+from ponder.agents.models.tokens import (
+    estimate_tokens,
+    size_of,
+    size_of_part,
+    size_of_tools,
+    without_margin,
+)
+from ponder.agents.runtime.attachments import Attachment, with_attachments
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.retrieval import folder_remark
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -50,23 +57,26 @@ def items_of(request: Request, turn: TurnRecord, material: Material) -> list[Ite
         for part in message.parts:
             for key, text in _sorted_out(message, part, turn, material, files):
                 size = size_of_part(part) if isinstance(part, Image) else estimate_tokens(text)
-                found[key] += [Piece(message.role, text, size)] * bool(text.strip())
+                if text.strip():
+                    found[key].append(Piece(message.role, text, size))
     found["tools", ""] = _tool_pieces(request)
 
     turns = {message.earlier_turn for message in request.messages} - {None, 0}
     is_new = turn.variables.get(SUMMARY) != turn.initial.variables.get(SUMMARY)
-    notes = {"history": plural(len(turns), "turn"), "summary": "to be written" * is_new}
-    notes["tools"] = str(len(request.tools))
+    notes = {
+        "history": plural(len(turns), "turn"),
+        "summary": "to be written" if is_new else "",
+        "tools": str(len(request.tools)),
+    }
 
     def item(kind: str, name: str) -> Item:
         pieces, file = found[kind, name], files.get(name)
-        text = "".join(each.text for each in pieces)
-        flaws = ["masked"] if name and masks_in(text) else []
-        if file and file.image is None:
-            flaws += ["in part"] * (file.wrapped not in text or file.shown is not file.document)
-        note = notes.get(kind, ", ".join(flaws)) if pieces else LATER
-        tokens = without_margin(sum(each.size for each in pieces))
-        return Item(kind, name or _NAMES.get(kind, kind), tokens, note, pieces)
+        if pieces:
+            size, note = sum(each.size for each in pieces), notes.get(kind, "")
+            note = _flaws("".join(each.text for each in pieces), file) if name else note
+        else:
+            size, note = size_of([with_attachments("", [file])]) if file else 0, LATER
+        return Item(kind, name or _NAMES.get(kind, kind), without_margin(size), note, pieces)
 
     keys = {key for key in found if found[key]} | {("file", name) for name in files}
     keys |= {_key_of(material.folder)} if material.folder else set()
@@ -75,6 +85,13 @@ def items_of(request: Request, turn: TurnRecord, material: Material) -> list[Ite
     left_out = (name for name in turn.initial.left_out if ("file", name) not in keys)
     items = [*(item(*key) for key in keys), *(Item("file", n, note=LEFT_OUT) for n in left_out)]
     return sorted(items, key=lambda each: (KINDS.index(each.kind), each.name))
+
+
+def _flaws(sent: str, file: Attachment | None) -> str:
+    flaws = ["masked"] if masks_in(sent) else []
+    if file and not file.image and (file.wrapped not in sent or file.shown is not file.document):
+        flaws.append("in part")
+    return ", ".join(flaws)
 
 
 def _sorted_out(
@@ -104,11 +121,12 @@ def _key_of(folder: Folder) -> Key:
 
 
 def pieces_of(request: Request) -> list[Piece]:
-    """All of it, in its order."""
+    """All of it, in its order. The tools are only named, or they would bury the rest."""
     texts = (
         (message.role, _text_of(part)) for message in request.messages for part in message.parts
     )
-    return [*_tool_pieces(request), *(Piece(role, text) for role, text in texts if text)]
+    tools = ", ".join(tool.name for tool in request.tools)
+    return [Piece(heading, text) for heading, text in [("tools", tools), *texts] if text]
 
 
 def _kind_of(message: Message, part: Part) -> str:

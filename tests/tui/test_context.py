@@ -1,6 +1,7 @@
 """The context panel: what the next message will carry, and acting on that."""
 
 import base64
+import re
 import sys
 from collections import Counter
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from ponder.agents import Pattern, Reply, register_action, register_pattern
+from ponder.agents.text.format import count_text
 from tests.support.documents import pdf, write_files
 from tests.support.provider import Refuse, told
 
@@ -46,6 +48,8 @@ async def attach(user, names):
         ("reflect", ""),
         ("reason", ""),
         ("clarify", ""),
+        ("troubleshoot", ""),
+        ("research", ""),
         ("chat", "context_window = 2500"),
     ],
 )
@@ -114,6 +118,26 @@ async def test_an_attachment_stays_left_out_after_a_restart_and_comes_back(app, 
         await user.press("x", "escape")
         await user.ask("And with it?")
         assert provider.told().count(REPORT) == 1
+
+
+async def test_a_file_that_only_workers_read_has_its_tokens_and_counts_in_their_price(
+    app, configure
+):
+    configure('default_agent = "research"', rising_prices=True)
+    Path("report.txt").write_text(REPORT * 30)
+    async with app((140, 40)) as user:
+        await user.settle()
+        before = user.app.chat.state.preview
+        await attach(user, "report.txt")
+        await go_to(user, "report.txt")
+        after, file = user.app.chat.state.preview, listed(user)["report.txt"]
+        await user.see(f"later {count_text(file.tokens)}", "x leave out")
+    assert file.tokens > 20_000 and after.tokens < 1000
+    planner, worker = (
+        new.usd / old.usd
+        for old, new in list(zip(before.receivers, after.receivers, strict=True))[:2]
+    )
+    assert planner < 2 and worker > 10
 
 
 async def test_a_file_that_is_attached_again_is_sent_without_its_old_copy(session, provider):
@@ -185,6 +209,18 @@ async def test_it_runs_none_of_the_users_own_code_or_servers(app, provider, conf
             await user.say(f"/agent {agent}")
             assert said in " ".join(user.app.chat.state.preview.warnings)
     assert not (ran or Path("started").exists())
+
+
+async def test_an_earlier_turn_lists_only_the_facts_that_it_was_sent(app, echo):
+    async with app() as user:
+        await user.say("/remember shell = fish")
+        await user.ask("One")
+        await user.say("/remember editor = helix")
+        await user.ask("Two")
+        user.app.clear_notifications()
+        await user.press("ctrl+up", "ctrl+up")
+        await user.see("Context · turn 1", "fish")
+        assert not re.search(r"editor +helix", user.screen)
 
 
 async def test_variables_that_say_nothing_are_folded_until_asked_for(app, provider):

@@ -19,7 +19,7 @@ from ponder.agents.runtime.variables import (
     as_text,
 )
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import cost_text, count_text
+from ponder.agents.text.format import cost_text, count_text, plural
 from ponder.tui.rendering.styles import (
     BOLD,
     Line,
@@ -41,6 +41,7 @@ TOTAL, FOLD = "total", "fold"
 """The keys of two rows."""
 _MOST_OF_A_KIND = 4
 _NEARLY_FULL = 0.7
+_ROOM_FOR_NAMES = 26  # In columns.
 _VARIABLE_OF = {"system": SYSTEM_MESSAGE, "summary": SUMMARY}
 
 
@@ -76,33 +77,35 @@ class ContextRows:
         self._in_full, self._lists_all = in_full, lists_all
 
     def rows(self, unfolded: bool) -> list[Row]:
-        view, variables = self._view, self._view.context.variables
-        states = [as_text(variables[name]) for name in view.state_variables if name in variables]
-        is_new = view.turn and not set(view.state_variables).isdisjoint(view.turn.changed)
-        state = Text.assemble(
-            ("• " if is_new else "  ", self._styles.warning),
-            ("state ", self._styles.muted),
-            plain(", ".join(states), self._styles.accent + BOLD),
-        )
-        rows = [Row(None, [at_both_ends(state, Text(), self._width)])] * bool(states)
-        rows += self._carried()
-        rows += self._totals(view.preview) if view.preview else []
-        own = {name: value for name, value in variables.items() if name not in view.state_variables}
-        listed = self._edits(
-            "variables", {k: v for k, v in own.items() if not self._is_quiet(k, v)}
-        )
-        has_news = any(
-            self._has_changed(row.entry) for row in listed if isinstance(row.entry, Edit)
-        )
-        if not self._lists_all and sum(len(row.lines) for row in [*rows, *listed]) >= view.room:
-            listed = []
-        if unfolded:
-            listed = self._edits("variables", own)
-        folded = len(own) - len(listed)
-        heading = Text(f"{'▸' if folded else '▾'} variables", self._styles.muted)
-        heading.append(f" +{folded}" * bool(folded))
-        heading.append(" •" * (has_news and not listed), self._styles.warning)
-        return [*rows, Row(FOLD, [line_of(heading, self._width)]), *listed] if own else rows
+        rows = [*self._state(), *self._carried(), *self._totals()]
+        spare = self._view.room - sum(len(row.lines) for row in rows)
+        return [*rows, *self._variables(unfolded, spare)]
+
+    def _state(self) -> Iterator[Row]:
+        view, styles, variables = self._view, self._styles, self._view.context.variables
+        if states := [as_text(variables[n]) for n in view.state_variables if n in variables]:
+            is_new = view.turn and not set(view.state_variables).isdisjoint(view.turn.changed)
+            text = Text.assemble(
+                ("• " if is_new else "  ", styles.warning),
+                ("state ", styles.muted),
+                plain(", ".join(states), styles.accent + BOLD),
+            )
+            yield Row(None, [at_both_ends(text, Text(), self._width)])
+
+    def _variables(self, unfolded: bool, spare_rows: int) -> list[Row]:
+        view = self._view
+        own = {k: v for k, v in view.context.variables.items() if k not in view.state_variables}
+        if not own:
+            return []
+        shown = {k: v for k, v in own.items() if unfolded or not self._is_quiet(k, v)}
+        rows, mark = self._edits("variables", shown), ""
+        if not (unfolded or self._lists_all) and sum(len(row.lines) for row in rows) >= spare_rows:
+            mark = " •" if any(self._has_changed(row.entry) for row in rows) else ""
+            rows = []
+        folded = len(own) - len(rows)
+        name = f"▸ variables +{folded}" if folded else "▾ variables"
+        heading = Text.assemble((name, self._styles.muted), (mark, self._styles.warning))
+        return [Row(FOLD, [line_of(heading, self._width)]), *rows]
 
     def _carried(self) -> Iterator[Row]:
         view = self._view
@@ -130,30 +133,24 @@ class ContextRows:
 
     def _line(self, name: str, figure: str, note: str = "", is_the_users: bool = False) -> Line:
         styles = self._styles
-        left = plain(
-            f"  {one_line(name)}", styles.accent if is_the_users and figure else styles.text
-        )
-        if not is_the_users:
-            left.append(note and f" · {note}", styles.muted)
-        words = filter(None, [Text(note * is_the_users, styles.warning), Text(figure, styles.text)])
-        return at_both_ends(left, Text(" ").join(words), self._width)
+        style = styles.accent if is_the_users and figure else styles.text
+        left, right = plain(f"  {one_line(name)}", style), Text(figure, styles.text)
+        if note and is_the_users:  # At the right end, where a long name cannot push it out.
+            right = Text.assemble((note, styles.warning), figure and " ", right)
+        elif note:
+            left.append(f" · {note}", styles.muted)
+        return at_both_ends(left, right, self._width)
 
-    def _totals(self, preview: "Preview") -> Iterator[Row]:
+    def _totals(self) -> Iterator[Row]:
+        if (preview := self._view.preview) is None:
+            return
         styles, width, window = self._styles, self._width, preview.window
         count = count_text(preview.tokens) + (f" of {count_text(window)}" if window else "")
         total = Text(f"{count} tokens", styles.strong)
-        fill, cells = min(preview.tokens / (window or 1), 1), max(width - total.cell_len - 3, 0)
-        bar = meter(
-            fill if window else 0,
-            cells,
-            styles.warning if fill > _NEARLY_FULL else styles.primary,
-            styles,
-        )
-        lines = [at_both_ends(Text.assemble("  ", bar if cells > 3 else ""), total, width)]
-        for number, (model, usd) in enumerate(preview.receivers):
-            style = styles.muted if number else styles.text
-            who = plain(f"  {'maybe' if number else 'to'} {one_line(model.label)}", style)
-            lines.append(at_both_ends(who, Text(about(usd), style), width))
+        fill, cells = min(preview.tokens / window, 1) if window else 0, width - total.cell_len - 3
+        tone = styles.warning if fill > _NEARLY_FULL else styles.primary
+        bar = meter(fill, cells, tone, styles) if cells > 3 else ""
+        lines = [at_both_ends(Text.assemble("  ", bar), total, width), *self._receivers(preview)]
         if preview.most_usd:
             lines.append(self._line("in all, up to", about(preview.most_usd)))
         for warning in preview.warnings:
@@ -161,6 +158,21 @@ class ContextRows:
                 wrap(plain(warning, styles.muted), width - 2), Segment("! ", styles.warning)
             )
         yield Row(TOTAL, lines)
+
+    def _receivers(self, preview: "Preview") -> Iterator[Line]:
+        (first, usd), *others = preview.receivers
+        name, price = f"to {first.label}", about(usd)
+        if len(f"  {name} {price}") > self._width:
+            yield self._line(name, "")
+            name = ""
+        yield self._line(name, price)
+        rest = [(f"maybe {model.label}", usd) for model, usd in others]
+        if rest and self._width < _ROOM_FOR_NAMES:
+            dearest = max((usd for _, usd in rest), key=lambda usd: usd or 0)
+            rest = [(f"or {plural(len(rest), 'other')}", dearest)]
+        for name, usd in rest:
+            who = plain(f"  {one_line(name)}", self._styles.muted)
+            yield at_both_ends(who, Text(about(usd), self._styles.muted), self._width)
 
     def _edits(
         self, target: Literal["variables", "beliefs"], values: Mapping[str, JsonValue]
@@ -172,23 +184,20 @@ class ContextRows:
         group = entry.target if isinstance(entry, Edit) else entry.folder
         name = " " * (group != "variables") + entry.key
         name += " (here)" if isinstance(entry, KeptFact) and entry.folder else ""
-        changed = [name] if isinstance(entry, Edit) and self._has_changed(entry) else []
+        changed = [name] if self._has_changed(entry) else []
         lines = render_variables(
             {name: entry.value}, changed, self._width, self._styles, full=self._in_full
         )
         return Row((group, entry.key), lines, entry=entry)
 
-    def _has_changed(self, entry: Edit) -> bool:
-        if (turn := self._view.turn) is None:
+    def _has_changed(self, entry: Edit | KeptFact | None) -> bool:
+        if (turn := self._view.turn) is None or not isinstance(entry, Edit):
             return False
         if any((each.target, each.key) == (entry.target, entry.key) for each in turn.edits):
             return True
-        is_a_belief = entry.target == "beliefs"
-        return (
-            turn.initial.beliefs.get(entry.key) != entry.value
-            if is_a_belief
-            else entry.key in turn.changed
-        )
+        if entry.target == "beliefs":
+            return turn.initial.beliefs.get(entry.key) != entry.value
+        return entry.key in turn.changed
 
     def _is_quiet(self, name: str, value: JsonValue) -> bool:
         """Whether it is unset, or repeats the chat or a row above."""
@@ -214,10 +223,8 @@ class ContextRows:
         rows = sorted(rows, key=lambda row: -row.item.tokens if row.item else 0)
         shown, rest = rows[: _MOST_OF_A_KIND - 1], rows[_MOST_OF_A_KIND - 1 :]
         tokens = sum(row.item.tokens for row in rest if row.item)
-        return [
-            *shown,
-            Row(None, [self._line(f"and {len(rest)} more", count_text(tokens) * bool(tokens))]),
-        ]
+        more = self._line(f"and {len(rest)} more", count_text(tokens) if tokens else "")
+        return [*shown, Row(None, [more])]
 
 
 def about(usd: float | None) -> str:

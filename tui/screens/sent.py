@@ -39,7 +39,7 @@ def receivers_page(preview: Preview, styles: Styles) -> Page:
     pieces = [
         Piece("It goes to", who[0]),
         Piece("The agent may also call", "\n".join(who[1:])),
-        Piece("", "Each price is that of one call with all of this, and a reply of usual length."),
+        Piece("", "Each price is that of one call, with a reply of usual length."),
         *pieces_of(preview.request),
     ]
     return text_page("The next message", pieces, styles)

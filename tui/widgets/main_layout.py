@@ -190,6 +190,8 @@ class MainLayout(Backdrop):
         self.reasoning_panel.show_turn(turn, styles, full=state.is_zoomed)
         preview, room = state.preview if turn is session.last else None, self._share_the_side()
         kept, state_variables = [*session.kept.values()], session.team.kinds.state_variables
+        if turn and turn is not session.last:
+            kept = [each for each in kept if turn.kept_facts.get(each.key) == each.value]
         self.context_panel.show_context(
             ContextView(context, kept, turn, state_variables, preview, room, styles)
         )
