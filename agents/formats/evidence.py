@@ -16,6 +16,17 @@ def evidence_of(results: Sequence[CheckResult]) -> str:
     return "\n\n".join(part.strip() for part in parts)
 
 
+def grounds_of(reply: Reply) -> list[CheckResult]:
+    """The results that gave it its standing, the last first, and then the others.
+
+    That its quotes are there goes without saying once its claims were held against them.
+    """
+    results, decides = reply.checks[::-1], _DECIDES.get(reply.standing or "")
+    if any(each.check == "sources" for each in results):
+        results = [r for r in results if (r.check, r.verdict) != ("quotes", "unknown")]
+    return sorted(results, key=lambda each: each.verdict != decides)
+
+
 def decisive_finding(reply: Reply) -> str | None:
     """What gave it its standing, as part of a line."""
     verdict = _DECIDES.get(reply.standing or "")

@@ -1,6 +1,6 @@
 """Checking an answer, and seeing what its checks found."""
 
-from ponder.agents.formats.evidence import evidence_of
+from ponder.agents.formats.evidence import evidence_of, grounds_of
 from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
 from ponder.tui.chat import Chat
 from ponder.tui.keymap import EMPTY
@@ -27,7 +27,7 @@ def why(chat: Chat) -> None:
 
     reply = chat.turn.reply
     assert reply is not None
-    text, styles = evidence_of(reply.checks) or _NO_CHECK, chat.state.styles
+    text, styles = evidence_of(grounds_of(reply)) or _NO_CHECK, chat.state.styles
     title = f"This answer is {reply.standing}"
     chat.show(Page(title, lambda width: MarkdownLines(width, styles).render(text)))
 

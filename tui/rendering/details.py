@@ -5,7 +5,7 @@ from rich.segment import Segment
 from rich.text import Text
 
 from ponder.agents.formats.byline import usage_text
-from ponder.agents.formats.evidence import MARKS
+from ponder.agents.formats.evidence import MARKS, grounds_of
 from ponder.agents.models.calls import Usage
 from ponder.agents.models.messages import Thinking
 from ponder.agents.runtime.step import TOOL, Step
@@ -30,8 +30,6 @@ from ponder.tui.rendering.styles import (
     wrap,
 )
 from ponder.tui.rendering.variables import render_variables
-
-_UNCHECKED = "No check passed it. /check tries harder."
 
 
 def render_details(
@@ -97,14 +95,15 @@ def render_text(step: Step, width: int, styles: Styles) -> list[Line]:
 def render_verdict(turn: TurnRecord, width: int, styles: Styles) -> list[Line]:
     """How far an answer can be trusted, and on what grounds."""
     assert turn.reply is not None
-    standing, checks = turn.reply.standing, turn.reply.checks
+    standing, checks = turn.reply.standing, grounds_of(turn.reply)
     tone = {"checked": styles.success, "disputed": styles.error}.get(standing or "", styles.text)
     lines = wrap(Text((standing or "nothing to check").capitalize(), tone + BOLD), width)
     for each in checks:
         said = wrap(plain(each.detail, styles.text), width - 2)
         lines += indent(said, Segment(f"{MARKS[each.verdict]} ", styles.muted))
     if standing == "unchecked":
-        lines += wrap(Text(_UNCHECKED, styles.text), width)
+        advice = "/check tries harder." if checks else "Nothing checked it. Try /check."
+        lines += wrap(Text(advice, styles.text), width)
     facts = [*usage_text(turn.usage).split(" · "), seconds_text(turn.seconds)]
     rows = dotted_rows((Text(fact, styles.muted) for fact in facts), width, styles)
     if any(each.evidence for each in checks):

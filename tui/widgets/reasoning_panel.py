@@ -19,6 +19,7 @@ class ReasoningPanel(Vertical):
         self._full = False
         self._turn: TurnRecord | None = None
         self._styles = styles
+        self._most_for_the_tree: int | None = None
 
     def compose(self) -> ComposeResult:
         yield self.steps
@@ -33,6 +34,9 @@ class ReasoningPanel(Vertical):
     def on_step_tree_moved(self) -> None:
         self._details.show(self._render_details)
 
+    def on_resize(self) -> None:
+        self._details.on_resize()
+
     def _render_details(self, width: int) -> list[Line]:
         step, turn, styles = self.steps.step, self._turn, self._styles
         if step is None or turn is None:
@@ -40,5 +44,13 @@ class ReasoningPanel(Vertical):
         from ponder.tui.rendering.details import render_details, render_verdict  # See `preload`.
 
         if turn.reply and not self.steps.has_focus:
-            return render_verdict(turn, width, styles)
+            lines, height = render_verdict(turn, width, styles), self.size.height
+            self._limit_the_tree(None if self._full else max(height - len(lines) - 1, height // 2))
+            return lines
+        self._limit_the_tree(None)
         return render_details(step, turn, width, styles, full=self._full)
+
+    def _limit_the_tree(self, rows: int | None) -> None:
+        """To those that a verdict leaves. With None, the stylesheet decides."""
+        if rows != self._most_for_the_tree:
+            self.steps.styles.max_height = self._most_for_the_tree = rows
