@@ -29,6 +29,8 @@ class StepView:
     strong: bool = False
     folds: bool = False
     """Whether it shares one row with its like among its siblings, until the user opens that."""
+    closed: bool = False
+    """Whether the steps under it are hidden, until the user opens it."""
 
     # Its details:
     title: str = ""

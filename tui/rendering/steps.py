@@ -50,7 +50,7 @@ class Row(NamedTuple):
     continues: bool = False
     """Whether it is a further row of its step."""
     figures: str = ""
-    """The time and cost of the step's own calls, so that the rows add up."""
+    """The time and cost of its own calls and of those that it hides, so that the rows add up."""
     decides: bool = False
 
 
@@ -65,6 +65,8 @@ def rows_of(
     for charge in turn.charges.values():
         charges[charge.step].append(charge)
     rows, shared, is_a_search = list[Row](), dict[str, int](), turn.view.needs_room
+    # A level takes three columns, or two where the words need the room.
+    level = 2 if width < (_ROOMY if is_a_search else _NARROW) else 3
     pending: list[Row | tuple[Step, str, str, bool]]
     pending = [(root, "", "", False) for root in children[None]]
     while pending:
@@ -74,7 +76,8 @@ def rows_of(
         step, guides, below, dimmed = item
         view, under = turn.view_of(step), children[step.path]
         dimmed, hidden = dimmed or view.dimmed, 0
-        if step.path in folded or step.path in shared:
+        is_closed = view.closed and step.path not in opened
+        if is_closed or step.path in folded or step.path in shared:
             hidden, under = len(under) + shared.get(step.path, 0), []
         elif step.path not in opened and (alike := [s for s in under if turn.view_of(s).folds]):
             shared[alike[0].path] = len(alike) - 1
@@ -87,12 +90,14 @@ def rows_of(
             first, *rest = _prose(row, label, width)
             rows += [row._replace(label=(first,)), *(further._replace(label=(r,)) for r in rest)]
         else:
-            figures = _figures(charges[step.path], width)
+            figures = _figures(
+                turn.charges_within(step.path) if hidden else charges[step.path], width
+            )
             rows += _brief(row._replace(label=(label,)), further, figures, turn, width)
         pending += reversed(_decision_rows(further, below, width))
         for index, child in enumerate(reversed(under)):
             branch, trunk = ("├─ ", "│  ") if index or view.decision else ("└─ ", "   ")
-            pending.append((child, below + branch, below + trunk, dimmed))
+            pending.append((child, below + branch[:level], below + trunk[:level], dimmed))
     return rows
 
 
@@ -121,7 +126,8 @@ def _brief(row: Row, further: Row, figures: str, turn: TurnRecord, width: int) -
         rows = [joined] if fits else [row, further._replace(label=(rest,))]
     note = step.remark if step.text == turn.written else note_of(step)  # The chat has the answer.
     is_in_the_verdict = turn.reply and any(note == each.detail for each in turn.reply.checks)
-    if note and not (row.view.decision or row.hidden or (is_narrow and is_in_the_verdict)):
+    is_said = row.view.decision or note == rest or (is_narrow and is_in_the_verdict)
+    if note and not (is_said or row.hidden):
         is_a_quote = step.kind == TOOL or step.remark != step.note
         most = 1 if is_a_quote or is_narrow else _LINES_OF_OTHERS
         lines = _wrapped(note, max(_room(further, width), 8), most)
@@ -153,8 +159,12 @@ def _decision_rows(further: Row, below: str, width: int) -> list[Row]:
 
 def _room(row: Row, width: int) -> int:
     """The cells that are left after its words."""
-    lead = 1 if row.continues else 2 + len(_score(row))
-    return width - len(_guides(row, width)) - lead - cell_len("  ".join(row.label))
+    marks = 1 if row.continues else 2 + len(_score(row)) + len(_count_of_hidden(row))
+    return width - len(_guides(row, width)) - marks - cell_len("  ".join(row.label))
+
+
+def _count_of_hidden(row: Row) -> str:
+    return f" +{row.hidden}" if row.hidden else ""
 
 
 def _score(row: Row) -> str:
@@ -178,7 +188,7 @@ def render_row(row: Row, width: int, styles: Styles) -> Line:
     tone = style if row.dimmed else tone
     guides, cells = (_guides(row, width), styles.muted), _meter_cells(width)
     name, *rest = [one_line(part, width) for part in row.label] or [""]
-    tail = Text(f" +{row.hidden}" if row.hidden else "", styles.muted)
+    tail = Text(_count_of_hidden(row), styles.muted)
     if row.continues:
         own = style if view.body else tone if row.decides else styles.muted
         head = Text.assemble(guides, " ", (name, own))
@@ -209,16 +219,9 @@ def _meter_cells(width: int) -> int:
 
 
 def _guides(row: Row, width: int) -> str:
-    is_tight = width < (_ROOMY if row.view.body else _NARROW)
-    guides = _narrowed(row.guides) if is_tight else row.guides
-    # A deep step keeps half of the row for itself.
+    """A deep step keeps half of the row for itself."""
     most = width // 2 + row.continues
-    return "…" + guides[1 - most :] if len(guides) > most else guides
-
-
-def _narrowed(guides: str) -> str:
-    """Two columns a level in place of three."""
-    return "".join(guides[start : start + 2] for start in range(0, len(guides), 3))
+    return "…" + row.guides[1 - most :] if len(row.guides) > most else row.guides
 
 
 def mark_of(step: Step, view: StepView, styles: Styles) -> tuple[str, Style]:

@@ -36,7 +36,7 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
         self._in_view: list[Strip] = []
         self._folded: set[str] = set()
         self._opened: set[str] = set()
-        """The steps whose children each have a row, even those that would share one."""
+        """The steps whose children each have a row, even those that would have none."""
         self._cursor: str | None = None
         self._under_cursor: Step | None = None
 
@@ -56,10 +56,11 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
         self._follow()
 
     def _follow(self) -> None:
-        """Until the cursor is moved, it shows the work under way, or else the last decision."""
+        """Until the cursor is moved, it shows the work under way, or else what came of it."""
         if self._cursor is None:
             busy = [n for n, row in enumerate(self._rows) if row.step.status in _UNDER_WAY]
-            for index in (busy or [n for n, row in enumerate(self._rows) if row.decides])[-1:]:
+            ends = [n for n, row in enumerate(self._rows) if row.decides or row.view.strong]
+            for index in (busy or ends)[-1:]:
                 self._scroll_to_row(index)
 
     def move_cursor(self, rows: int) -> None:
@@ -80,8 +81,11 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
 
     def unfold(self) -> None:
         if (step := self.step) is not None:
-            if self._rows[self._index()].view.folds:
+            view = self._rows[self._index()].view
+            if view.folds:
                 self._opened.add(parent_of(step.path) or "")
+            if view.closed:
+                self._opened.add(step.path)
             self._folded.discard(step.path)
             self._go_to(step.path)
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from ponder.agents.errors import Failure
 from ponder.agents.material.document import Document
-from ponder.agents.models.calls import Usage
 from ponder.agents.patterns.research.parts import PART, Part, State
 from ponder.agents.patterns.research.worker import look_up
 from ponder.agents.runtime import events
@@ -14,7 +13,6 @@ from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.step import StepStatus
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
-from ponder.agents.text.format import cost_text
 
 _POLL_SECONDS = 0.05
 _STATUS: dict[str, StepStatus] = {"supported": "done", "unchecked": "unsure", "open": "objected"}
@@ -94,9 +92,7 @@ class Inquiry:
 
     def _settle(self, path: str, part: Part) -> None:
         step, self.parts[path] = self._steps[path], part
-        usage = Usage.total(each.usage for each in step.services.charges_within(path))
-        cost = cost_text(usage.cost_usd) if usage.cost_usd else ""
-        data = {"state": part.state, "findings": part.findings, "cost": cost}
+        data = {"state": part.state, "findings": part.findings}
         status = _STATUS.get(part.state, "stopped")
         step.report(status=status, note=part.note, text=part.findings or None, data=data)
         step.services.emit(path, events.Cited(sources=list(part.sources)))

@@ -14,7 +14,8 @@ def step_view(step: Step) -> StepView | None:
     part = Part.of(step)
     names = ", ".join(dict.fromkeys(each.source for each in part.sources))
     return StepView(
-        second_line=" · ".join(filter(None, [step.data.get("cost"), names])),
+        second_line=names or part.note,
+        closed=part.state != "in work",
         mark="⊘" if part.state == "pruned" else "",
         tone="muted",
         dimmed=part.state == "pruned",
