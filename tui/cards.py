@@ -86,8 +86,9 @@ def card_for(turn: TurnRecord, keys: Mapping[str, str]) -> Card | None:
         return Card("error", "That failed", said, (choice("retry", "Retry"), hand))
     if turn.status == "stopped":
         return Card("muted", "Stopped", choices=(choice("retry", "Resume"),))
-    # A worker of `research` does not write into the chat.
-    is_out_of_rounds = any(s.speaks and s.data.get(OUT_OF_ROUNDS) for s in turn.steps.values())
+    # A tier that ran out does not count if a later one went on to settle the question.
+    steps = turn.steps.values() if turn.is_unsure else filter(None, [turn.writer])
+    is_out_of_rounds = any(step.speaks and step.data.get(OUT_OF_ROUNDS) for step in steps)
     research = (choice("research", "Research it, part by part"),) * is_out_of_rounds
     if not turn.is_unsure or turn.reply is None:
         is_offered = research and turn.status == "finished"

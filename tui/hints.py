@@ -47,7 +47,7 @@ def key_hints(state: ChatState, focus: Focus, row: Row | None) -> Hints:
             if row and row.file:
                 here += keys(omit="leave out" if row.file.tokens else "bring back")
             elif row and row.entry:
-                here += keys(change="edit", forget="delete")
+                here += keys(change="edit", forget="forget")
             facts = keys(
                 remember="remember", remember_here="for this folder", believe="add a belief"
             )
@@ -58,7 +58,9 @@ def key_hints(state: ChatState, focus: Focus, row: Row | None) -> Hints:
         return [*hints, *keys(stop="cancel", new_line="new line", editor="editor")]
     if state.selected is not None:
         return [*hints, *on_a_turn, *([] if running else leave)]
-    hints = [*hints, *anywhere, *(keys(zoom="zoom and steer", tune="tune") if in_tree else [])]
+    hints = [*hints, *anywhere, *(keys(zoom="zoom and steer") if in_tree else [])]
+    if any(each.id == "pause" for each in commands):  # Only a search can be tuned.
+        hints += keys(tune="tune")
     last, guest = state.session.last, state.guest
     hints += keys(next_agent=f"stay with {one_line(guest)}") if guest else []
     if state.made and state.made[-1].after is last:

@@ -1,5 +1,5 @@
 from tests.support.provider import Say, calling, shape_of, told
-from tests.support.research import QUESTION, diligent, part_on, worker_of, write_files
+from tests.support.research import FACTS, QUESTION, diligent, part_on, worker_of, write_files
 
 
 async def test_research_is_offered_after_the_last_round_and_steered_by_keys(
@@ -28,3 +28,29 @@ async def test_research_is_offered_after_the_last_round_and_steered_by_keys(
         await user.press("f4")
         await user.see("Still open", "the sources support 2 of 3 parts", "You pruned")
         assert "Research it" not in user.screen
+
+
+async def test_research_is_not_offered_once_a_later_tier_has_answered(
+    app, configure, provider, tmp_path
+):
+    configure("[agents.escalate]\nmax_tool_rounds = 1")
+    provider.script(small=[calling("list_files"), "[sure 3]\nOld."], middle="[sure 9, long]\n1821.")
+    provider.otherwise = lambda request: "SAME"
+    async with app() as user:
+        user.app.session.set_folder(write_files(tmp_path / "village"))
+        await user.ask(QUESTION)
+        await user.see("stopped after 1 round", "1821.")
+        assert "Research it" not in user.screen
+
+
+async def test_the_whole_plan_is_in_view_and_a_part_opens_at_its_steps(app, provider, tmp_path):
+    provider.rule = diligent
+    async with app((140, 40)) as user:
+        user.app.session.set_folder(write_files(tmp_path / "village"))
+        await user.ask(f"@research {QUESTION}")
+        await user.see(*(f"✓ {part_on(name)}" for name in FACTS))
+        assert "read mill.md" not in user.screen and "tune" not in user.screen
+        await user.press("f4", "home", "down", "down", "right")
+        await user.see("read mill.md")
+        await user.press("left")
+        assert "read mill.md" not in user.screen

@@ -72,7 +72,7 @@ def _ask_and_run(command: Command, chat: Chat, text: str = "") -> None:
         match command.run(CommandCall(turn, step, text, session.team.agents)):
             case Steer() as steer if turn.status == "running":
                 session.steer(steer)
-                chat.app.tell("That takes effect once the calls under way end, or sooner.")
+                chat.app.tell("Noted. Calls that are under way may finish first.")
             case Steer() as steer:
                 chat.turns.start(session.rerun(turn, Rerun(turn.agent, [*turn.steers, steer])))
             case Rerun() as rerun:

@@ -52,7 +52,7 @@ def with_no_sure_tier(
 
 
 def _with_no_right_answer(step: Turn, attempt: Attempt, next_tier: str | None = None) -> Reply:
-    step.report(status="done", note="The message has no right answer to be unsure of.")
+    step.report(status="done", note="No answer to this could be wrong.")
     return _reply(attempt, next_tier, without_confidence=NO_RIGHT_ANSWER)
 
 

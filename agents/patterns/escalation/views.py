@@ -10,7 +10,7 @@ CONTRADICTS = "contradicts"
 """A key of a tier's step: a line that says on what it contradicts the tier before it."""
 MENDED = "Asked to mend"
 """Among a tier's details: the fault for which its answer went back to it."""
-_DECISIONS = {"done": "Kept", "escalated": "Passed on", "unsure": "Left to you"}
+_DECISIONS = {"done": "Kept", "escalated": "Escalated", "unsure": "Left to you"}
 
 
 def step_view(step: Step) -> StepView | None:

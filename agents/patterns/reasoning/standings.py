@@ -44,7 +44,7 @@ def options_text(root: Node, with_comments: bool, length: int = WHOLE) -> str:
 
     def review(thought: Thought) -> str:
         is_shown = with_comments and thought.comment
-        return f" Review: {one_line(thought.comment, length)}" if is_shown else ""
+        return f" (Review: {one_line(thought.comment, length)})" if is_shown else ""
 
     lines = []
     options = sorted(root.options, key=lambda node: (node.is_live, rank(node)), reverse=True)
