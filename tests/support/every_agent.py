@@ -6,7 +6,17 @@ import random
 from ponder.agents.models.briefing import briefing
 from tests.support.provider import calling, told
 
-AGENTS = ["chat", "escalate", "reason", "explore", "clarify", "reflect", "troubleshoot", "panel"]
+AGENTS = [
+    "chat",
+    "escalate",
+    "reason",
+    "explore",
+    "clarify",
+    "reflect",
+    "troubleshoot",
+    "panel",
+    "research",
+]
 CONFIG = """
 [agents.chat]
 tools = ["run_python"]

@@ -29,6 +29,8 @@ ERRANDS = [
     ["/persona pirate", "x", "ctrl+s"],
     ["/persona pirate", "ctrl+k", "ctrl+s"],
     ["/escalate", "enter"],
+    ["/add a part"],
+    ["/omit", "enter"],
 ]
 SIZES = [(80, 24), (120, 40), (60, 20), (200, 60), (30, 8), (3, 2), (71, 24)]
 
@@ -109,13 +111,13 @@ class Monkey:
         return await self.send(*self.dice.choices(keys, k=self.dice.randint(2, 10)))
 
     async def in_a_panel(self):
-        """Opens, leaves out, edits and deletes what the side panels list."""
+        """Opens, unfolds, leaves out, edits, prunes and deletes what the side panels list."""
         await self.to_the_prompt()
         layout = self.chat.layout
         layout.screen.set_focus(self.dice.choice([layout.context_panel, layout.tree_view]))
-        moves = self.dice.choices(["down", "down", "up"], k=self.dice.randrange(5))
+        moves = self.dice.choices(["down", "down", "up", "right"], k=self.dice.randrange(5))
         return await self.send(
-            *moves, self.dice.choice(["enter", "enter", "x", "x", "e", "delete"])
+            *moves, self.dice.choice(["enter", "enter", "x", "x", "e", "delete", "right", "p"])
         )
 
     async def write(self):

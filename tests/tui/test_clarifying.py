@@ -57,7 +57,7 @@ async def test_beliefs_and_variables_are_edited_in_the_panel(app, provider):
         await user.press("tab", "a", *"home.town=Oslo", "enter")
         await user.press("down", "e", *"dog", "enter")
         await user.see("home.town", "dog")
-        await user.press("down", "delete", "end", "enter", "down", "e", "7", "enter")
+        await user.press("down", "delete", "end", "up", "enter", "down", "e", "7", "enter")
     async with app(reopen=True) as user:
         context = user.app.session.context
         assert (context.beliefs, context.variables["questions_asked"]) == ({"pet": "dog"}, 7)

@@ -23,7 +23,7 @@ def fill_the_disk(user, full=True):
 async def test_a_draft_typed_on_a_full_disk_is_saved_once_there_is_room(app):
     async with app() as user:
         fill_the_disk(user)
-        await user.type(text := "word " * 1500)
+        await user.type(text := "word " * 20_000)
         await user.see("draft is not saved yet")
         store = fill_the_disk(user, False)
         await until(lambda: stored_drafts(store) == [text])
@@ -34,7 +34,7 @@ async def test_a_draft_that_cannot_be_saved_follows_the_user_and_is_handed_out(a
     async with app() as user:
         await user.ask("Hi")
         fill_the_disk(user)
-        await user.type(text := "word " * 1500)
+        await user.type(text := "word " * 20_000)
         await user.press("ctrl+n")
         assert user.typed == text and not user.app.session.turns
     assert user.app.unsaved_draft == text

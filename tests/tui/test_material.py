@@ -33,7 +33,7 @@ def project(tmp_path, monkeypatch):
 
 async def test_a_project_is_offered_and_the_answer_remembered(app, provider, project, configure):
     async with app() as user:
-        await user.see("f10 lets the agents read villa/", "server at")
+        await user.see("f10 lets the agents read villa/", "the server")
         assert user.app.session.context.folder is None
         await user.press("f10")
         await user.see("reads villa/")

@@ -107,7 +107,7 @@ async def test_saving_once_the_starting_folder_is_gone_is_a_message(app, tmp_pat
     [
         ("actions.general.help_page", ["f1"]),  # An action.
         ("widgets.prompt.Prompt._suggest", ["tab", "x", "backspace"]),  # A widget's handler.
-        ("widgets.bars.line_of", ["shift+tab"]),  # Drawing a widget.
+        ("widgets.bars.at_both_ends", ["shift+tab"]),  # Drawing a widget.
         ("rendering.turn.TurnLines.render", ["ctrl+o"]),  # Drawing a turn.
         ("drafts.Drafts._current", ["x", "backspace"]),  # A timer.
         ("editor.Editor.edit", ["f9"]),  # A worker.

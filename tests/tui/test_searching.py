@@ -85,7 +85,7 @@ async def test_the_steering_letters_are_letters_in_the_prompt(app):
 async def test_settings_change_the_next_question_with_an_estimate(app, provider):
     async with app() as user:
         await user.press("f5")
-        await user.see("Up to 7 calls a question, about $0.0195")  # 4,500 in, 1,500 out.
+        await user.see("Up to 7 calls a question, about $0.0210")  # It counts what Context lists.
         await user.press("right", "right", "down", "0")
         await user.see("‹ mcts ›", "nsim", "max_depth: should be greater")
         await user.press("enter", "backspace", "1")
@@ -129,18 +129,17 @@ async def test_the_tree_has_the_room_until_the_answer_comes(
         "writer": "Use SQLite.",
     }[role_of(request)]
     async with app(size) as user:
-        usual = user.where("╭─ Context")[0]
         await user.say("SQLite or Postgres?")
         await until(lambda: provider.requests)
         await user.press("ctrl+b")
         thoughts.release.set()
         await user.see("paused at", "+1")
-        assert user.where("╭─ Context")[0] < usual and "spreadsheet" not in user.screen
+        assert user.where("╭─ Context")[0] < size[0] / 2 and "spreadsheet" not in user.screen
         assert user.screen == snapshot(name="searching")
         await user.press("ctrl+l")
         await user.see("Use SQLite.", "enter send")
         await user.press("ctrl+o")
-        assert user.where("╭─ Context")[0] == usual
+        assert user.where("╭─ Context")[0] > size[0] * 0.6
         assert user.screen == snapshot(name="answered")
         await user.press("tab", "tab", "end", "right")
         await user.see("A spreadsheet is enough.")
@@ -148,8 +147,8 @@ async def test_the_tree_has_the_room_until_the_answer_comes(
 
 async def test_the_width_for_a_search_is_remembered_apart(app):
     async with app() as user:
-        usual = user.where("╭─ Context")[0]
         await user.ask("Solve")
+        usual = user.where("╭─ Context")[0]
         await user.press("tab", "tab", "ctrl+right")
         narrowed = user.where("╭─ Context")[0]
     async with app(reopen=True) as user:

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.checks import program, sure
+from tests.support.checks import program, sure, verdicts
 from tests.support.machine_replies import ASK, FINISH, fact, question
-from tests.support.provider import Say, calling, considered
+from tests.support.provider import Say, calling, considered, shape_of
+from tests.support.research import QUESTION, diligent, worker_of, write_files
 from tests.support.searches import worded_reply
 from tests.support.team_replies import APPROVED, obliging, review
 
@@ -54,6 +55,16 @@ async def reason(user, provider):
     await user.ask("SQLite or Postgres?")
 
 
+async def research(user, provider):
+    def rule(request):
+        is_missing = worker_of(request) == "tower" and not shape_of(request)
+        return "It is not in the folder." if is_missing else diligent(request)
+
+    provider.rule = rule
+    user.app.session.set_folder(write_files(Path("village").resolve()))
+    await user.ask(QUESTION)
+
+
 def colours(user):
     """A checksum of the colours of all that is drawn."""
     strips = user.app.screen._compositor.render_strips()
@@ -61,7 +72,7 @@ def colours(user):
     return zlib.crc32("".join(drawn).encode())
 
 
-@pytest.mark.parametrize("talk", [escalate, chat, clarify, reflect, troubleshoot, reason])
+@pytest.mark.parametrize("talk", [escalate, chat, clarify, reflect, troubleshoot, reason, research])
 async def test_both_panels(app, provider, configure, snapshot, talk):
     """With PICTURES set to a folder, each screen is also saved there."""
     configure(f'default_agent = "{talk.__name__}"', rising_prices=True, **WINDOWS)
@@ -94,6 +105,18 @@ async def test_a_check_shows_as_it_runs_and_opens_at_its_evidence(app, provider,
         await user.see("Evidence", "middle answered", "Sent to middle")
 
 
+async def test_a_small_screen_says_why_an_answer_is_trusted(app, provider):
+    Path("house.md").write_text("The boiler is serviced every March.")
+    cited = 'In March [1].\n\n[1] house.md: "The boiler is serviced every March."'
+    provider.script(small=[f"[sure 9, long]\n{cited}", verdicts("supported", is_cited=True)])
+    async with app((80, 24)) as user:
+        await user.ask("When is the boiler in @house.md serviced?")
+        await user.see("│ Checked", "│ ✓ Its claim is in the")
+        await user.press("ctrl+w")
+        await user.see("This answer is checked")
+        assert "Its quotes" not in user.screen
+
+
 async def test_a_call_opens_at_what_was_sent_and_received_even_after_a_restart(
     app, provider, configure
 ):
@@ -106,6 +129,7 @@ async def test_a_call_opens_at_what_was_sent_and_received_even_after_a_restart(
         await user.press(*TO_THE_TREE, "enter")
         await user.see("Sent to middle · user", "Six times seven?", "code: print(6 * 7)")
         assert user.screen.count("Received") == 2 and '{"' not in user.screen
+        assert "Sent to middle · tools" in user.screen and "properties:" not in user.screen
     configure('default_agent = "chat"\n[agents.chat]\nsystem_message = "Be new."')
     async with app(reopen=True) as user:
         await user.press(*TO_THE_TREE, "enter")

@@ -41,7 +41,7 @@ async def test_a_tool_call_shows_its_arguments_and_waits(app, provider, configur
         await user.ask("@chat Note milk")
         assert user.screen == snapshot
         await user.ask("s")
-        await user.see("▸ notes_write · Wrote [/milk]", "Noted.")
+        await user.see("▸ notes write · Wrote [/milk]", "Noted.")
 
 
 async def test_what_is_said_before_a_tool_call_stays_on_screen(app, provider, configure):
@@ -54,7 +54,7 @@ async def test_what_is_said_before_a_tool_call_stays_on_screen(app, provider, co
         await user.ask("6 times 7?")
     async with app(reopen=True) as user:
         await user.see("It is 42.")
-        shown = ["thinking · A product.", "Let me compute.", "▸ run_python · 42", "It is 42."]
+        shown = ["thinking · A product.", "Let me compute.", "▸ run python · 42", "It is 42."]
         assert sorted(shown, key=user.screen.index) == shown
 
 

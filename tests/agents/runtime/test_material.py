@@ -78,6 +78,8 @@ async def test_every_agent_gets_to_the_folder(provider, configure, start, folder
     def reply(request):
         if "search_files" in offered(request) and FACT not in told(request):
             return calling("search_files", query="boiler")
+        if '"parts": the question for each worker' in told(request):
+            return '{"parts": ["When is the boiler serviced?"]}'
         return "No JSON" if "tools" in request else reply_to(request)
 
     provider.otherwise = reply
