@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.checks import program, sure, verdicts
+from tests.support.decision import Decision
 from tests.support.machine_replies import ASK, FINISH, fact, question
 from tests.support.provider import Say, calling, considered, shape_of
 from tests.support.research import QUESTION, diligent, worker_of, write_files
-from tests.support.searches import worded_reply
 from tests.support.team_replies import APPROVED, obliging, review
 
 WINDOWS = dict.fromkeys(("basic", "intermediate", "advanced"), "context_window = 200000")
@@ -51,8 +51,8 @@ async def troubleshoot(user, provider):
 
 
 async def reason(user, provider):
-    provider.otherwise = worded_reply
-    await user.ask("SQLite or Postgres?")
+    provider.rule = Decision()
+    await user.ask("Which job queue for billing?")
 
 
 async def research(user, provider):
