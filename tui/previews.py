@@ -11,7 +11,6 @@ from ponder.agents.sessions.workspace import Workspace
 from ponder.agents.store.drafts import CommandOutput
 from ponder.tui.composer import Composer
 from ponder.tui.error_guard import ReportingApp
-from ponder.tui.input_parser import TypedMessage
 from ponder.tui.state import ChatState, Editing, Waiting
 from ponder.tui.turn_driver import as_attachment
 from ponder.tui.widgets.main_layout import MainLayout
@@ -95,16 +94,10 @@ class Previews:
 
     def _update(self) -> None:
         state, session = self._state, self._state.session
-        typed = self._layout.prompt.whole_text
-        message = TypedMessage("")
-        with suppress(BadInput):  # The ellipsis lets a lone @agent count.
-            message = message if typed.startswith(("/", "!")) else self._composer.read(f"{typed} …")
-        text = message.text[:-2].rstrip()
+        agent, text = self._draft()
         named = [each for each in self._composer.mentions_in(text) if isinstance(each, str)]
-        files = [
-            *(state.files if named or not session.takes_as_answer(message.agent) else ()),
-            *named,
-        ]
+        files_wait = session.takes_as_answer(agent) and not named  # For a message of their own.
+        files = [] if files_wait else [*state.files, *named]
         # A few words more change little, so they count only once the user looks closely.
         looks = self._layout.focus_is_on == "context"
         words = text if looks or len(text) > _LONG_MESSAGE else ""
@@ -112,12 +105,21 @@ class Previews:
         basis = (
             (session, last, session.agent, id(session.team), repr(session.options)),
             (session.context, session.kept, state.mode),
-            (message.agent, files, looks, len(words) // _LONG_MESSAGE),
+            (agent, files, looks, len(words) // _LONG_MESSAGE),
         )
         if basis != self._basis:
             self._cancel()
             self._basis = basis
-            self._task = asyncio.create_task(self._show(words, message.agent, files))
+            self._task = asyncio.create_task(self._show(words, agent, files))
+
+    def _draft(self) -> tuple[str | None, str]:
+        """The agent that it names, and its text. A command has neither."""
+        typed = self._layout.prompt.whole_text
+        if not typed.startswith(("/", "!")):
+            with suppress(BadInput):
+                message = self._composer.read(f"{typed} {_NO_WORDS}")  # So a lone @agent counts.
+                return message.agent, message.text.removesuffix(_NO_WORDS).rstrip()
+        return None, ""
 
     async def _show(self, words: str, agent: str | None, files: list[Waiting]) -> None:
         preview = None

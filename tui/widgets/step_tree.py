@@ -58,8 +58,9 @@ class StepTree(ScrollView, LineWidget, can_focus=True):
     def _follow(self) -> None:
         """Until the cursor is moved, it shows the work under way, or else what came of it."""
         if self._cursor is None:
-            busy = [n for n, row in enumerate(self._rows) if row.step.status in _UNDER_WAY]
-            ends = [n for n, row in enumerate(self._rows) if row.decides or row.view.strong]
+            rows = list(enumerate(self._rows))
+            busy = [n for n, row in rows if row.step.status in _UNDER_WAY]
+            ends = [n for n, row in rows if row.decides or (row.view.strong and not row.continues)]
             for index in (busy or ends)[-1:]:
                 self._scroll_to_row(index)
 

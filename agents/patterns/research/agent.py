@@ -106,7 +106,8 @@ class Research(Pattern):
             *material_remarks(step, self.model, has_tools=False, cites=False),
         )
         findings = findings_text(parts)  # A small model reads slowly, and cannot quote.
-        messages += [user(without_citations(findings) if is_small else findings)] if parts else []
+        if parts:
+            messages.append(user(without_citations(findings) if is_small else findings))
         told = "" if is_small else briefing(with_setting=True, may_offer_facts=False)
         request = Request(messages=messages, briefing=told)
         return (await generate(step, self.model, request, use_tools=False)).completion.text
@@ -132,7 +133,7 @@ def _joined(step: Turn, parts: Sequence[Part]) -> str:
         ]
         sources += own
         marks = "".join(f" [{each.number}]" for each in own)
-        doubt = " *(unchecked)*" * (part.state != "supported")
+        doubt = "" if part.state == "supported" else " *(unchecked)*"
         lines.append(f"- {one_line(without_citations(part.findings), 2000)}{marks}{doubt}")
     step.services.emit(step.path, events.Cited(sources=sources))
     return "\n".join(lines)

@@ -47,7 +47,9 @@ def findings_text(parts: Sequence[Part]) -> str:
             return "The user has dropped this part, so leave it out."
         if part.is_open:
             return f"Still open. {part.note}"
-        return f"Unchecked. {part.note}\n" * (part.state == "unchecked") + part.findings
+        if part.state == "unchecked":
+            return f"Unchecked. {part.note}\n{part.findings}"
+        return part.findings
 
     blocks = "\n\n".join(f"Part: {each.question}\n{told(each)}" for each in parts)
     return f"<findings>\n{blocks}\n</findings>"
