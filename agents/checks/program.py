@@ -96,10 +96,12 @@ async def program_by(
     notes: Sequence[str] = (),
     sample: int | None = None,
     may_think: bool = False,
+    opening: str = "",
 ) -> Program:
+    """`opening` is how a small model's program is begun for it."""
     material, is_terse = step.services.material, step.team.profiles[model].terse
     if is_terse:
-        said = await _by_a_terse_model(step, model, notes, sample, may_think)
+        said = await _by_a_terse_model(step, model, notes, sample, may_think, opening)
     else:
         abilities = ABILITIES_WITH_FILES if material.is_at_hand else ABILITIES
         reminder = _IN_CODE_THIS_TIME if step.scope.history.messages else None
@@ -120,13 +122,12 @@ async def program_by(
 
 
 async def _by_a_terse_model(
-    step: Turn, model: str, notes: Sequence[str], sample: int | None, may_think: bool
+    step: Turn, model: str, notes: Sequence[str], sample: int | None, may_think: bool, opening: str
 ) -> str:
-    material, order, opening = step.services.material, [*notes, _WRITE_A_PROGRAM], "```python\n"
+    material, order = step.services.material, [_WRITE_A_PROGRAM, *notes]
     if material.has_tables:
-        how, first_line = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
+        how, opening = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
         order.append(how)
-        opening += first_line
     talk = step.conversation(_PROGRAM if may_think else None)
     messages = [*_with_cells_labelled(talk, material.attachments), user("\n".join(order))]
     if may_think:
@@ -134,8 +135,8 @@ async def _by_a_terse_model(
     request = Request(
         messages=messages, briefing=SMALL_BRIEFING, max_tokens=_TOKENS_OF_A_PROGRAM, sample=sample
     )
-    # Without the opening it may write a bare number, and no program.
-    return (await call_without_thinking(step, model, request, opening)).text
+    # Without the fence it may write a bare number, and no program.
+    return (await call_without_thinking(step, model, request, f"```python\n{opening}")).text
 
 
 def _with_cells_labelled(talk: list[Message], files: Sequence[Attachment]) -> Iterator[Message]:

@@ -28,6 +28,7 @@ _ONLY_THE_COMMAND = "Give only the shell command, in a code block."
 _KEEPS_NOTHING = "Noted for this chat. Nothing is kept after it."
 _OFFER_TO_KEEP = "Noted for this chat. To keep it for others:\n\n/remember {}"
 _IT_FAILED = "A first program failed: {}. Use only math and datetime."
+_WITH_COMMENTS = "Before each line, say in a comment what the question tells of it."
 _STRAY_END_TAG = re.compile(r"</(?:file|tool_result)>\s*\Z")
 _FLOAT = re.compile(r"(?<![\d.])\d{1,9}\.(?:0|\d{9,})(?![\d.e])")
 
@@ -39,8 +40,8 @@ async def answer_by_sort(step: Turn, model: str, task: Task, sort: str) -> TierA
         return TierAnswer(text=text, model=model, kind="open", sort=sort)
     kind, ran = _KINDS.get(sort, "fact"), None
     task.on_first_line(kind, None)
-    if kind == "calculation" and _starts_with_a_program(step, task):
-        ran = await _program(step, model)
+    if kind == "calculation" and _starts_with_a_program(step, model, task):
+        ran = await _program(step, model, is_a_second_try=task.before is not None)
     if ran and ran.result:
         text = f"```python\n{ran.code}\n```\n\n{_what_it_printed(ran)}"
         answer = TierAnswer(text=text, model=model, label=step.model, kind=kind)
@@ -50,7 +51,7 @@ async def answer_by_sort(step: Turn, model: str, task: Task, sort: str) -> TierA
     return replace(answer, sort=sort, program=ran)
 
 
-def _starts_with_a_program(step: Turn, task: Task) -> bool:
+def _starts_with_a_program(step: Turn, model: str, task: Task) -> bool:
     """A program cannot read a passage, nor keep to a client's format."""
     if step.services.material.is_at_hand or step.scope.response_format or not task.may_compute:
         return False
@@ -58,12 +59,16 @@ def _starts_with_a_program(step: Turn, task: Task) -> bool:
         return True
     # With time to think, it does better in words, where words will do.
     ran = task.before.program
-    return bool(ran and ran.result and not can_be_done_by_hand(ran))
+    return bool(ran and ran.result and not (step.thinks(model) and can_be_done_by_hand(ran)))
 
 
-async def _program(step: Turn, model: str) -> Program:
-    ran = await program_by(step, model, may_think=step.thinks(model))
-    if printed_and_notes(ran.output)[0] or step.thinks(model):
+async def _program(step: Turn, model: str, is_a_second_try: bool) -> Program:
+    if step.thinks(model):
+        return await program_by(step, model, may_think=True)
+    if is_a_second_try:
+        return await program_by(step, model, [_WITH_COMMENTS], opening="#")
+    ran = await program_by(step, model)
+    if printed_and_notes(ran.output)[0]:
         return ran
     return await program_by(step, model, [_IT_FAILED.format(one_line(ran.output))])
 
