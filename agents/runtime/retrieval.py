@@ -157,7 +157,9 @@ def material_remarks(step: OpenStep, model: str, has_tools: bool, cites: bool) -
         return remarks
     if is_terse:  # It would leave its quotes out, make them up, or copy the example.
         return [*remarks, f"{_ONLY_READ} {_SAY_IF_MISSING}"]
-    remarks += [_OFFER_A_DIFF] if material.folder else []
+    # A worker's words go to another model. Calls that share a start must all be told the same.
+    if material.folder and (step.streams_into_chat or step.scope.shares_its_start):
+        remarks.append(_OFFER_A_DIFF)
     # In the system message it stays put, so each request starts with the one before it.
     cite = f"{_ONLY_READ}\n{HOW_TO_CITE}"
     return [*remarks, Volatile(cite) if step.scope.shares_its_start else cite]

@@ -327,3 +327,9 @@ async def test_a_small_model_concludes_from_findings_without_their_quotes(resear
     [written] = [each for each in sent_to(provider, "large") if "<findings>" in each]
     assert FACTS["tower"] in written and "tower.md" not in written and "1066" not in written
     assert turn.answer.startswith("The tower is older.")
+
+
+async def test_a_worker_is_not_told_to_offer_a_diff(research, provider):
+    await research().send(QUESTION)
+    told_so = [each for each in provider.requests if "unified diff" in told(each)]
+    assert workers(provider) and not any(map(worker_of, told_so))
