@@ -96,12 +96,10 @@ async def program_by(
     notes: Sequence[str] = (),
     sample: int | None = None,
     may_think: bool = False,
-    opening: str = "",
 ) -> Program:
-    """`opening` is how a small model's program is begun for it."""
     material, is_terse = step.services.material, step.team.profiles[model].terse
     if is_terse:
-        said = await _by_a_terse_model(step, model, notes, sample, may_think, opening)
+        said = await _by_a_terse_model(step, model, notes, sample, may_think)
     else:
         abilities = ABILITIES_WITH_FILES if material.is_at_hand else ABILITIES
         reminder = _IN_CODE_THIS_TIME if step.scope.history.messages else None
@@ -122,9 +120,9 @@ async def program_by(
 
 
 async def _by_a_terse_model(
-    step: Turn, model: str, notes: Sequence[str], sample: int | None, may_think: bool, opening: str
+    step: Turn, model: str, notes: Sequence[str], sample: int | None, may_think: bool
 ) -> str:
-    material, order = step.services.material, [_WRITE_A_PROGRAM, *notes]
+    material, order, opening = step.services.material, [*notes, _WRITE_A_PROGRAM], ""
     if material.has_tables:
         how, opening = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
         order.append(how)

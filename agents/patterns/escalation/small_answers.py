@@ -24,11 +24,13 @@ _KINDS: dict[str, Kind] = {
     "writing": "open",
 }
 """Anything else it either knows or does not, so that thinking would not help."""
-_ONLY_THE_COMMAND = "Give only the shell command, in a code block."
+_ORDERS = {
+    "command": "Give only the shell command, in a code block.",
+    "calculation": "Answer in words, with no code, and end with the result.",
+}
 _KEEPS_NOTHING = "Noted for this chat. Nothing is kept after it."
 _OFFER_TO_KEEP = "Noted for this chat. To keep it for others:\n\n/remember {}"
 _IT_FAILED = "A first program failed: {}. Use only math and datetime."
-_WITH_COMMENTS = "Before each line, say in a comment what the question tells of it."
 _STRAY_END_TAG = re.compile(r"</(?:file|tool_result)>\s*\Z")
 _FLOAT = re.compile(r"(?<![\d.])\d{1,9}\.(?:0|\d{9,})(?![\d.e])")
 
@@ -66,7 +68,7 @@ async def _program(step: Turn, model: str, is_a_second_try: bool) -> Program:
     if step.thinks(model):
         return await program_by(step, model, may_think=True)
     if is_a_second_try:
-        return await program_by(step, model, [_WITH_COMMENTS], opening="#")
+        return await program_by(step, model, sample=1)
     ran = await program_by(step, model)
     if printed_and_notes(ran.output)[0]:
         return ran
@@ -87,7 +89,10 @@ def _kind_of_words(step: Turn, text: str, kind: Kind) -> Kind:
 async def _in_words(step: Turn, model: str, task: Task, sort: str) -> TierAnswer:
     # A model that thinks shares no start with one that does not, so examples would be read anew.
     briefing = BE_BRIEF if step.thinks(model) else SMALL_BRIEFING
-    order = [user(_ONLY_THE_COMMAND)] * (sort == "command" and not step.services.material.has_any)
+    is_ordered = sort in _ORDERS and not (
+        step.services.material.has_any or step.scope.response_format
+    )
+    order = [user(_ORDERS[sort])] if is_ordered else []
     messages = [*step.conversation(*task.told), *order, *task.afterwards]
     request = Request(messages=messages, briefing=briefing, logprobs=True)
     answer = TierAnswer.of((await generate(step, model, request)).completion, model)
