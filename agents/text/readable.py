@@ -5,6 +5,8 @@ from textwrap import indent
 
 from pydantic import JsonValue
 
+from ponder.agents.text.clean import well_formed
+
 
 def in_words(name: str) -> str:
     """`run_python` gives "run python". Any other text stays as it is."""
@@ -27,7 +29,7 @@ def readable(value: JsonValue) -> str:
 def without_json(text: str) -> str:
     """A text that is all one object or array, made readable. Any other stays as it is."""
     try:
-        return readable(json.loads(text)) if text.startswith(("{", "[")) else text
+        return well_formed(readable(json.loads(text))) if text.startswith(("{", "[")) else text
     except (ValueError, RecursionError):
         return text
 

@@ -48,6 +48,7 @@ async def test_a_message_that_is_given_up_is_never_stored(provider, session, hom
 async def test_the_app_takes_keys_and_gives_a_waiting_message_back(app, home):
     async with app() as user:
         await user.ask("One")
+        user.settle = user.input_handled  # Context's list waits for the store too.
         with locked(home):
             await user.press("shift+tab", *["shift+tab"] * 5)
             await user.say("Two")
