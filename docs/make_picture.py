@@ -13,8 +13,8 @@ from ponder.agents import Escalation, Workspace
 from ponder.tui.app import PonderApp
 
 QUESTIONS = [
-    "A box holds 12 eggs. How many eggs are in 15 boxes?",
-    "What is 847 times 693?",
+    "A jacket costs 84 euros after a 30% discount. What did it cost before?",
+    "How do I undo my last git commit but keep the changes?",
 ]
 
 
@@ -28,7 +28,9 @@ async def main():
         if turn.reply.standing != "disputed":
             raise SystemExit("No mistake was caught this time. Ask something harder.")
         app = PonderApp(workspace, session)
-        async with app.run_test(size=(118, 30)) as pilot:
+        async with app.run_test(size=(128, 36)) as pilot:
+            while not (app.chat.state.preview and app.chat.previews.is_current):
+                await pilot.pause(0.1)
             await pilot.pause()
             picture = app.export_screenshot()
     # The picture loads nothing: the reader's own monospaced font does.
