@@ -12,7 +12,10 @@ from ponder.tui.rendering.styles import Line, Styles, indent, plain, wrap
 from ponder.tui.state import FolderOffer
 
 _WHAT_IT_IS = "The chat that checks its answers."
-SMALL_MODELS = "The built-in model knows few facts. /models takes a key for a better one."
+SMALL_MODELS = (
+    "The built-in model knows few facts. On two cores, a sum takes it about 20 s, and a hard one "
+    "3 min. /models takes a key for a better model."
+)
 
 
 def render_welcome(
