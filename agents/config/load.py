@@ -190,7 +190,7 @@ def _fitted_search(own: Mapping[str, Any], models: Mapping[str, Model]) -> dict[
     is_written_by_the_ablest = "model" not in own and own.get("method", "weigh") == "weigh"
     if searcher and profile_of(searcher).slow:
         settings = {"beam_size": 2, "branching": 2}
-        # Thinking mends more of a small model's mistakes than a search: see benchmarks/README.md.
+        # Thinking mends more of a small model's mistakes than a search does.
         is_written_by_the_ablest |= same_weights(advanced, searcher) and advanced != searcher
     return settings | {"answer_model": "advanced" if is_written_by_the_ablest else None}
 

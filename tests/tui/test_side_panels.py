@@ -21,7 +21,10 @@ REPORT = "The boiler is serviced every March.\n" * 2500
 
 async def escalate(user, provider):
     provider.script(small=considered("About 4", 3, "needs order statistics"))
-    provider.script(middle=[sure("119/24", kind="calculation"), program("print(119 / 24)")])
+    # These two end in either order. Billed nothing beyond their input, they give one forecast.
+    at_once = [sure("119/24", kind="calculation"), program("print(119 / 24)")]
+    usage = {"prompt_tokens": 60, "completion_tokens": 1}
+    provider.script(middle=[Say(each, usage=usage) for each in at_once])
     await user.ask("What is the expected maximum of three dice?")
 
 
