@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from ponder.agents.checks.check import FAILED_CONFIDENCE, Signal
-from ponder.agents.checks.program import ProgramResult
 from ponder.agents.checks.second_opinion import Compared, Opinion
 from ponder.agents.checks.shape import is_short
 from ponder.agents.checks.stated import Stated
@@ -46,12 +45,6 @@ class Attempt:
     def checks(self) -> list[CheckResult]:
         """The results that are more than a model's opinion of itself."""
         return [each.plain() for each in self.results if each.check not in ("", self.RATING)]
-
-    @property
-    def steps_differ(self) -> bool:
-        """Whether a small model's worked steps gave another result than this, its program."""
-        workings = (each for each in self.results if isinstance(each, ProgramResult) and each.steps)
-        return any(w.verdict == "failed" and w.program == self.answer.program for w in workings)
 
     @property
     def compared(self) -> Compared | None:

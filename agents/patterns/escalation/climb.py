@@ -88,40 +88,31 @@ class Climb:
         self, step: Turn, rung: Rung, above: Sequence[Rung]
     ) -> tuple[Attempt, Decision]:
         task = self._task(step, rung, above)
-        attempt = await self._attempt(step, rung, above, task, self.attempts)
+        attempt = await self._attempt(step, rung, above, task)
         may_mend = rung.goes_by_checks and self._table.checks is None
         # A doubt is about the answer that the user saw, which was the mended one.
-        first = replace(attempt, is_doubted=False)
-        decision = self._decide(first, rung, above, may_mend)
+        decision = self._decide(replace(attempt, is_doubted=False), rung, above, may_mend)
         if decision.action == "mend":
             step.report(details={MENDED: decision.reason})
+            said = assistant(attempt.answer.preface + attempt.answer.text)
+            order = prompts.MEND_IT if attempt.answer.sort else prompts.MEND_THE_QUOTES
+            mend = [said, user(order.format(decision.reason))]
+            task = replace(task, afterwards=mend, before=attempt.answer)
             try:
-                attempt = await self._mended(step, rung, above, task, first)
+                attempt = await self._attempt(step, rung, above, task)
             except Failure as failure:
                 step.notice(f"The answer could not be mended. {failure.problem.cause}")
                 step.report(text=attempt.answer.text)
                 await find_sources(step, attempt.answer)
         return attempt, self._decide(attempt, rung, above)
 
-    async def _mended(
-        self, step: Turn, rung: Rung, above: Sequence[Rung], task: Task, first: Attempt
-    ) -> Attempt:
-        answer, task = first.answer, replace(task, before=first.answer)
-        if first.steps_differ:  # It tries blind, and either working may bear it out.
-            return await self._attempt(step, rung, above, task, [*self.attempts, first])
-        order = prompts.MEND_IT if answer.sort else prompts.MEND_THE_QUOTES
-        told = [assistant(answer.preface + answer.text), user(order.format(first.doubt))]
-        return await self._attempt(step, rung, above, replace(task, afterwards=told), self.attempts)
-
-    async def _attempt(
-        self, step: Turn, rung: Rung, above: Sequence[Rung], task: Task, earlier: Sequence[Attempt]
-    ) -> Attempt:
+    async def _attempt(self, step: Turn, rung: Rung, above: Sequence[Rung], task: Task) -> Attempt:
         checking = Checking(
             step,
             rung,
             self._table,
             self._turn.scope,
-            earlier,
+            self.attempts,
             self._judge(rung) or rung.tier.name,
             partner := self._partner(rung.label),
             is_partner_below=partner in self._rungs[: self._rungs.index(rung)],

@@ -54,8 +54,6 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
         return Decision("mend", attempt.doubt)
     if terms.may_mend and answer.sort and attempt.failure and attempt.failure.check in FREE_CHECKS:
         return Decision("mend", attempt.doubt)  # Thinking would not tell a small model its fault.
-    if terms.may_mend and attempt.steps_differ:  # Another program takes a tenth of a think.
-        return Decision("mend", attempt.doubt)
     if failed == READER:  # Another tier's long answer would have faults of its own.
         return Decision("ask", attempt.doubt)
     if terms.can_climb and is_sure and (pair := attempt.compared) and pair.verdict != "passed":

@@ -42,8 +42,8 @@ async def answer_by_sort(step: Turn, model: str, task: Task, sort: str) -> TierA
         return TierAnswer(text=text, model=model, kind="open", sort=sort)
     kind, ran = _KINDS.get(sort, "fact"), None
     task.on_first_line(kind, None)
-    if kind == "calculation" and _starts_with_a_program(step, model, task):
-        ran = await _program(step, model, is_a_second_try=task.before is not None)
+    if kind == "calculation" and _starts_with_a_program(step, task):
+        ran = await _program(step, model)
     if ran and ran.result:
         text = f"```python\n{ran.code}\n```\n\n{_what_it_printed(ran)}"
         answer = TierAnswer(text=text, model=model, label=step.model, kind=kind)
@@ -53,7 +53,7 @@ async def answer_by_sort(step: Turn, model: str, task: Task, sort: str) -> TierA
     return replace(answer, sort=sort, program=ran)
 
 
-def _starts_with_a_program(step: Turn, model: str, task: Task) -> bool:
+def _starts_with_a_program(step: Turn, task: Task) -> bool:
     """A program cannot read a passage, nor keep to a client's format."""
     if step.services.material.is_at_hand or step.scope.response_format or not task.may_compute:
         return False
@@ -61,14 +61,12 @@ def _starts_with_a_program(step: Turn, model: str, task: Task) -> bool:
         return True
     # With time to think, it does better in words, where words will do.
     ran = task.before.program
-    return bool(ran and ran.result and not (step.thinks(model) and can_be_done_by_hand(ran)))
+    return bool(ran and ran.result and not can_be_done_by_hand(ran))
 
 
-async def _program(step: Turn, model: str, is_a_second_try: bool) -> Program:
+async def _program(step: Turn, model: str) -> Program:
     if step.thinks(model):
         return await program_by(step, model, may_think=True)
-    if is_a_second_try:
-        return await program_by(step, model, sample=1)
     ran = await program_by(step, model)
     if printed_and_notes(ran.output)[0]:
         return ran

@@ -68,7 +68,7 @@ async def _computed(step: Turn, attempt: Attempt) -> Signal | None:
 
 def _of_a_calculation(attempt: Attempt, earlier: Sequence[Attempt]) -> Check | None:
     if earlier and any(isinstance(each, ProgramResult) for each in earlier[-1].results):
-        return partial(_against_the_try_before, earlier[-1])
+        return partial(_against_the_tier_below, earlier[-1])
     if attempt.answer.kind != "calculation":
         return None
     if (ran := attempt.answer.program) is None:
@@ -80,19 +80,19 @@ async def _without_a_result(ran: Program, step: Turn, answer: Answer) -> Signal:
     return await compare_with_program(open_node(step, PROGRAM), ran, answer)
 
 
-async def _against_the_try_before(before: Attempt, step: Turn, answer: Answer) -> Signal:
+async def _against_the_tier_below(below: Attempt, step: Turn, answer: Answer) -> Signal:
     """Its two workings differed, so this answer settles which was right."""
-    check = next(each for each in before.results if isinstance(each, ProgramResult))
+    check = next(each for each in below.results if isinstance(each, ProgramResult))
     node = open_node(step, PROGRAM)
-    for ran in dict.fromkeys([check.program, before.answer.program or check.program]):
+    for ran in dict.fromkeys([check.program, below.answer.program or check.program]):
         result = await compare_with_program(node, ran, answer)
         if result.verdict == "passed":
             return result
-    in_words = check.steps if before.answer.is_by_a_program else before.answer.text
+    in_words = check.steps if below.answer.is_by_a_program else below.answer.text
     with node, suppress(Failure):
         if in_words and await is_same_answer(node, answer.text, in_words, answer.model):
             detail = f"It was worked out twice, with one result. {result.detail}"
             values = {"seconded": 1.0}
             seconded = replace(result, verdict="unknown", detail=detail, values=values)
             return shown(node, replace(seconded, confidence=9))
-    return replace(result, steps=check.steps)
+    return result

@@ -80,30 +80,15 @@ async def test_if_programs_differ_it_thinks_and_writes_another(provider, small, 
 
 
 @pytest.mark.parametrize(
-    ("sign", "result", "standing"), [("-", 40, "checked"), ("+", 44, "unchecked")]
-)
-async def test_if_steps_differ_a_blind_program_settles_it_without_thinking(
-    provider, small, sign, result, standing
-):
-    first, second = programs(BY_HAND, f"# Her pens\nprint(30 + 12 {sign} 2)")
-    provider.script(small=[first, "Answer: 44", second])
-    turn = await small.send(PENS)
-    assert turn.answer == f"{second}\n\nAnswer: {result}" and not turn.is_unsure
-    assert (turn.reply.by, turn.reply.standing) == ("basic", standing)
-    assert "44" not in provider.told(2) and BY_HAND not in provider.told(2)
-
-
-@pytest.mark.parametrize(
     ("thought", "standing", "is_sure"),
     [(40, "checked", True), (44, "unchecked", True), (18, "disputed", False)],
 )
-async def test_if_all_three_differ_it_thinks_in_words(provider, small, thought, standing, is_sure):
-    first, second = programs(BY_HAND, "print(12 + 30 - 3)")
-    provider.script(small=[first, "Answer: 44", second, f"She has {thought}."])
+async def test_if_steps_differ_it_thinks_in_words(provider, small, thought, standing, is_sure):
+    provider.script(small=[*programs(BY_HAND), "Answer: 44", f"She has {thought}."])
     turn = await small.send(PENS)
     assert (turn.answer, turn.is_unsure) == (f"She has {thought}.", not is_sure)
     assert turn.reply.standing == standing and "thread_tier" not in turn.variables
-    assert "44" not in provider.told(3) and len(provider.requests) == 4
+    assert "44" not in provider.told(2) and len(provider.requests) == 3
 
 
 async def test_a_program_that_crashes_is_written_again(provider, small):
@@ -142,7 +127,7 @@ async def test_without_the_program_check_it_answers_in_words(provider, team):
 @pytest.mark.parametrize("working", ["12 + 30 = 41\nResult: 41", "12 + 30, or 41 at the least"])
 async def test_it_is_not_asked_whether_two_different_figures_are_the_same(provider, team, working):
     provider.sort = "calculation"
-    provider.script(small=[*programs(BY_HAND), working, *programs("print(12 + 30 - 9)"), "same"])
+    provider.script(small=[*programs(BY_HAND), working, "same"])
     session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
     assert (await session.send(PENS)).reply.standing == "disputed"
 
