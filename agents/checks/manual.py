@@ -60,9 +60,8 @@ async def manual(step: Turn, answer: Answer) -> CheckResult | None:
         if faults:
             detail = f"Your manual has no {listed(faults, most=2)}."
             return shown(node, CheckResult("failed", detail, "manual", pages))
-        return shown(
-            node, CheckResult("unknown", "Its options are in your manual.", "manual", pages)
-        )
+        detail = "Its options are in your manual, but it was not run."
+        return shown(node, CheckResult("unknown", detail, "manual", pages))
 
 
 def commands_in(block: str) -> Iterator[list[str]]:

@@ -8,7 +8,7 @@ from ponder.agents.runtime.turn import Turn
 
 CHECK = "check"
 """The kind of its step."""
-_STATUS: dict[str, StepStatus] = {"passed": "done", "failed": "objected", "unknown": "idle"}
+_STATUS: dict[str, StepStatus] = {"passed": "passed", "failed": "objected", "unknown": "idle"}
 
 ResultT = TypeVar("ResultT", bound=CheckResult)
 

@@ -21,7 +21,8 @@ def quotes_result(sources: list[Source]) -> CheckResult | None:
     if failed := [source for source in sources if source.has_failed]:
         return CheckResult("failed", failed[0].fault, QUOTES, "\n".join(map(_quoted, failed)))
     is_quoted = any(source.verified for source in sources)
-    return CheckResult("unknown", "Its quotes are in the sources.", QUOTES) if is_quoted else None
+    detail = "Its quotes were found, but its claims were not judged."
+    return CheckResult("unknown", detail, QUOTES) if is_quoted else None
 
 
 def _quoted(source: Source) -> str:

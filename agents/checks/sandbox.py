@@ -52,7 +52,7 @@ async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
             CheckResult, check="sandbox", evidence=f"It printed:\n\n```\n{output}\n```"
         )
         if (error := _ERROR.search(output)) is None:
-            return shown(node, result("unknown", "Its code runs."))
+            return shown(node, result("unknown", "Its code runs, but may still be wrong."))
         kind, message = error[1], error[2]
         # An answer may show an error on purpose, and then names it.
         is_meant = kind.rpartition(".")[2] in answer.text + step.prompt

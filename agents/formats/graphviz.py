@@ -19,6 +19,7 @@ _FILLS = {
     "unsure": "#fdf1d6",
     "objected": "#fdf1d6",
     "done": "#e1f3e4",
+    "passed": "#e1f3e4",
 }
 
 

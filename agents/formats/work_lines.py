@@ -30,7 +30,7 @@ def doing_now(turn: TurnRecord, event: events.Event) -> str | None:
 
 def _aside_line(step: Step) -> str | None:
     """An attempt at the answer is worth a line if it is passed on, and other work when done."""
-    if not step.speaks and step.status in ("done", "objected", "failed"):
+    if not step.speaks and step.status in ("done", "passed", "objected", "failed"):
         return one_line(f"▸ {step.label} · {step.note}", 160)
     if step.speaks and step.status in ("escalated", "failed") and step.kind != AGENT:
         score = f" {step.score}/10" if step.score else ""

@@ -18,8 +18,18 @@ PROVISIONAL = "provisional"
 OUT_OF_ROUNDS = "out_of_rounds"
 """Another: whether its model was stopped from calling more tools."""
 StepStatus = Literal[
-    "running", "idle", "done", "escalated", "unsure", "objected", "waiting", "failed", "stopped"
+    "running",
+    "idle",
+    "done",
+    "passed",
+    "escalated",
+    "unsure",
+    "objected",
+    "waiting",
+    "failed",
+    "stopped",
 ]
+"""A step that is done has only ended. One that has passed was borne out by a check."""
 
 
 class PatternData(Record, extra="allow"):

@@ -127,7 +127,7 @@ async def test_a_call_opens_at_what_was_sent_and_received_even_after_a_restart(
     provider.script(middle=[calling("run_python", code="print(6 * 7)"), "It is 42."])
     async with app() as user:
         await user.ask("Six times seven?")
-        await user.see("✓ run python")
+        await user.see("· run python")
     async with app((120, 90), reopen=True) as user:
         await user.press(*TO_THE_TREE, "enter")
         await user.see("Sent to middle · user", "Six times seven?", "code: print(6 * 7)")

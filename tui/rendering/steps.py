@@ -29,7 +29,8 @@ _LONGEST_NOTE = 300
 _MARKS = {
     "running": ("●", "primary"),
     "idle": ("○", "muted"),
-    "done": ("✓", "success"),
+    "done": ("·", "muted"),
+    "passed": ("✓", "success"),
     "escalated": ("↑", "warning"),
     "unsure": ("~", "warning"),
     "objected": ("!", "warning"),

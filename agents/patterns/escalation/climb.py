@@ -21,7 +21,7 @@ from ponder.agents.patterns.escalation.policy import Decision, Terms, decide
 from ponder.agents.patterns.escalation.rungs import Rung, checker_of, is_same_model
 from ponder.agents.patterns.escalation.tier_answer import Instructions, Task
 from ponder.agents.patterns.escalation.tiers import LadderTable
-from ponder.agents.patterns.escalation.views import CONTRADICTS, MENDED, TIER
+from ponder.agents.patterns.escalation.views import CONTRADICTS, TIER
 from ponder.agents.patterns.escalation.weighing import weighed
 from ponder.agents.runtime.journal import settings_fingerprint
 from ponder.agents.runtime.replies import Reply
@@ -93,7 +93,7 @@ class Climb:
         # A doubt is about the answer that the user saw, which was the mended one.
         decision = self._decide(replace(attempt, is_doubted=False), rung, above, may_mend)
         if decision.action == "mend":
-            step.report(details={MENDED: decision.reason})
+            step.step("asked to mend that", "mend").report(status="done")
             said = assistant(attempt.answer.preface + attempt.answer.text)
             order = prompts.MEND_IT if attempt.answer.sort else prompts.MEND_THE_QUOTES
             mend = [said, user(order.format(decision.reason))]

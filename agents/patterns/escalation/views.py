@@ -8,8 +8,6 @@ TIER = "tier"
 """The kind of a tier's step."""
 CONTRADICTS = "contradicts"
 """A key of a tier's step: a line that says on what it contradicts the tier before it."""
-MENDED = "Asked to mend"
-"""Among a tier's details: the fault for which its answer went back to it."""
 _DECISIONS = {"done": "Kept", "escalated": "Escalated", "unsure": "Left to you"}
 
 
@@ -17,8 +15,6 @@ def step_view(step: Step) -> StepView | None:
     if step.kind != TIER:
         return None
     action = _DECISIONS.get(step.status)
-    if action and MENDED in step.details:
-        action = f"{MENDED} its answer, then {action.lower()}"
     decision = ": ".join(filter(None, [action, step.note])) if action else ""
     return StepView(decision=decision)
 

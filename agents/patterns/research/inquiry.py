@@ -15,7 +15,11 @@ from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
 
 _POLL_SECONDS = 0.05
-_STATUS: dict[str, StepStatus] = {"supported": "done", "unchecked": "unsure", "open": "objected"}
+_STATUS: dict[str, StepStatus] = {
+    "supported": "passed",
+    "unchecked": "unsure",
+    "open": "objected",
+}
 
 
 class Inquiry:

@@ -161,7 +161,11 @@ async def test_code_that_crashes_is_mended_once_without_thinking(provider, small
     turn = await small.send("Print a half in Python")
     assert "1 / 2" in turn.answer and turn.reply.by == "basic"
     assert "ZeroDivisionError" in provider.told(1) and len(provider.sortings) == 1
-    assert turn.view_of(turn.writer).decision.startswith("Asked to mend its answer, then")
+    assert [(step.label, step.status) for step in turn.steps.values()][-3:] == [
+        ("sandbox", "objected"),
+        ("asked to mend that", "done"),
+        ("sandbox", "idle"),
+    ]
 
 
 async def test_its_prose_is_never_sure_and_one_odd_word_does_not_sink_it(provider, small):
