@@ -131,6 +131,10 @@ def models_of(team: Team, name: str) -> list[str]:
     return list(dict.fromkeys([*inner, *agent.named_models().values()]))
 
 
+def models_that_ask_first(team: Team) -> set[str]:
+    return {name for each in team.agent_names for name in pattern_of(team, each).asks_first()}
+
+
 def model_behind(team: Team, name: str) -> str:
     """The model that an agent leans on most: its own, or else that of its last slot."""
     agent = team.agent(name)

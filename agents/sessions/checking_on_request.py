@@ -13,7 +13,7 @@ from ponder.agents.formats.evidence import evidence_of
 from ponder.agents.models.history import number_of
 from ponder.agents.models.messages import Text, ToolOutput
 from ponder.agents.models.weights import same_weights
-from ponder.agents.patterns.pattern import model_behind, models_of, pattern_of
+from ponder.agents.patterns.pattern import model_behind, models_of, models_that_ask_first
 from ponder.agents.runtime.check_result import standing_of
 from ponder.agents.runtime.material import Material
 from ponder.agents.runtime.replies import CheckRequest, Reply
@@ -72,7 +72,7 @@ async def _findings(request: CheckRequest, root: Turn, made: Collection[str] = (
 def _ablest_other_model(root: Turn, writer: str | None) -> str | None:
     """The checker, or else one of the agent's own or of the roles, that need not be asked for."""
     team = root.team
-    guarded = {name for each in team.agent_names for name in pattern_of(team, each).asks_first()}
+    guarded = models_that_ask_first(team)
     names = [team.checker, *reversed(models_of(team, root.author)), *reversed(ROLES)]
     shunned = [model for name, model in team.models.items() if name in {*guarded, writer}]
     for name in filter(None, names):

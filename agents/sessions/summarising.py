@@ -23,7 +23,7 @@ from ponder.agents.models.messages import Message, system, user
 from ponder.agents.models.settings import Model
 from ponder.agents.models.simpler_messages import with_tools_as_text
 from ponder.agents.models.tokens import estimate_tokens, size_of
-from ponder.agents.patterns.pattern import models_of
+from ponder.agents.patterns.pattern import models_that_ask_first
 from ponder.agents.runtime import events
 from ponder.agents.runtime.effects import Effects
 from ponder.agents.runtime.journal import JournalEntry, fingerprint
@@ -96,7 +96,7 @@ class Summariser:
         self._store = store
         self._summaries = Summaries(store, root.services.session)
         self._most_tokens = most_tokens
-        self._models = [root.team.models[name] for name in models_of(root.team, root.author)]
+        self._models = [root.team.models[name] for name in root.services.material.models]
         self._history = root.scope.history
         self._covered = coverage_in(root.variables, turn.number).summarised
         self._variables = {name: root.variables.get(name) for name in (SUMMARY, SUMMARISED)}
@@ -233,9 +233,10 @@ class Summariser:
         return notes
 
     async def _write(self, step: Turn, asked: str, tokens: int) -> str:
-        """The agent's first capable model writes, which in a ladder is the cheapest."""
+        """The agent's first capable model that does not ask first writes: a ladder's cheapest."""
         team = step.team
-        model = min(step.services.material.models, key=lambda name: team.profiles[name].terse)
+        guarded, names = models_that_ask_first(team), step.services.material.models
+        model = min(names, key=lambda name: (name in guarded, team.profiles[name].terse))
         rules = _WHAT_TO_KEEP.format(words=max(tokens // _TOKENS_A_WORD, 20))
         said = await step.call(
             model,

@@ -82,8 +82,10 @@ def rungs_of(table: LadderTable, turn: Turn) -> list[Rung]:
 
 def checker_of(table: LadderTable, turn: Turn) -> Rung | None:
     """The model outside the ladder that may give second opinions, as a rung."""
-    name = turn.team.checker
-    return _rung(Tier(name=name, confidence=["auto"]), [], table, turn, None) if name else None
+    if not (name := turn.team.checker):
+        return None
+    tier = Tier(name=name, confidence=["auto"], ask_first=name in table.asks_first())
+    return _rung(tier, [], table, turn, None)
 
 
 def is_same_model(one: Model | None, other: Model | None) -> bool:
@@ -131,10 +133,11 @@ def _model_of(tier: Tier, turn: Turn) -> Model | None:
 
 
 def _nearest_other_model(tier: Tier, table: LadderTable, turn: Turn) -> str | None:
-    """Above, or else below."""
+    """Above, or else below, that need not be asked for."""
     models, at = turn.team.models, table.tiers.index(tier) if tier in table.tiers else 0
     own = identity_of(models[tier.name]) if tier.name in models else None
-    names = (each.name for each in [*table.tiers[at + 1 :], *reversed(table.tiers[:at])])
+    others = [*table.tiers[at + 1 :], *reversed(table.tiers[:at])]
+    names = (each.name for each in others if not each.ask_first)
     return next(
         (name for name in names if name in models and identity_of(models[name]) != own), None
     )

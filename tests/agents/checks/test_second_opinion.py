@@ -120,6 +120,8 @@ async def test_small_talk_costs_nothing_more_and_has_no_standing(provider, ladde
         'tiers = ["basic", "advanced"]',
         'tiers = ["basic", "advanced", "intermediate"]',
         'tiers = ["basic", { name = "intermediate", ask_first = true }, "advanced"]',
+        'tiers = ["basic", { name = "advanced", ask_first = true }]\n'
+        'confidence = ["auto", "verifier", "second_opinion"]',
         'tiers = ["basic", { name = "basic", reasoning_effort = "high" }, "advanced"]',
     ],
 )

@@ -54,6 +54,16 @@ async def test_a_first_fact_outlasts_ten_windows(chat, provider):
     assert sum(turn.usage.calls > 1 for turn in session.turns) <= 100 / 3
 
 
+async def test_a_tier_that_asks_first_does_not_write_the_notes(chat, provider):
+    tiers = '["basic", { name = "advanced", ask_first = true }]'
+    session = chat(f"[agents.escalate]\ntiers = {tiers}", basic="profile = { terse = true }")
+    provider.script(small="[sure 9]\nFine")
+    await session.send(f"fact:cat {FILLER}", "escalate")
+    session.agent = "escalate"
+    assert "fact:cat" in (await session.compact()).answer
+    assert provider.models_called == ["small", "small"]
+
+
 async def test_each_branch_has_its_own_notes(chat, provider):
     session = chat()
     await session.send("fact:shared")
