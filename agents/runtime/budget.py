@@ -105,14 +105,18 @@ class Budget:
             self._ledger.settle(reservation)
             self._tell_what_is_not_counted(reservation, watcher)
 
-    def share_spent(self) -> float:
-        """By this turn, of all that it can spend before some limit has the human asked."""
-        turn, limits, tabs = self._tabs["turn"], self._limits, self._tabs.items()
+    def left(self) -> tuple[float, float]:
+        """The calls and dollars that can be spent before some limit has the human asked."""
+        limits, tabs = self._limits, self._tabs.items()
         calls = [self._allowed(limits.of(span, "calls")) - tab.calls for span, tab in tabs]
         usd = [self._allowed(limits.of(span, "usd")) - tab.usd for span, tab in tabs]
         usd += [self._allowed(of) - self._ledger.standing(at).spent for at, of in limits.periods()]
-        both = ((turn.calls, min(calls)), (turn.usd, min(usd)))
-        return max((spent / (spent + max(left, 0)) for spent, left in both if spent), default=0)
+        return max(min(calls), 0), max(min(usd), 0)
+
+    def share_spent(self) -> float:
+        """By this turn, of that and what is left."""
+        both = zip((self._tabs["turn"].calls, self._tabs["turn"].usd), self.left(), strict=True)
+        return max((spent / (spent + left) for spent, left in both if spent), default=0)
 
     def count_search(self, provider: str) -> None:
         """A web search has no known price. It is in the ledger, and in no turn's cost."""

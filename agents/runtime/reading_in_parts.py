@@ -19,7 +19,6 @@ from ponder.agents.runtime.open_step import OpenStep
 from ponder.agents.runtime.parallel import at_once
 from ponder.agents.runtime.room import room_for
 from ponder.agents.runtime.step import CALL
-from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.text.batches import batches
 from ponder.agents.text.format import plural
 
@@ -182,9 +181,7 @@ async def _take_notes(
 
 async def _affordable(step: OpenStep, model: str, usage: Usage) -> int:
     """How many such calls the turn can make without having to ask the user."""
-    limits, charges = step.team.limits, step.services.charges_within(ROOT)
-    count: float = limits.turn_calls - len(charges)
+    count, usd = step.services.budget.left()
     if cost := await step.services.gateway.estimate(step.team.models[model], usage):
-        spent = sum(each.usage.cost_usd or 0 for each in charges)
-        count = min(count, (limits.turn_usd - spent) / cost)
-    return max(int(count * _SHARE_OF_THE_BUDGET), 0)
+        count = min(count, usd / cost)
+    return int(count * _SHARE_OF_THE_BUDGET)

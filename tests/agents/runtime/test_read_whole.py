@@ -153,6 +153,12 @@ async def test_it_keeps_within_the_budget_and_says_what_it_read(
     assert len(parts := parts_read(provider)) == len({part[:400] for part in parts})
 
 
+async def test_it_keeps_within_the_sessions_budget_too(models, configure, start, materials):
+    configure("[budget]\nsession_calls = 7", intermediate="context_window = 8000")
+    turn = await summarised(start().session(), "chat")
+    assert turn.status == "finished" and materials[-1].is_read_in_part
+
+
 async def test_a_part_that_fails_is_named_as_unread(provider, models, start, materials):
     provider.rule = lambda e: Refuse(400) if is_a_part(e) and CONCLUSION in told(e) else models(e)
     turn = await summarised(start().session(), "chat")
