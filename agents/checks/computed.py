@@ -1,10 +1,10 @@
 """An answer that a program computed from the user's files, against its output and a second one."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.program import compare_with_program, evidence_of, write_program
 from ponder.agents.checks.shape import is_short
 from ponder.agents.citations.lines import without_citations
+from ponder.agents.files.json_text import parse_json
 from ponder.agents.material.tables.columns import number_in
 from ponder.agents.material.tables.table import UNSURE
 from ponder.agents.runtime.check_result import CheckResult
@@ -49,7 +50,7 @@ class _Figure(NamedTuple):
     def rounds(self, other: "_Figure") -> bool:
         """A fall may be given without its sign."""
         for reading, value in product(self.readings, map(float, other.readings)):
-            slack = 0.5 * 10 ** -len(reading.partition(".")[2]) + abs(value) * 1e-12
+            slack = float(f"0.5e{Decimal(reading).as_tuple().exponent}") + abs(value) * 1e-12
             value = value if reading[0] == "-" else abs(value)
             if min(abs(float(reading) - value * by) for by in (1, self.factor)) <= slack:
                 return True
@@ -59,7 +60,7 @@ class _Figure(NamedTuple):
 def _programs_run(step: Turn) -> list[Finding]:
     """Those of this turn that had the user's files, and ran to their end."""
     runs = (each for each in step.scope.findings if each.output.call.name == RUN_PYTHON)
-    ended = [each for each in runs if printed_and_notes(each.output.text)[0]]
+    ended = [run for run in runs if not run.has_failed and printed_and_notes(run.output.text)[0]]
     return ended if step.services.material.is_at_hand else []
 
 
@@ -153,7 +154,7 @@ def _figures_of(answer: Answer) -> list[_Figure]:
 
 
 def _code_of(run: Finding) -> str:
-    code = json.loads(run.output.call.arguments)["code"]
+    code = parse_json(run.output.call.arguments)["code"]
     return code_in(code) or code
 
 

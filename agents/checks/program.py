@@ -22,11 +22,12 @@ from ponder.agents.runtime.turn import Turn
 from ponder.agents.tools.sandbox import (
     ABILITIES,
     ABILITIES_WITH_FILES,
+    FAILED,
     RUN_PYTHON,
     SandboxLimits,
     code_in,
     printed_and_notes,
-    run_program,
+    run_code,
 )
 
 PROGRAM = "program"
@@ -108,10 +109,11 @@ async def program_by(
         said = (await step.call(model, messages, sample=sample, use_tools=False)).text
     code = code_in(said) or code_in(f"{said}\n```") or said
     if material.is_at_hand:
-        output = (await call_unasked(step, material.sandbox, {"code": code})).output.text
+        found = await call_unasked(step, material.sandbox, {"code": code})
+        output = FAILED * found.has_failed + found.output.text
     else:
-        run = partial(run_program, code, SandboxLimits(timeout=3))
-        output = str((await step.effects.run((PROGRAM, code), run))["output"])
+        run = partial(run_code, code, SandboxLimits(timeout=3))
+        output = await step.effects.run((PROGRAM, code), run)
     printed = printed_and_notes(output)[0]
     result = printed.rpartition("\n")[2] if is_terse else printed  # A small model prints its steps.
     asked = "\n".join(message.content for message in step.scope.talk if message.role == "user")

@@ -13,9 +13,9 @@ from ponder.agents.checks.shape import code_of, statements_in
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
-from ponder.agents.tools.sandbox import SandboxLimits, run_program
+from ponder.agents.tools.sandbox import FAILED, SandboxLimits, run_code
 
-_ERROR = re.compile(r"^Error: ([\w.]+)(?::? ?(.*))", re.MULTILINE)
+_ERROR = re.compile(rf"^{FAILED}([\w.]+)(?::? ?(.*))", re.MULTILINE)
 _CRASHES = {
     *("ZeroDivisionError", "IndexError", "KeyError"),
     *("ValueError", "AssertionError", "UnboundLocalError", "json.JSONDecodeError"),
@@ -46,8 +46,8 @@ async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
     if not (code := "\n".join([*filter(statements_in, own[:-1]), *own[-1:]])):
         return None
     with open_node(step, "sandbox") as node:
-        run = partial(run_program, code, SandboxLimits(timeout=2))
-        output = str((await node.effects.run(("sandbox", code), run))["output"])
+        run = partial(run_code, code, SandboxLimits(timeout=2))
+        output = await node.effects.run(("sandbox", code), run)
         result = partial(
             CheckResult, check="sandbox", evidence=f"It printed:\n\n```\n{output}\n```"
         )

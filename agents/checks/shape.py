@@ -43,10 +43,10 @@ def code_of(text: str, languages: Collection[str]) -> list[str]:
     """Its fenced blocks in these languages."""
     if "```" not in text and "~~~" not in text:
         return []
-    from ponder.agents.text.markdown.dialect import blocks_of  # Few answers need the parser.
+    from ponder.agents.text.markdown import dialect  # Few answers need the parser.
 
-    fences = (token for token in blocks_of(text) if token.type == "fence")
-    return [each.content for each in fences if each.info.lower().partition(" ")[0] in languages]
+    blocks = zip(dialect.code_blocks(text), dialect.code_languages(text), strict=True)
+    return [code for code, language in blocks if language in languages]
 
 
 def statements_in(code: str) -> list[ast.stmt]:

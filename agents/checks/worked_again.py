@@ -14,6 +14,7 @@ from ponder.agents.checks.program import (
     write_program,
 )
 from ponder.agents.checks.same_answer import is_same_answer, this_and_not
+from ponder.agents.checks.shape import statements_in
 from ponder.agents.checks.small_briefing import SMALL_BRIEFING, call_without_thinking
 from ponder.agents.models.calls import Request
 from ponder.agents.models.messages import user
@@ -29,7 +30,7 @@ def can_be_done_by_hand(ran: Program) -> bool:
 
     On anything else, such as a date or interest, a small model's steps are mostly wrong.
     """
-    nodes = list(ast.walk(ast.parse(ran.code)))
+    nodes = [node for statement in statements_in(ran.code) for node in ast.walk(statement)]
     operations = sum(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes)
     is_plain = not any(isinstance(node, _BEYOND_STEPS) for node in nodes)
     return is_plain and operations > 1 and bool(_SMALL_NUMBER.search(ran.result))

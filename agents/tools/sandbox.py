@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from ponder.agents.errors import Failure
 from ponder.agents.models.calls import ToolSpec
@@ -28,7 +28,9 @@ ABILITIES_WITH_FILES = (
     "the header first, plain numbers such as -1200.5, and no rows of totals."
 )
 RUN_PYTHON = "run_python"
-_ERROR, _NOTE, _NOTHING = "Error: ", "Note on ", "The code printed nothing."
+FAILED = "The code failed with "
+"""Unlike "Error: ", no program would print this."""
+_NOTE, _NOTHING = "Note on ", "The code printed nothing."
 
 # The sandbox's own refuses most encodings, which mean nothing here: it is given decoded text.
 _OPEN_WITH_ANY_OPTIONS = """
@@ -55,17 +57,17 @@ def code_in(text: str) -> str | None:
 
 async def run_code(code: str, limits: SandboxLimits) -> str:
     """What the code printed, then the value of its last line or its error."""
-    return str((await run_program(code, limits))["output"])
+    return (await _run(code, limits))[0]
 
 
-async def run_program(
+async def _run(
     code: str, limits: SandboxLimits, files: SandboxFiles | None = None
-) -> dict[str, JsonValue]:
-    """Its whole `output`, and as its `result` the last line, or nothing if it failed."""
+) -> tuple[str, bool]:
+    """Its output, and whether that was cut."""
     import pydantic_monty as monty
 
     _linger_at_exit()
-    printed, lost, has_failed, limit = "", 0, False, limits.output_chars
+    printed, lost, limit = "", 0, limits.output_chars
 
     def collect(stream: str, text: str) -> None:
         nonlocal printed, lost
@@ -89,19 +91,17 @@ async def run_program(
         ending = "" if value is None else repr(value)
     except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""
-        ending, has_failed = f"{_ERROR}{kind}{error}", True
+        ending = f"{FAILED}{kind}{error}"
     parts = both_ends(printed, limit, lost).rstrip(), both_ends(ending, limit).rstrip()
     output = well_formed("\n".join(filter(None, parts)))
-    result = "" if has_failed else output.rpartition("\n")[2]
-    is_cut = max(len(printed), len(ending)) > limit
-    return {"output": output or _NOTHING, "result": result, "is_cut": is_cut}
+    return output or _NOTHING, max(len(printed), len(ending)) > limit
 
 
 def printed_and_notes(result: str) -> tuple[str, list[str]]:
     """The two parts of the tool's result. The first is empty if the program failed."""
     lines = result.split("\n")
     notes = [line for line in lines if line.startswith(_NOTE)]
-    has_failed = any(line.startswith((_ERROR, _NOTHING)) for line in lines)
+    has_failed = any(line.startswith((FAILED, _NOTHING)) for line in lines)
     return "" if has_failed else "\n".join(line for line in lines if line not in notes), notes
 
 
@@ -117,10 +117,11 @@ async def _run_as_tool(
     if not isinstance(code := arguments.get("code"), str):
         raise Failure('The argument "code" is missing.')
     files = open_files() if open_files else None
-    ran = await run_program(code_in(code) or code, _WITH_FILES if files else SandboxLimits(), files)
-    if ran["is_cut"]:
+    limits = _WITH_FILES if files else SandboxLimits()
+    output, is_cut = await _run(code_in(code) or code, limits, files)
+    if is_cut:
         context.notice("The middle of what a program printed is left out, as it is too long.")
-    lines = [str(ran["output"])]
+    lines = [output]
     for path, table in files.tables_read.items() if files else ():
         for note in table.notes:
             context.notice(f"{path}: {note}")

@@ -19,6 +19,7 @@ from ponder.agents.text.statistics import Z_90_ONE_SIDED, wilson
 
 AUDIT = "audit"
 CLIMBS_REMEMBERED = 2000
+_NOTES = {True: "It agrees.", False: "It gives another answer.", None: "No judge could tell."}
 _AGREEMENT_WANTED = 0.9
 
 
@@ -66,7 +67,7 @@ async def run_audit(step: Turn, kept: str, told: Instructions) -> bool | None:
                 text = (await step.delegate(top, instructions=told)).text
             judge = model_behind(team, top)
             agreed = await is_same_answer(step, kept, text, judge)
-            step.report(text=text, note="It agrees." if agreed else "It gives another answer.")
+            step.report(text=text, note=_NOTES[agreed])
     except Failure:
         return None
     return agreed

@@ -35,8 +35,8 @@ SECOND_THOUGHT = re.compile(
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs|al)\.)(?<!\bMrs\.)(?<! v\.)"
-    r"(?<!\b(?:Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\.)"
+    r"(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|Mt|Jr|vs|al)\.)(?<!\bProf\.)(?<! v\.)"
+    r"(?<!\b(?:Mrs|Jan|Feb|Mar|Apr|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\.)"
     r"(?<=[.!?।]) +(?![a-z ])|(?<=[。！？])|\n"
 )
 _LIST_MARKER = re.compile(r"^ *(?:\d{1,3}[.)]|[-*•]|#+) +(?=[^\s\d=*])", re.MULTILINE)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.provider import calling, shape_of, told
+from tests.support.provider import Say, calling, shape_of, told
 
 TABLE = "region,amount\n" + "North,1000.255\nSouth,20\n" * 600
 SUMS = """import csv
@@ -60,6 +60,25 @@ async def test_an_answer_is_checked_if_a_blind_program_agrees(ask, provider, ans
 async def test_a_figure_that_the_programs_do_not_bear_out_is_disputed(ask, answer, second, fault):
     reply = await ask(answer, second)
     assert reply.standing == "disputed" and fault in reply.checks[-1].detail
+
+
+@pytest.mark.parametrize(
+    ("code", "answer", "standing"),
+    [
+        ("print(3 / 10**7)", "3e-07", "checked"),
+        ("print(3 / 10**7)", "9e-07", "disputed"),
+        ("print(1234560 + 7)", "1.2e+06", "checked"),
+        ("levels = 'EIE'\nprint('Error:', levels.count('E'))", "2 errors", "checked"),
+    ],
+)
+async def test_what_a_program_prints_is_read_as_it_is_meant(
+    provider, team, tmp_path, code, answer, standing
+):
+    (tmp_path / "sales.csv").write_text(TABLE)
+    call = Say("", calls=[("run_python", f'{{"code": "{code}"}}')])  # Its newlines are bare.
+    provider.script(small=[call, f"[sure 9]\n{answer}", f"```python\n{code}\n```"])
+    turn = await team("escalation", 'tiers = ["basic"]').send("How much?", attach=["sales.csv"])
+    assert turn.reply.standing == standing
 
 
 @pytest.mark.parametrize("second", ["import pandas", "print('North 600153 South 12000')"])

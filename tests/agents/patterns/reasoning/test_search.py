@@ -356,7 +356,10 @@ async def test_code_results_and_errors_feed_the_next_step(provider, searcher):
     found = thoughts(await session.send("Solve"))
     assert (found["a"].code, found["a"].output) == ("print(6 * 7)", "42")
     next_steps = "\n".join(map(told, requests_to(provider, "thinker")))
-    assert "Result: 42" in next_steps and "Result: Error: ZeroDivisionError" in next_steps
+    assert (
+        "Result: 42" in next_steps
+        and "Result: The code failed with ZeroDivisionError" in next_steps
+    )
 
 
 def test_code_execution_needs_interim_execution(searcher):
