@@ -66,8 +66,6 @@ async def _ask(options: Namespace, piped: str) -> int:
         )
         if (socket := socket_for(workspace.config.path)) and socket.exists():
             workspace.gateway = HandingGateway(socket)
-        if news := workspace.take_news():
-            say(news)
         session = open_session(workspace, options)
         session.allow_downloads, session.unmasked = options.yes, options.unmasked
         session.checks_thoroughly, session.response_format = options.check, options.format

@@ -40,16 +40,6 @@ class Preferences(BaseModel, extra="allow", defer_build=True):
         except (OSError, ValidationError):
             return cls()  # The app then simply asks again.
 
-    def forget_smollm2(self) -> bool:
-        """Take out an older ponder's choice of SmolLM2. Return whether there was one."""
-        old = self.model_extra or {}
-        signs = [old.pop(key, None) for key in ("built_in_models", "has_heard_of_smollm3")]
-        if self.built_in == "standard" or not (self.built_in or any(signs)):
-            return False
-        self.built_in = None
-        self.write()
-        return True
-
     def picks_for(self, config: Path | str | None) -> dict[str, Model]:
         """The models that were picked under this config file, by role."""
         return dict(self.roles.get(_name_of(config), {}))

@@ -26,11 +26,6 @@ from ponder.agents.text.clean import well_formed
 if TYPE_CHECKING:
     from ponder.agents.patterns.pattern import Pattern
 
-_SMOLLM2_HAS_GONE = (
-    "SmolLM3-3B has replaced SmolLM2 as the built-in model, and is fetched only if you agree. To "
-    "go on with SmolLM2, name it, as in --model local/HuggingFaceTB/SmolLM2-360M-Instruct."
-)
-
 
 class Workspace:
     def __init__(
@@ -144,12 +139,6 @@ class Workspace:
         """Whether nothing could answer, and the user has yet to choose what should."""
         has_chosen = self.preferences.built_in == "standard" or self.picked.keys() & ROLES
         return self.built_in_to_fetch is not None and not has_chosen
-
-    def take_news(self) -> str | None:
-        """What someone who had chosen SmolLM2 is told, once."""
-        if self.config.lineup.origin == "built-in" and self.preferences.forget_smollm2():
-            return _SMOLLM2_HAS_GONE
-        return None
 
     def pick_model(self, role: str, model: Model | None) -> None:
         """Give a role this model, now and from now on. None gives it back to the config."""

@@ -12,6 +12,7 @@ from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Quote, Usage
 from ponder.agents.models.gateway import GatewayLike
 from ponder.agents.models.settings import Model
+from ponder.agents.runtime.parallel import cancel_all
 from ponder.server.hand_over import channel
 from ponder.server.hand_over.address import socket_for, sockets_folder
 
@@ -55,9 +56,7 @@ class Host:
                 await asyncio.wait(
                     [call, leaving], timeout=channel.PULSE, return_when=asyncio.FIRST_COMPLETED
                 )
-            leaving.cancel()
-            call.cancel()
-            await asyncio.gather(call, leaving, return_exceptions=True)
+            await cancel_all([call, leaving])
 
     async def _answer(
         self,

@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from ponder.agents.runtime.replies import Reply
@@ -266,17 +264,17 @@ async def test_a_failed_download_is_reported_and_the_choice_is_kept(
         await user.see("SmolLM3-3B could not be fetched")
 
 
-async def test_whoever_chose_smollm2_is_told_and_a_stray_enter_fetches_nothing(
+async def test_whoever_chose_smollm2_is_asked_and_a_stray_enter_fetches_nothing(
     app, home, provider, monkeypatch
 ):
     monkeypatch.setenv("HF_ENDPOINT", provider.url)
     (home / "config.toml").unlink()
     (home / "preferences.json").write_text('{"built_in": "small"}')
     async with app() as user:
-        await user.see("has replaced SmolLM2", "Use the built-in")
+        await user.see("Use the built-in")
         await user.press("enter")
         await user.see("API key")
-    assert json.loads((home / "preferences.json").read_text()) == {}
+    assert not (provider.listings or provider.requests)
 
 
 async def test_a_key_for_the_last_turn_does_nothing_while_another_is_selected(app, provider):

@@ -2,7 +2,7 @@
 
 from ponder.agents.errors import BadInput
 from ponder.tui.actions.checks import offer_more
-from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle
+from ponder.tui.actions.declare import ActionGroup, has_a_turn, idle, on_the_last
 from ponder.tui.actions.memory import keep_offered
 from ponder.tui.chat import Chat
 from ponder.tui.input_parser import as_a_message
@@ -11,12 +11,6 @@ from ponder.tui.screens.picker import Picker
 from ponder.tui.state import ChatState, Correcting, Editing, Writing
 
 group = ActionGroup("Answers")
-
-
-def _on_the_last(state: ChatState) -> str | None:
-    if state.shown_turn is not state.session.last:
-        return "That works on the last turn, and an earlier one is selected."
-    return None
 
 
 def _has_something_to_keep(state: ChatState) -> str | None:
@@ -31,7 +25,7 @@ def _has_an_answer(state: ChatState) -> str | None:
 
 
 _ON_A_TURN = (idle, has_a_turn)
-_ON_THE_LAST = (idle, has_a_turn, _on_the_last)
+_ON_THE_LAST = (idle, has_a_turn, on_the_last)
 
 
 @group.action("Switch to the next agent, or stay with an @agent", "shift+tab")

@@ -8,22 +8,15 @@ from ponder.agents.config.kept_facts import KeptFact
 from ponder.agents.errors import BadInput, suggest
 from ponder.agents.files.json_text import is_too_deep
 from ponder.agents.runtime.variables import Edit, belief_key
-from ponder.tui.actions.declare import ActionGroup
+from ponder.tui.actions.declare import ActionGroup, on_the_last
 from ponder.tui.chat import Chat
 from ponder.tui.rendering.context import TOTAL, Row
 from ponder.tui.rendering.styles import Line
 from ponder.tui.screens.page import Page
 from ponder.tui.screens.picker import Picker
 from ponder.tui.screens.text_dialog import LongTextDialog, TextDialog
-from ponder.tui.state import ChatState
 
 group = ActionGroup("Context")
-
-
-def _on_the_last(state: ChatState) -> str | None:
-    if state.shown_turn is not state.session.last:
-        return "An earlier turn is selected. Only the context of the last can be changed."
-    return None
 
 
 def open_row(chat: Chat, row: Row) -> None:
@@ -42,7 +35,7 @@ def open_row(chat: Chat, row: Row) -> None:
     "Leave an attachment out of later turns, or bring it back",
     "x",
     "/omit [FILE]",
-    _on_the_last,
+    on_the_last,
     where="context",
 )
 def omit(chat: Chat, name: str = "") -> None:
@@ -71,7 +64,7 @@ def omit(chat: Chat, name: str = "") -> None:
     chat.ask(Picker("Leave out, or bring back", dict.fromkeys(names, "")), toggle, name)
 
 
-@group.action("Add a belief", "a", "/believe [KEY=TEXT]", _on_the_last, where="context")
+@group.action("Add a belief", "a", "/believe [KEY=TEXT]", on_the_last, where="context")
 def believe(chat: Chat, text: str = "") -> None:
     def add(text: str) -> None:
         name, value = _assignment(text, "city.a = Toronto")
@@ -84,7 +77,7 @@ def believe(chat: Chat, text: str = "") -> None:
 
 
 @group.action(
-    "Edit a fact, belief or variable", "e", "/set [NAME=VALUE]", _on_the_last, where="context"
+    "Edit a fact, belief or variable", "e", "/set [NAME=VALUE]", on_the_last, where="context"
 )
 def change(chat: Chat, text: str = "") -> None:
     if text:
@@ -107,7 +100,7 @@ def change(chat: Chat, text: str = "") -> None:
 
 
 @group.action(
-    "Delete a fact, belief or variable", "delete", "/forget [KEY]", _on_the_last, where="context"
+    "Delete a fact, belief or variable", "delete", "/forget [KEY]", on_the_last, where="context"
 )
 def forget(chat: Chat, name: str = "") -> None:
     beliefs = chat.session.context.beliefs.items()

@@ -35,3 +35,9 @@ def idle(state: ChatState) -> str | None:
 
 def has_a_turn(state: ChatState) -> str | None:
     return None if state.session.turns else "Nothing has been said yet."
+
+
+def on_the_last(state: ChatState) -> str | None:
+    if state.shown_turn is not state.session.last:
+        return "That works on the last turn, and an earlier one is selected."
+    return None

@@ -67,7 +67,7 @@ async def load_first_model(chat: Chat) -> None:
 async def choose_models(chat: Chat) -> bool:
     """Return whether the user goes on with the models, rather than leaving by Esc."""
     workspace = chat.workspace
-    news = workspace.take_news() or ""
+    news = ""
     while True:
         try:
             menu = await _menu(chat, news)

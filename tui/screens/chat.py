@@ -39,8 +39,6 @@ class ChatScreen(HeldScreen, Backdrop, inherit_bindings=False):
         self._chat.start()
         self._chat.turns.before_a_message = lambda: offer_models(self._chat)
         offer_models(self._chat)
-        if not self._chat.state.preparing and (news := self._chat.workspace.take_news()):
-            self.notify(news, timeout=20, markup=False)
         fetch_built_in_model(self._chat)
 
     def on_screen_resume(self, resume: ScreenResume) -> None:

@@ -1,7 +1,7 @@
 """Runs the parts at once, and takes the human's steering while they run."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from ponder.agents.errors import Failure
@@ -9,7 +9,7 @@ from ponder.agents.material.document import Document
 from ponder.agents.patterns.research.parts import PART, Part, State
 from ponder.agents.patterns.research.worker import look_up
 from ponder.agents.runtime import events
-from ponder.agents.runtime.parallel import at_once
+from ponder.agents.runtime.parallel import at_once, cancel_all
 from ponder.agents.runtime.step import StepStatus
 from ponder.agents.runtime.step_paths import ROOT
 from ponder.agents.runtime.turn import Turn
@@ -43,7 +43,7 @@ class Inquiry:
                 await self.take_steering()
             await at_once(self._tasks.values())
         finally:
-            await _cancel(self._tasks.values())
+            await cancel_all(self._tasks.values())
 
     async def take_steering(self) -> bool:
         """True if it changed the parts."""
@@ -78,7 +78,7 @@ class Inquiry:
         return [path for path, part in self.parts.items() if part.state == "in work"]
 
     async def _stop(self, paths: Sequence[str], state: State, note: str) -> None:
-        await _cancel([self._tasks.pop(path) for path in paths if path in self._tasks])
+        await cancel_all([self._tasks.pop(path) for path in paths if path in self._tasks])
         for path in self.parts.keys() & paths:
             self.failures.pop(path, None)
             self._settle(path, Part(self.parts[path].question, state, note))
@@ -100,9 +100,3 @@ class Inquiry:
         status = _STATUS.get(part.state, "stopped")
         step.report(status=status, note=part.note, text=part.findings or None, data=data)
         step.services.emit(path, events.Cited(sources=list(part.sources)))
-
-
-async def _cancel(tasks: Collection[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)

@@ -124,22 +124,12 @@ def test_with_nothing_set_the_ladder_is_one_built_in_model_at_rising_effort(load
 
 
 @pytest.mark.parametrize(
-    ("stored", "is_told"),
-    [
-        ({"built_in_models": 3}, True),
-        ({"built_in": "small", "has_heard_of_smollm3": True}, True),
-        ({"has_heard_of_smollm3": True}, True),  # It was fetched with `ask --yes`.
-        ({"built_in": "standard", "built_in_models": 2, "has_heard_of_smollm3": True}, False),
-        ({}, False),
-    ],
+    "stored", [{"built_in_models": 3}, {"built_in": "small", "has_heard_of_smollm3": True}]
 )
-def test_whoever_chose_smollm2_is_told_once_and_asked_before_a_download(
-    home, ponder, stored, is_told
-):
+def test_whoever_chose_smollm2_is_asked_before_a_download(home, ponder, stored):
     (home / "preferences.json").write_text(json.dumps(stored | {"theme": "paper"}))
-    first, second = ponder("ask", "Hi"), ponder("ask", "Hi")
-    assert ["replaced SmolLM2" in each.err for each in (first, second)] == [is_told, False]
-    assert first.code == 3 and "Download SmolLM3-3B" in first.err
+    asked = ponder("ask", "Hi")
+    assert asked.code == 3 and "Download SmolLM3-3B" in asked.err
     assert Preferences.read().theme == "paper"
 
 
