@@ -15,11 +15,12 @@ from ponder.agents.models.calls import ToolSpec
 from ponder.agents.models.settings import Positive, Settings
 from ponder.agents.text.clean import both_ends, well_formed
 from ponder.agents.tools.sandbox_files import SandboxFiles
+from ponder.agents.tools.sandbox_methods import with_methods_wrapped
 from ponder.agents.tools.tool import Tool, ToolContext, ToolResult, Values
 
 ABILITIES = (
-    "The sandbox has random, math, itertools, statistics and decimal. It has no files, network, "
-    "numpy, fractions, heapq or yield. Print what you want to see."
+    "The sandbox has random, math, datetime, itertools, statistics and decimal. It has no files, "
+    "network, numpy, calendar, fractions, heapq or yield. Only what you print is seen."
 )
 ABILITIES_WITH_FILES = (
     "It has csv, json, re, datetime, collections, math, statistics and decimal, but no pandas, "
@@ -87,7 +88,7 @@ async def _run(
             pool.checkout(limits=resources) as box,
         ):
             await box.feed_run(_OPEN_WITH_ANY_OPTIONS)
-            value = await box.feed_run(code, print_callback=collect, os=files)
+            value = await box.feed_run(with_methods_wrapped(code), print_callback=collect, os=files)
         ending = "" if value is None else repr(value)
     except (monty.MontyError, ValueError, RecursionError) as error:  # The last two are repr's.
         kind = "SyntaxError: " if isinstance(error, monty.MontySyntaxError) else ""

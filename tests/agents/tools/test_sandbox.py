@@ -15,6 +15,8 @@ LIMITS = SandboxLimits(timeout=0.5, memory_mb=32, output_chars=100)
         ("print('a')\n2 + 2", "a\n4"),
         ("x = 1", "printed nothing"),
         ("print('before')\n1 / 0", "before\nThe code failed with ZeroDivisionError"),
+        ("sums = {'a': 1, 'b': 2}\nprint(max(sums, key=sums.get) * 2)", "bb"),
+        ("print(sorted(map(str.strip, [' b', 'C', 'a ']), key=str.lower))", "['a', 'b', 'C']"),
         ("def f(:", "failed with SyntaxError"),
         ("while True: pass", "failed with TimeoutError"),
         ("import time\ntime.sleep(60)", "failed with TimeoutError"),
