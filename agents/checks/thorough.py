@@ -56,5 +56,5 @@ async def check_thoroughly(
         alone = [] if results or made else [CheckResult("unknown", _ALONE, SECOND_OPINION)]
         return Findings(results or alone, [])
     claims = await checked_claims(step, without_citations(answer.text), question, judge)
-    state = "in the sources" if has_material else "confirmed"
+    state = "in the sources" if has_material else f"confirmed by {step.team.models[judge].label}"
     return Findings([*results, result_of(claims, CLAIMS, state)], claims)

@@ -28,6 +28,7 @@ async def report_on(request: CheckRequest, root: Turn) -> Reply:
     can_quote = writer and not root.team.profiles[writer].terse
     if request.turn and can_quote and not _used_material(request, root.scope):
         root.services.material = Material([], request.question)
+    is_earlier = request.turn and any(number_of(t) > request.turn for t in root.scope.history.turns)
     root.scope = _before_the_answer(root.scope, request)
     results, claims = await _findings(request, root)
     # A check of the text as a whole counts as one claim, if it could tell.
@@ -37,6 +38,8 @@ async def report_on(request: CheckRequest, root: Turn) -> Reply:
         if each.verdict in VERDICTS and each.check != CLAIMS
     ]
     text, checks = evidence_of(results), [each.plain() for each in results]
+    if is_earlier:
+        text = f"On the answer to “{one_line(request.question or request.text, 80)}”:\n\n{text}"
     root.report(text=text)
     return Reply(
         text=text,

@@ -241,12 +241,16 @@ class Session:
         return turn
 
     async def check(
-        self, text: str = "", question: str = "", attach: Sequence[Attachable] = ()
+        self,
+        text: str = "",
+        question: str = "",
+        attach: Sequence[Attachable] = (),
+        of: TurnRecord | None = None,
     ) -> TurnRecord:
-        """Check a text in every way, in a turn of its own. Without one, the last answer."""
+        """Check a text in every way, in a new turn. Or else the answer `of` a turn, or the last."""
         await self._store.written()
         turn = self._next_turn(self.agent, self.last)
-        new_turn.write_check(turn, self.last, text, question)
+        new_turn.write_check(turn, of or self.last, text, question)
         await self._attach(turn, attach)
         return await self._start(turn)
 

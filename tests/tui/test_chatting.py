@@ -314,3 +314,14 @@ async def test_check_tests_the_last_answer_without_showing_it_to_the_other_model
         await user.ask("/check")
         await user.see("disputed: large says “1648”")
     assert "treaty" in provider.told() and "1600" not in provider.told()
+
+
+async def test_a_check_is_of_the_selected_answer(app, provider):
+    provider.script(middle=["In 1600.", "In Paris."], large="Answer: 1648")
+    async with app() as user:
+        await user.ask("@chat When was the treaty signed?")
+        await user.ask("@chat Where is the Louvre?")
+        await user.press("ctrl+up")
+        await user.ask("/check")
+        await user.see("On the answer to “When was the treaty", "disputed: large says “1648”")
+    assert "treaty" in provider.told() and "Louvre" not in provider.told()

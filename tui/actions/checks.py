@@ -32,9 +32,9 @@ def why(chat: Chat) -> None:
     chat.show(Page(title, lambda width: MarkdownLines(width, styles).render(text)))
 
 
-@group.action("Check the last answer, or a text, in every way", "", "/check [TEXT]", idle)
+@group.action("Check the answer, or a text, in every way", "", "/check [TEXT]", idle)
 def check(chat: Chat, text: str = "") -> None:
-    chat.turns.start(chat.session.check(text))
+    chat.turns.start(chat.session.check(text, of=chat.state.shown_turn))
 
 
 def offer_more(chat: Chat) -> None:
