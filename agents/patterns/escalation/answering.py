@@ -18,6 +18,7 @@ from ponder.agents.patterns.escalation.first_line import (
     FirstLine,
     WithoutFirstLine,
     with_first_lines,
+    with_the_line_first,
 )
 from ponder.agents.patterns.escalation.rungs import Rung
 from ponder.agents.patterns.escalation.small_answers import answer_by_sort
@@ -151,7 +152,8 @@ async def _call(step: Turn, model: str, task: Task, rules: str) -> tuple[Complet
     messages = [*with_first_lines(step.conversation(*task.told, rules)), *task.afterwards]
     show = partial(WithoutFirstLine, on_read)
     said = await generate(step, model, Request(messages=messages, logprobs=True), show=show)
-    return said.completion, FirstLine.of(said.completion.text)
+    text = with_the_line_first(said.completion.text)
+    return said.completion.model_copy(update={"text": text}), FirstLine.of(text)
 
 
 def _kind_of_line(line: FirstLine) -> Kind:

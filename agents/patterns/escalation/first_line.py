@@ -13,7 +13,9 @@ _LINE = re.compile(
     \] (?!\() \** :? [ \t]* \n*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MAY_BECOME_ONE = re.compile(r"\s*\**(?:\[[^\n]{0,400})?")
+_PREAMBLE = r"[^\n\[`]{1,80}"
+_AFTER_A_PREAMBLE = re.compile(rf"({_PREAMBLE}\n+)(\**\[(?:sure \d[^\n]*|open)\]\**\s*\n)")
+_MAY_BECOME_ONE = re.compile(rf"{_PREAMBLE}|(?:{_PREAMBLE}\n)?\s*\**(?:\[[^\n]{{0,400}})?")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,12 @@ class FirstLine:
         )
 
 
+def with_the_line_first(reply: str) -> str:
+    """Some models say a few words before it, such as "Sure!"."""
+    found = _AFTER_A_PREAMBLE.match(reply)
+    return f"{found[2]}{found[1]}{reply[found.end() :]}" if found else reply
+
+
 class WithoutFirstLine:
     """Shows a reply as it streams, from the end of its first line."""
 
@@ -52,7 +60,8 @@ class WithoutFirstLine:
     def feed(self, piece: str) -> str:
         if self._held is None:
             return piece if self._is_shown else ""
-        text = self._held = self._held + piece
+        self._held += piece
+        text = with_the_line_first(self._held)
         line = FirstLine.of(text)
         rest = text.removeprefix(line.written)
         if not rest.strip("*:") or (not line.word and _may_become_a_line(text)):
@@ -62,7 +71,7 @@ class WithoutFirstLine:
 
 
 def _may_become_a_line(text: str) -> bool:
-    is_open = text.count("[") > text.count("]") or "[" not in text
+    is_open = text.count("[") > text.count("]") or "[" not in text or "\n" in text
     return is_open and bool(_MAY_BECOME_ONE.fullmatch(text))
 
 

@@ -30,7 +30,19 @@ async def test_the_answer_streams_as_plain_markdown_without_its_first_line(
     assert "response_format" not in provider.requests[0] and not turn.notices
 
 
-@pytest.mark.parametrize("text", ["[1, 2, 3]", "[sure](https://a.example) is a link", "**Lima**"])
+@pytest.mark.parametrize(("line", "confidence"), [("[open]\n", None), ("**[sure 9]**\n", 9)])
+async def test_the_line_is_found_after_a_preamble_too(provider, session, line, confidence):
+    provider.script(small=Say(f"Here it is!\n\n{line}{ESSAY}", piece=r"(?s)."))
+    events = listen(session)
+    turn = await session.send("Explain tides.")
+    assert (turn.answer, turn.reply.confidence) == (f"Here it is!\n\n{ESSAY}", confidence)
+    assert "".join(each.text for each in events if each.type == "delta") == turn.answer
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[1, 2, 3]", "Try:\n```ini\n[open]\n```", "[sure](https://a.example) is a link", "**Lima**"],
+)
 async def test_a_reply_without_a_first_line_is_whole_and_rated_otherwise(provider, session, text):
     provider.script(small=[text, '{"confidence": 9}', Say(text, {})])
     by_rating, by_probability = [await session.send("Well?") for _ in range(2)]
