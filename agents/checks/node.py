@@ -3,11 +3,9 @@
 from typing import TypeVar
 
 from ponder.agents.runtime.check_result import CheckResult
-from ponder.agents.runtime.step import StepStatus
+from ponder.agents.runtime.step import CHECK, StepStatus
 from ponder.agents.runtime.turn import Turn
 
-CHECK = "check"
-"""The kind of its step."""
 _STATUS: dict[str, StepStatus] = {"passed": "passed", "failed": "objected", "unknown": "idle"}
 
 ResultT = TypeVar("ResultT", bound=CheckResult)

@@ -11,7 +11,7 @@ from ponder.agents.models.messages import Message
 from ponder.agents.runtime.replies import Record
 from ponder.agents.text.clean import one_line
 
-AGENT, CALL, TOOL, QUESTION = "agent", "call", "tool", "question"
+AGENT, CALL, TOOL, CHECK, QUESTION = "agent", "call", "tool", "check", "question"
 """The kinds of step that the runtime and the front ends know. Any other is a pattern's own."""
 PROVISIONAL = "provisional"
 """A key of a step's data: whether its text may yet be replaced. `answer_so_far.py` reads it."""

@@ -13,8 +13,8 @@ from ponder.agents.models.messages import (
     tool_answer,
     user,
 )
-from ponder.agents.runtime.step import TOOL, Step
-from ponder.agents.runtime.step_paths import order_of
+from ponder.agents.runtime.step import CHECK, TOOL, Step
+from ponder.agents.runtime.step_paths import is_within, order_of
 from ponder.agents.runtime.turn_record import TurnRecord
 
 
@@ -60,10 +60,12 @@ def _plain_thinking(message: Message) -> list[Thinking]:
 
 
 def _tool_rounds(turn: TurnRecord) -> Iterator[tuple[str, list[Message]]]:
-    """Each with the path of its first call. A repeat with the same result is left out."""
+    """Each with the path of its first call. A check's are left out, and so is a repeat."""
     seen: set[tuple[str, str, str]] = set()
-    unclaimed = {path: step for path, step in turn.steps.items() if step.kind == TOOL}
-    for step in turn.steps.values():
+    checks = [path for path, step in turn.steps.items() if step.kind == CHECK]
+    steps = [s for s in turn.steps.values() if not any(is_within(s.path, c) for c in checks)]
+    unclaimed = {step.path: step for step in steps if step.kind == TOOL}
+    for step in steps:
         for round in step.rounds:
             outputs = []
             for call, path in zip(round.message.all(ToolCall), round.steps, strict=False):

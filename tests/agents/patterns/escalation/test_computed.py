@@ -47,6 +47,19 @@ async def test_an_answer_is_checked_if_a_blind_program_agrees(ask, provider, ans
     assert "sums" not in provider.told(2) and "12000" not in provider.told(2)
 
 
+async def test_later_turns_see_the_writers_program_and_not_the_checks(provider, team, tmp_path):
+    (tmp_path / "sales.csv").write_text(TABLE)
+    second = f"```python\n{SECOND}\n```"
+    provider.script(
+        small=[calling("run_python", code=SUMS), f"[sure 9]\n{RIGHT}", second, "[open]Bye"]
+    )
+    session = team("escalation", 'tiers = ["basic"]')
+    await session.send("Sums by region?", attach=["sales.csv"])
+    await session.send("Thanks")
+    sent = str(provider.requests[-1]["messages"])
+    assert "sums.items" in sent and "totals.items" not in sent
+
+
 @pytest.mark.parametrize(
     ("answer", "second", "fault"),
     [
