@@ -232,3 +232,10 @@ async def test_variables_that_say_nothing_are_folded_until_asked_for(app, provid
         await user.press("enter")
         await user.see("current_question", "basic_agent_confidence")
         assert user.app.session.context.variables["basic_agent_confidence"] == 0
+
+
+async def test_it_says_why_a_follow_up_skips_the_cheapest_model(app, provider):
+    provider.script(small="[sure 3]", middle="[sure 9]\nBy the moon.")
+    async with app() as user:
+        await user.ask("How do tides work?")
+        await user.see("to middle", "A follow-up stays with")

@@ -133,7 +133,10 @@ def source(chat: Chat, number: str = "") -> None:
             lambda document: chat.show(source_page(cited, document, chat.state.styles)),
         )
 
-    choices = {n: one_line(f"{s.source} {s.location}") for n, s in reversed(sources.items())}
+    choices = {
+        n: one_line(f"{s.source} {s.location} {s.quote and f'“{s.quote}”'}", 70)
+        for n, s in reversed(sources.items())
+    }
     only = next(iter(sources)) if len(sources) == 1 else ""
     chat.ask(Picker("Open the source", choices), show, number or only)
 
