@@ -111,7 +111,7 @@ async def computed(is_seconded: bool, step: Turn, answer: Answer) -> CheckResult
     second = await write_program(node, answer.model, list(dict.fromkeys(notes)), sample)
     result = partial(result, evidence=f"{evidence}\n\n{evidence_of(second.code, second.output)}")
     if not second.result:
-        return shown(node, result("unknown", "It was computed, but a second program gave nothing."))
+        return shown(node, result("unknown", "It was computed, but a second program did not work."))
     again = printed_and_notes(second.output)[0]
     if results:
         is_same = _bears_out(again, results, printed)

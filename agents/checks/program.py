@@ -46,7 +46,7 @@ _READ_THE_ROWS = (
     "import csv, json\n",
 )
 """Each with the line by which a built-in model's program is started for it."""
-_IN_CODE_THIS_TIME = Volatile("Answer this in Python code:")
+_IN_CODE_THIS_TIME = Volatile("Answer my message in Python code.")
 """After earlier answers in prose, a model follows those and not its system message."""
 _TOKENS_OF_A_PROGRAM = 320  # For a terse model.
 _LONGEST_LABELLED = 2500  # In characters. Labels make a table two or three times as long.

@@ -19,7 +19,8 @@ _COMPARE = (
 )
 _CONTRADICTS = (
     "You are shown a question and two replies. If the second contradicts the first, say on what, "
-    'in under 20 words, such as "the year: 1912, and not 1921". If not, reply with one word: same.'
+    'in under 20 words, with the second\'s view first, such as "the year: 1912, and not 1921". '
+    "If not, reply with one word: same."
 )
 _TOKENS_OF_A_VERDICT, _TOKENS_OF_A_PHRASE = 2, 40  # For a terse model. Others may need to think.
 _WORDS_OF_A_VERDICT = 5

@@ -63,9 +63,11 @@ async def support(sources: Sequence[Source], judge: str, step: Turn, answer: Ans
     """A claim that cites a passage fails unless that supports it. Any other is left unknown."""
     with open_node(step, "sources") as node:
         node.think_at_most(judge, "low")
-        passages = (
-            f"[{each.number}] {wrap(Document(each.source, each.passage))}" for each in sources
-        )
+        marks: dict[str, str] = {}  # Several quotes may share a passage.
+        for each in sources:
+            passage = wrap(Document(each.source, each.passage))
+            marks[passage] = f"{marks.get(passage, '')}[{each.number}] "
+        passages = (numbers + passage for passage, numbers in marks.items())
         question = both_ends(node.prompt, _ENOUGH_OF_A_QUESTION)
         case = f"<question>{question}</question>\n<answer>{without_citations(answer.text)}</answer>"
         messages = [*system(_JUDGE), user("\n\n".join([*passages, case]))]

@@ -5,7 +5,7 @@ from datetime import datetime
 _KEEPS_NOTHING = "Never say that you will remember: only a tool can keep anything past this chat."
 _OFFER_TO_KEEP = (
     'If asked to remember something, offer to, on a line of its own: "/remember " and the fact '
-    "in the user's words. It is kept only if they confirm it."
+    "in the user's words. It is kept only if they confirm it. If it is kept already, say so."
 )
 
 

@@ -119,7 +119,7 @@ class Reader:
                 texts, images, notes = [], [], []
                 for row, name, text, size, pages in self.read(files, id):
                     if number <= left_out.get(name, 0):
-                        notes.append(Text(text=f"(I have since left {one_line(name)} out.)"))
+                        notes.append(Text(text=f"(I attached {one_line(name)}, but took it back.)"))
                     elif size:
                         images.append(StoredImage(name, size, partial(self._image, row)))
                     else:

@@ -276,7 +276,9 @@ def _earlier_attempts(attempts: Sequence[Attempt]) -> str | None:
             label=each.label,
             text=each.answer.text,
             confidence=each.weakest.confidence if each.signals else "unrated",
-            reason=replace(each, chance=None).doubt,
+            reason=replace(
+                each, chance=None, is_doubted=each.is_doubted and not each.failure
+            ).doubt,
         )
         for each in attempts
         if not each.answer.is_passed_on

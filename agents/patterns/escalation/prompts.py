@@ -107,10 +107,12 @@ def first_line_rules(
     if holds_the_thread:
         lines.append("Add easy, as in [sure N, easy], if a much smaller model would do as well.")
     if is_an_opinion and not is_json:
-        lines.append("Only a short answer is wanted: for code or long, write that line alone.")
+        lines.append(
+            "Only a short answer is wanted: for code or long, write the [sure] line alone."
+        )
     elif passes_below is not None:
         lines.append(
-            f"If N is below {passes_below} and your reply would be long, write that line alone: "
-            "a stronger model takes over. Doubt is useful, and bluffing is not."
+            f"If N is below {passes_below} and your reply would be long, write the [sure] line "
+            "alone: a stronger model takes over. Doubt is useful, and bluffing is not."
         )
     return "\n".join(lines)
