@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ponder.agents.checks.check import Answer
 from ponder.agents.checks.node import open_node, shown
-from ponder.agents.checks.program import compare_with_program, evidence_of, write_program
+from ponder.agents.checks.program import Program, compare_with_program, evidence_of, write_program
 from ponder.agents.checks.shape import is_short
 from ponder.agents.citations.lines import without_citations
 from ponder.agents.files.json_text import parse_json
@@ -68,17 +68,17 @@ def is_computed(step: Turn) -> bool:
     return any(each.output.call.name == RUN_PYTHON for each in step.scope.findings)
 
 
-async def compute_first(step: Turn, model: str) -> bool:
-    """For a model that will not call `run_python` itself. If so, the result is its one finding."""
+async def compute_first(step: Turn, model: str) -> Program | None:
+    """For a model that will not call `run_python` itself. Its result is then its one finding."""
     profile = step.team.profiles[model]
     if not step.services.material.has_tables or (profile.calls_tools and not profile.terse):
-        return False
+        return None
     node = open_node(step, "program")
-    if not (await write_program(node, model, may_think=step.thinks(model))).result:
-        return False
+    if not (ran := await write_program(node, model, may_think=step.thinks(model))).result:
+        return None
     step.scope = replace(step.scope, own_findings=[], outer_findings=[node.scope.findings])
     step.think_less(model, "off")
-    return True
+    return ran
 
 
 async def computed(is_seconded: bool, step: Turn, answer: Answer) -> CheckResult | None:

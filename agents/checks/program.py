@@ -1,6 +1,6 @@
 """A program that computes the answer, written without sight of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.same_answer import is_same_answer, this_and_not
 from ponder.agents.checks.small_briefing import SMALL_BRIEFING, call_without_thinking
 from ponder.agents.material.document import Document
-from ponder.agents.material.tables.labelled import labelled
+from ponder.agents.material.tables.labelled import labelled, rows_about
 from ponder.agents.material.wrapper import wrap_whole
 from ponder.agents.models.calls import Request
 from ponder.agents.models.messages import Message, Part, Text, Volatile, user
@@ -129,7 +129,12 @@ async def _by_a_terse_model(
         how, opening = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
         order.append(how)
     talk = step.conversation(_PROGRAM if may_think else None)
-    messages = [*_with_cells_labelled(talk, material.attachments), user("\n".join(order))]
+    short = filter(_is_a_short_table, material.attachments)
+    tables = {each.wrapped: Document(each.name, labelled(each.text)) for each in short}
+    # From among many rows, it often copies the wrong one.
+    if rows := [row for each in tables.values() for row in rows_about(step.prompt, each.text, 3)]:
+        order.insert(0, "\n".join(["The closest rows:", *rows, ""]))
+    messages = [*_with_tables_as(tables, talk), user("\n".join(order))]
     if may_think:
         return (await step.call(model, messages, sample=sample, use_tools=False)).text
     request = Request(
@@ -139,14 +144,15 @@ async def _by_a_terse_model(
     return (await call_without_thinking(step, model, request, f"```python\n{opening}")).text
 
 
-def _with_cells_labelled(talk: list[Message], files: Sequence[Attachment]) -> Iterator[Message]:
-    tables = [each for each in files if each.name.lower().endswith((".csv", ".tsv"))]
+def _is_a_short_table(file: Attachment) -> bool:
+    return file.name.lower().endswith((".csv", ".tsv")) and len(file.text) <= _LONGEST_LABELLED
 
+
+def _with_tables_as(tables: Mapping[str, Document], talk: list[Message]) -> Iterator[Message]:
     def shown(part: Part) -> Part:
-        for each in (each for each in tables if len(each.text) <= _LONGEST_LABELLED):
-            if isinstance(part, Text) and each.wrapped in part.text:
-                cells = wrap_whole(Document(each.name, labelled(each.text)))
-                part = part.model_copy(update={"text": part.text.replace(each.wrapped, cells)})
+        for old, new in tables.items():
+            if isinstance(part, Text) and old in part.text:
+                part = part.model_copy(update={"text": part.text.replace(old, wrap_whole(new))})
         return part
 
     return (message.with_parts(*map(shown, message.parts)) for message in talk)

@@ -40,13 +40,13 @@ async def write_answer(step: Turn, rung: Rung, task: Task) -> TierAnswer:
     if rung.way == "small" and not sort:
         sort = await sort_of_message(step, name)
     may_compute = rung.is_auto and sort != "greeting" and not task.afterwards
-    if may_compute and await compute_first(step, name):
+    if ran := await compute_first(step, name) if may_compute else None:
         task = replace(task, afterwards=[user(prompts.FROM_THE_PROGRAM.format(step.prompt))])
     match rung.way:
         case "first line":
             answer = await _with_a_first_line(step, name, task)
         case "small":
-            answer = await answer_by_sort(step, name, task, sort)
+            answer = await answer_by_sort(step, name, task, sort, ran)
             if not answer.text:
                 raise _gave_no_answer(step)
         case "json":

@@ -35,12 +35,16 @@ _STRAY_END_TAG = re.compile(r"</(?:file|tool_result)>\s*\Z")
 _FLOAT = re.compile(r"(?<![\d.])\d{1,9}\.(?:0|\d{9,})(?![\d.e])")
 
 
-async def answer_by_sort(step: Turn, model: str, task: Task, sort: str) -> TierAnswer:
+async def answer_by_sort(
+    step: Turn, model: str, task: Task, sort: str, on_tables: Program | None
+) -> TierAnswer:
+    """`on_tables` is the program that it has already run on the user's tables."""
     if sort == "remember" and "?" not in step.prompt:  # It would say that it will.
         offer = _OFFER_TO_KEEP.format(one_line(step.prompt, 300))
         text = offer if step.team.is_in_the_app else _KEEPS_NOTHING
         return TierAnswer(text=text, model=model, kind="open", sort=sort)
-    kind, ran = _KINDS.get(sort, "fact"), None
+    kind = _KINDS.get(sort, "fact")
+    ran = on_tables if kind == "calculation" and not step.scope.response_format else None
     task.on_first_line(kind, None)
     if kind == "calculation" and _starts_with_a_program(step, task):
         ran = await _program(step, model)
@@ -98,5 +102,7 @@ async def _in_words(step: Turn, model: str, task: Task, sort: str) -> TierAnswer
 
 
 def _what_it_printed(ran: Program) -> str:
-    printed = _FLOAT.sub(lambda number: f"{float(number[0]):.10g}", ran.output)
+    printed = _FLOAT.sub(
+        lambda number: f"{float(number[0]):.10g}", printed_and_notes(ran.output)[0]
+    )
     return f"```\n{printed}\n```" if "\n" in printed else f"Answer: {printed}"

@@ -133,10 +133,10 @@ async def test_a_check_on_request_computes_a_tables_figures_again(
     [
         (
             ',Year,\n,2023,2024\nRent,"$1,800",(920)\nOther:,,\nTax,5%,n/a',
-            "Year\nRent: 2023 = 1800; 2024 = -920\nOther:\nTax: 2023 = 5%; 2024 = n/a",
+            "Year\nRent | 2023: 1800 | 2024: -920\nOther:\nTax | 2023: 5% | 2024: n/a",
         ),
-        ("Item;May;June\nRent;1.200,50;1.300", "Item\nRent: May = 1200.50; June = 1300"),
-        ("Item;May;June\nRent;1.25;1.300", "Item\nRent: May = 1.25; June = 1.300"),
+        ("Item;May;June\nRent;1.200,50;1.300", "Item\nRent | May: 1200.50 | June: 1300"),
+        ("Item;May;June\nRent;1.25;1.300", "Item\nRent | May: 1.25 | June: 1.300"),
         ("Rent,1,2\nTax,3,4", "Rent,1,2\nTax,3,4"),
     ],
 )
@@ -149,6 +149,18 @@ async def test_a_small_model_copies_from_cells_that_have_their_names(
     session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
     await session.send("By how much did the rent change?", attach=["costs.csv"])
     assert f'"costs.csv">\n{shown}\n</file>' in provider.told(0)
+
+
+async def test_a_small_models_calculation_is_its_program_on_the_closest_rows(
+    provider, team, tmp_path
+):
+    (tmp_path / "costs.csv").write_text(",2023,2024\nTax,1,2\nRent,4,10\n,5,12")
+    provider.sort, program = "calculation", "```python\na = 10\nprint(a - 4)\n```"
+    provider.script(small=[program, program])
+    session = team("escalation", 'tiers = ["basic"]', basic='profile = "small"')
+    turn = await session.send("How much more was the rent in 2024?", attach=["costs.csv"])
+    assert turn.answer == f"{program}\n\nAnswer: 6" and turn.reply.standing == "unchecked"
+    assert "The closest rows:\nRent | 2023: 4 | 2024: 10\n\n" in provider.told(0)
 
 
 async def test_a_small_model_thinks_about_its_program_if_two_disagreed(provider, team, tmp_path):
