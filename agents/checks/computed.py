@@ -56,6 +56,11 @@ class _Figure(NamedTuple):
                 return True
         return False
 
+    def shortens(self, other: "_Figure") -> bool:
+        """To fewer decimals, but some."""
+        is_same_sign = (self.readings[0][0] == "-") == (other.readings[0][0] == "-")
+        return "." in self.readings[0] and is_same_sign and self.rounds(other)
+
 
 def _programs_run(step: Turn) -> list[Finding]:
     """Those of this turn that had the user's files, and ran to their end."""
@@ -141,7 +146,7 @@ def _bears_out(output: str, said: list[_Figure], first: list[_Figure]) -> bool:
     """A second program may print more than the answer gives, or less than the `first` printed."""
     again = _figures_in(output, is_output=True)
     is_less = all(any(a.rounds(b) or b.rounds(a) for b in first) for a in again)
-    found = _among(said, again)
+    found = [a for a in said if any(a.rounds(b) or b.shortens(a) for b in again)]
     return bool(found) and (found == said or is_less) and not _mislabelled(said, again)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ponder.agents.checks.computed import COMPUTED
 from ponder.agents.checks.quotes import QUOTES
 from ponder.agents.checks.reader import READER
 from ponder.agents.checks.thorough import FREE_CHECKS
@@ -65,8 +66,11 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
         is_fine = is_sure or attempt.has_no_right_answer
         return stop if is_fine else Decision("ask", attempt.doubt, because)
 
-    if terms.can_climb and answer.kind == "fact" and not terms.above_knows_more:
-        return kept("Thinking harder would tell this model nothing that it does not know.")
+    if terms.can_climb and not terms.above_knows_more:
+        if answer.kind == "fact":
+            return kept("Thinking harder would tell this model nothing that it does not know.")
+        if answer.sort and any(each.check == COMPUTED for each in attempt.checks):
+            return kept("Thinking harder does not help this model to read a table.")
     if not (terms.can_climb and attempt.is_sound):
         return stop if is_sure else onward
     if terms.calibrated_stop is not None and (attempt.chance or 0) < terms.calibrated_stop:

@@ -163,7 +163,24 @@ async def test_a_small_models_calculation_is_its_program_on_the_closest_rows(
     assert "The closest rows:\nRent | 2023: 4 | 2024: 10\n\n" in provider.told(0)
 
 
-async def test_a_small_model_thinks_about_its_program_if_two_disagreed(provider, team, tmp_path):
+@pytest.mark.parametrize(
+    ("second", "standing"), [("round(a / 3, 2)", "unchecked"), ("round(a / 3)", "disputed")]
+)
+async def test_a_small_model_does_not_think_again_about_a_table(
+    provider, team, tmp_path, second, standing
+):
+    (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
+    provider.sort = "calculation"
+    provider.script(small=[f"```python\na = 10\nprint({each})\n```" for each in ("a / 3", second)])
+    tiers = 'tiers = ["basic", { name = "basic", reasoning_effort = "high" }]'
+    session = team("escalation", tiers, basic='profile = "small"')
+    turn = await session.send("A third of North?", attach=["sales.csv"])
+    assert (turn.reply.standing, len(provider.requests)) == (standing, 2)
+
+
+async def test_another_small_model_thinks_about_its_program_if_two_disagreed(
+    provider, team, tmp_path
+):
     (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
     wrong, right = (f"```python\na = 10\nprint(a {sign} 4)\n```" for sign in "+-")
     provider.script(small=[wrong, "14", right], middle=[right, "6", right])
