@@ -5,7 +5,7 @@ reads the examples once, and the conversation once.
 """
 
 from ponder.agents.models.calls import Completion, Request
-from ponder.agents.models.messages import Message, assistant
+from ponder.agents.models.messages import assistant
 from ponder.agents.runtime.generation import generate
 from ponder.agents.runtime.turn import Turn
 
@@ -53,8 +53,8 @@ async def call_without_thinking(
 ) -> Completion:
     """Its reply is begun with the `opening`, if its server can do that."""
     step.think_at_most(model, "off")
-    begun: list[Message] = []
-    if opening and step.team.profiles[model].takes_an_opening:
-        begun = [assistant(opening)]
-    request = request.model_copy(update={"messages": [*request.messages, *begun]})
-    return (await generate(step, model, request, show=is_shown, use_tools=False)).completion
+    begun = opening if step.team.profiles[model].takes_an_opening else ""
+    if begun:
+        request = request.model_copy(update={"messages": [*request.messages, assistant(begun)]})
+    said = (await generate(step, model, request, show=is_shown, use_tools=False)).completion
+    return said.model_copy(update={"text": begun + said.text.removeprefix(begun)})

@@ -68,6 +68,14 @@ async def test_a_structured_reply_works_on_llama_cpp(gguf, configure, home, star
     assert entry.result["text"].replace(" ", "").replace("\n", "").startswith('{"answer":"')
 
 
+async def test_a_program_keeps_the_line_that_was_written_for_it(gguf, home, start, tmp_path):
+    (home / "config.toml").write_text(f'[models.basic]\nmodel = "local/{gguf}"\nmax_tokens = 20')
+    (table := tmp_path / "sales.csv").write_text("region,amount\n" + "North,20\n" * 1000)
+    turn = await start().session().send("What is the sum of 1000 amounts?", attach=[table])
+    calls = [each.message for step in turn.steps.values() for each in step.rounds]
+    assert json.loads(calls[0].parts[-1].arguments)["code"].startswith("import csv, json\n")
+
+
 def servers_of(process):
     return [each for each in process.children() if "local.server_child" in " ".join(each.cmdline())]
 
