@@ -113,6 +113,8 @@ def _request_fault(error_text: ErrorText, endpoint: Endpoint) -> Fault:
         )
     if "tool_use_failed" in error_text.body:  # Groq checks the calls, and the next may be sound.
         return Fault(f"{name} wrote a malformed tool call ({said}).", "Retry.", Remedy.WAIT)
+    if "Context size has been exceeded" in said:  # llama.cpp's calls share one window.
+        return Fault(f"{name} had no room left beside its other calls.", "Retry.", Remedy.WAIT)
     is_too_long = "ContextWindowExceededError" in error_text.class_names or status == 413
     if is_too_long or _OVERFLOW.search(said):
         cause = f"The message is too long for {name} ({said})."

@@ -15,6 +15,7 @@ from ponder.agents.models.gateway.retry import Retrier
 from ponder.agents.models.gateway.tool_images import with_tool_images_placed
 from ponder.agents.models.history import without_turns_refused_by
 from ponder.agents.models.local.downloads import Downloads
+from ponder.agents.models.local.engine import reply_tokens
 from ponder.agents.models.local.servers import Servers
 from ponder.agents.models.messages import Image, Message, Text, system
 from ponder.agents.models.profile import profile_of
@@ -45,7 +46,8 @@ class Router:
         endpoint = local or await self._remote(model, size_of_request(request))
         fitting = Fitting(_prepared(request, endpoint, watcher.notice))
         await fitting.fit(endpoint.prompt_budget())
-        async with self._servers.processor(model) if endpoint.engine else nullcontext():
+        tokens = size_of_request(fitting.request) + reply_tokens(request, model) if local else 0
+        async with self._servers.processor(model, tokens) if local else nullcontext():
             if endpoint.engine and request.briefing and _keeps_its_briefing(model):
                 await endpoint.engine.keep(request.briefing, watcher.waits)
             try:

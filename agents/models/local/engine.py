@@ -19,6 +19,7 @@ from ponder.agents.models.local.child import Child
 from ponder.agents.models.settings import Effort, Model
 
 _THINKING_TOKENS = {"low": 512, "medium": 1024, "high": 2048}
+_USUAL_REPLY = 512
 # Cut short without a word, a model goes on thinking in its answer.
 _TIME_IS_UP = "\n\nI have thought long enough. I will now give my best answer, briefly.\n"
 
@@ -26,6 +27,12 @@ _TIME_IS_UP = "\n\nI have thought long enough. I will now give my best answer, b
 def has_gpu() -> bool:
     """As it is installed with ponder."""
     return sys.platform == "darwin" and platform.machine() == "arm64"
+
+
+def reply_tokens(request: Request, model: Model) -> int:
+    """About the most of the window that a reply takes."""
+    usual = _USUAL_REPLY + _THINKING_TOKENS.get(model.reasoning_effort or "", 0)
+    return request.max_tokens or usual
 
 
 def threads() -> int:

@@ -1,6 +1,7 @@
 """Keeps one engine running for each local model in use."""
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -15,7 +16,7 @@ class Servers:
     def __init__(self, downloads: Downloads) -> None:
         self._downloads = downloads
         self._running: dict[Path, Engine] = {}
-        self._models_in_calls: list[str] = []
+        self._calls: list[tuple[str, int]] = []
         self._call_ended = asyncio.Condition()
         self._starting: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -32,15 +33,24 @@ class Servers:
         return server
 
     @asynccontextmanager
-    async def processor(self, model: Model) -> AsyncIterator[None]:
-        """Wait until no other model is running. Each takes every core, so two would crawl."""
+    async def processor(self, model: Model, tokens: int = 0) -> AsyncIterator[None]:
+        """Wait until no other model is running. Each takes every core, so two would crawl.
+
+        One model's calls share its window, so they also wait until these `tokens` fit in it.
+        """
+
+        def is_free() -> bool:
+            taken = sum(tokens for _, tokens in self._calls)
+            has_room = not taken or taken + tokens <= (model.context_window or math.inf)
+            return has_room and all(name == model.model for name, _ in self._calls)
+
         async with self._call_ended:
-            await self._call_ended.wait_for(lambda: set(self._models_in_calls) <= {model.model})
-            self._models_in_calls.append(model.model)
+            await self._call_ended.wait_for(is_free)
+            self._calls.append((model.model, tokens))
         try:
             yield
         finally:
-            self._models_in_calls.remove(model.model)
+            self._calls.remove((model.model, tokens))
             async with self._call_ended:
                 self._call_ended.notify_all()
 

@@ -117,6 +117,16 @@ async def test_llama_cpp_names_its_limits_and_is_restarted_within_a_call(gguf, h
     assert any(event.type == "retrying" for event in events)
 
 
+async def test_calls_that_do_not_fit_the_window_together_take_turns(gguf, home, start):
+    (home / "config.toml").write_text(
+        f'[models.basic]\nmodel = "local/{gguf}"\n'
+        "max_tokens = 8\ncontext_window = 1024\nmax_retries = 0"
+    )
+    workspace = start()
+    asked = [workspace.session().send(f"{n} " + "a " * 450, "chat") for n in range(4)]
+    assert [turn.problem for turn in await asyncio.gather(*asked)] == [None] * 4
+
+
 async def test_llama_cpp_works_as_any_other_server(gguf, home, start, monkeypatch):
     servers = Servers(Downloads())
     server = await servers.serve(Model(model=f"local/{gguf}", context_window=512), print)
