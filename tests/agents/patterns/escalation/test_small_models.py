@@ -168,6 +168,13 @@ async def test_code_that_crashes_is_mended_once_without_thinking(provider, small
     ]
 
 
+async def test_what_it_writes_about_a_file_could_be_wrong(provider, small, tmp_path):
+    (report := tmp_path / "report.txt").write_text("Sales fell in March.")
+    provider.sort = "writing"
+    provider.script(small=Say("Profits doubled by 2031.", {}))
+    assert (await small.send("Summarise this.", attach=[report])).reply.standing == "unchecked"
+
+
 async def test_its_prose_is_never_sure_and_one_odd_word_does_not_sink_it(provider, small):
     provider.sort = "advice"
     provider.script(small=Say("Buy a light one and look after it " * 9 + "well", {"well": 0.1}))
