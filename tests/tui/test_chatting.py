@@ -216,7 +216,7 @@ async def test_ascii_mode_draws_with_ascii_alone(app, provider, configure):
     provider.script(small=considered("Lyon", 3), middle=considered("- Paris", 9))
     async with app() as user:
         await user.ask("France?")
-        await user.see("|- ^ basic", "`- + intermediate")
+        await user.see("|- ^ basic", "`- . intermediate")
         assert user.screen.isascii()
 
 

@@ -123,7 +123,8 @@ async def test_calls_that_do_not_fit_the_window_together_take_turns(gguf, home, 
         "max_tokens = 8\ncontext_window = 1024\nmax_retries = 0"
     )
     workspace = start()
-    asked = [workspace.session().send(f"{n} " + "a " * 450, "chat") for n in range(4)]
+    story = "The cat sat on the mat and the dog ran to the park. " * 30 + "Who sat on the mat?"
+    asked = [workspace.session().send(f"Story {n}. {story}", "chat") for n in range(4)]
     assert [turn.problem for turn in await asyncio.gather(*asked)] == [None] * 4
 
 
