@@ -112,7 +112,10 @@ async def test_an_attachment_stays_left_out_after_a_restart_and_comes_back(app, 
         assert user.screen.count("left out") == 2
         await user.ask("And now?")
         assert "boiler" not in provider.told() and "image_url" not in provider.told()
-        assert "report.txt, but took it back" in provider.told() and "tools" not in provider.requests[-1]
+        assert (
+            "report.txt, but took it back" in provider.told()
+            and "tools" not in provider.requests[-1]
+        )
         await go_to(user, "report.txt")
         await user.see("x bring back")
         await user.press("x", "escape")
