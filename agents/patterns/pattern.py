@@ -63,6 +63,10 @@ class Pattern(Agent):
     def turn_view(cls, turn: TurnRecord) -> TurnView | None:
         return None
 
+    def why_it_starts_higher(self, turn: TurnRecord) -> Sequence[str]:
+        """Lines for the context panel, if this unsent turn would pass over its first model."""
+        return ()
+
     def diagram(self, name: str) -> Diagram:
         """How it is put together. By default: itself, and whom it calls on."""
         members = self.named_models() | self.slots()

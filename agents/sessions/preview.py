@@ -11,7 +11,6 @@ from ponder.agents.errors import Failure
 from ponder.agents.models.calls import Request, Usage
 from ponder.agents.models.gateway import Gateway
 from ponder.agents.models.settings import Model
-from ponder.agents.patterns.escalation.ladder import THREAD_TIER
 from ponder.agents.patterns.pattern import Pattern, model_behind, models_of, pattern_of
 from ponder.agents.runtime.team import Team
 from ponder.agents.runtime.turn_record import TurnRecord
@@ -59,8 +58,8 @@ async def preview_of(turn: TurnRecord, session: Session, store: Store, gateway: 
     if run.first is None:
         raise Failure(f"What {agent} will send cannot be worked out.")
     (first, request), window = run.first, None
-    if turn.initial.variables.get(THREAD_TIER) and first.label != team.models[names[0]].label:
-        run.warnings.append("A follow-up stays with the model that the last question needed.")
+    if first.label != team.models[names[0]].label:
+        run.warnings += pattern_of(team, agent).why_it_starts_higher(turn)
     try:
         request, window = await gateway.as_sent(first, request, run.warnings.append)
     except Failure as failure:

@@ -61,6 +61,10 @@ class Escalation(LadderTable):
             return reply
         return await self._noted(reply, kept, climb, turn, rungs[-1], plan, identity)
 
+    def why_it_starts_higher(self, turn: TurnRecord) -> Sequence[str]:
+        why = "A follow-up stays with the model that the last question needed."
+        return [why] if turn.initial.variables.get(THREAD_TIER) else []
+
     def edits_for_more_effort(self, turn: TurnRecord, team: Team) -> list[Edit]:
         """It starts at the tier that answered. A tier's own effort comes before the user's."""
         edits = [] if self.tiers[-1].reasoning_effort else super().edits_for_more_effort(turn, team)
