@@ -28,6 +28,7 @@ from ponder.agents.tools.sandbox import (
     code_in,
     printed_and_notes,
     run_code,
+    shown_output,
 )
 
 PROGRAM = "program"
@@ -140,10 +141,13 @@ async def _by_a_terse_model(
     if may_think:
         return (await step.call(model, messages, sample=sample, use_tools=False)).text
     request = Request(
-        messages=messages, briefing=SMALL_BRIEFING, max_tokens=_TOKENS_OF_A_PROGRAM, sample=sample
+        messages=messages,
+        briefing=SMALL_BRIEFING,
+        max_tokens=_TOKENS_OF_A_PROGRAM,
+        sample=sample,
+        opening=f"```python\n{opening}",  # Without the fence it may write a bare number.
     )
-    # Without the fence it may write a bare number, and no program.
-    return (await call_without_thinking(step, model, request, f"```python\n{opening}")).text
+    return (await call_without_thinking(step, model, request)).text
 
 
 def _is_a_short_table(file: Attachment) -> bool:
@@ -161,7 +165,7 @@ def _with_tables_as(tables: Mapping[str, Document], talk: list[Message]) -> Iter
 
 
 def evidence_of(code: str, output: str) -> str:
-    return f"```python\n{code}\n```\n\nIt printed:\n\n```\n{output}\n```"
+    return f"```python\n{code}\n```\n\n{shown_output(output)}"
 
 
 async def compare_with_program(node: Turn, ran: Program, answer: Answer) -> ProgramResult:

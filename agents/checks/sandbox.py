@@ -13,7 +13,7 @@ from ponder.agents.checks.shape import code_of, statements_in
 from ponder.agents.runtime.check_result import CheckResult
 from ponder.agents.runtime.turn import Turn
 from ponder.agents.text.clean import one_line
-from ponder.agents.tools.sandbox import FAILED, SandboxLimits, run_code
+from ponder.agents.tools.sandbox import FAILED, SandboxLimits, run_code, shown_output
 
 _ERROR = re.compile(rf"^{FAILED}([\w.]+)(?::? ?(.*))", re.MULTILINE)
 _CRASHES = {
@@ -48,9 +48,7 @@ async def sandbox(step: Turn, answer: Answer) -> CheckResult | None:
     with open_node(step, "sandbox") as node:
         run = partial(run_code, code, SandboxLimits(timeout=2))
         output = await node.effects.run(("sandbox", code), run)
-        result = partial(
-            CheckResult, check="sandbox", evidence=f"It printed:\n\n```\n{output}\n```"
-        )
+        result = partial(CheckResult, check="sandbox", evidence=shown_output(output))
         if (error := _ERROR.search(output)) is None:
             return shown(node, result("unknown", "Its code runs, but may still be wrong."))
         kind, message = error[1], error[2]

@@ -5,7 +5,6 @@ reads the examples once, and the conversation once.
 """
 
 from ponder.agents.models.calls import Completion, Request
-from ponder.agents.models.messages import assistant
 from ponder.agents.runtime.generation import generate
 from ponder.agents.runtime.turn import Turn
 
@@ -49,12 +48,7 @@ print(date(1886, 5, 1).strftime("%A"))
 
 
 async def call_without_thinking(
-    step: Turn, model: str, request: Request, opening: str = "", is_shown: bool = True
+    step: Turn, model: str, request: Request, is_shown: bool = True
 ) -> Completion:
-    """Its reply is begun with the `opening`, if its server can do that."""
     step.think_at_most(model, "off")
-    begun = opening if step.team.profiles[model].takes_an_opening else ""
-    if begun:
-        request = request.model_copy(update={"messages": [*request.messages, assistant(begun)]})
-    said = (await generate(step, model, request, show=is_shown, use_tools=False)).completion
-    return said.model_copy(update={"text": begun + said.text.removeprefix(begun)})
+    return (await generate(step, model, request, show=is_shown, use_tools=False)).completion

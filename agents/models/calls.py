@@ -29,6 +29,8 @@ class Request(BaseModel, frozen=True, defer_build=True):
     sample: int | None = None
     """The number of a fresh sample, which is drawn at random whatever the model's settings."""
     max_tokens: int | None = None
+    opening: str = ""
+    """Begins the reply, on a server that lets ponder do that. Any other is not sent it."""
     settings: dict[str, Any] = {}
     """A client's, such as `temperature`, in place of those of the model and its fallbacks."""
     must_fit: bool = Field(default=False, exclude=True)

@@ -11,7 +11,7 @@ from ponder.agents.material.document import Document
 from ponder.agents.material.ranking import split_passages
 from ponder.agents.material.wrapper import wrap, wrap_whole
 from ponder.agents.models.calls import Request, Usage
-from ponder.agents.models.messages import assistant, system, user
+from ponder.agents.models.messages import system, user
 from ponder.agents.models.tokens import estimate_tokens
 from ponder.agents.runtime import events
 from ponder.agents.runtime.journal import fingerprint
@@ -149,12 +149,11 @@ async def _take_notes(
     async def read(n: int, child: OpenStep) -> None:
         nonlocal why_not_all
         asked = f"{parts[n].text}\n\n{task}{_FORM.format(words=tokens // 2)}"
-        profile = step.team.profiles[model]
-        # Left to itself, a small model copies the text with its tags.
-        begun = [assistant("-")] if profile.terse and profile.takes_an_opening else []
+        is_terse = step.team.profiles[model].terse
         request = Request(
-            messages=[*system(_ROLE), user(asked), *begun],
-            max_tokens=tokens if profile.terse else None,
+            messages=[*system(_ROLE), user(asked)],
+            max_tokens=tokens if is_terse else None,
+            opening="-" if is_terse else "",  # Or it copies the text, with its tags.
         )
         try:
             with child:

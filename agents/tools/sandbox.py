@@ -98,6 +98,11 @@ async def _run(
     return output or _NOTHING, max(len(printed), len(ending)) > limit
 
 
+def shown_output(result: str) -> str:
+    """The tool's result, in Markdown."""
+    return result if result == _NOTHING else f"It printed:\n\n```\n{result}\n```"
+
+
 def printed_and_notes(result: str) -> tuple[str, list[str]]:
     """The two parts of the tool's result. The first is empty if the program failed."""
     lines = result.split("\n")

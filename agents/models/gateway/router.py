@@ -17,7 +17,7 @@ from ponder.agents.models.history import without_turns_refused_by
 from ponder.agents.models.local.downloads import Downloads
 from ponder.agents.models.local.engine import reply_tokens
 from ponder.agents.models.local.servers import Servers
-from ponder.agents.models.messages import Image, Message, Text, system
+from ponder.agents.models.messages import Image, Message, Text, assistant, system
 from ponder.agents.models.profile import profile_of
 from ponder.agents.models.settings import Model
 from ponder.agents.models.simpler_messages import without_earlier_images
@@ -58,7 +58,8 @@ class Router:
             watcher.notice(notice)
         if completion.cut_off and request.max_tokens is None:
             watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
-        return completion
+        begun = request.opening if endpoint.engine else ""
+        return completion.model_copy(update={"text": begun + completion.text.removeprefix(begun)})
 
     async def as_sent(
         self, model: Model, request: Request, notice: Callable[[str], object]
@@ -113,6 +114,8 @@ def _briefed(messages: list[Message], briefing: str) -> list[Message]:
 def _prepared(request: Request, endpoint: Endpoint, notice: Callable[[str], object]) -> Request:
     model = endpoint.model
     messages = without_turns_refused_by(model.label, with_late_texts_placed(request.messages))
+    if request.opening and endpoint.engine:
+        messages = [*messages, assistant(request.opening)]
     request = request.model_copy(update={"messages": _briefed(messages, request.briefing)})
     if any(each.role == "tool" and each.all(Image) for each in messages):
         # The user did not choose to send these, so they must not get the request refused.

@@ -86,7 +86,7 @@ class Engine:
     def fields_for(self, request: Request, effort: Effort | None) -> dict[str, Any]:
         """For a request's body, where OpenAI's protocol has no name that it takes."""
         fields: dict[str, Any] = {}
-        if _ends_in_a_fence(request):  # It would go on to explain its code.
+        if request.opening.startswith("```"):  # It would go on to explain its code.
             fields["stop"] = ["\n```"]
         if effort:
             fields["chat_template_kwargs"] = {"enable_thinking": effort != "off"}
@@ -140,11 +140,6 @@ class Engine:
                 read = await server.post("/v1/chat/completions", json=body)
                 if read.is_success:
                     await does("save", name)
-
-
-def _ends_in_a_fence(request: Request) -> bool:
-    last = request.messages[-1]
-    return last.role == "assistant" and last.content.startswith("```")
 
 
 def _starts_folder() -> Path:

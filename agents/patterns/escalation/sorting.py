@@ -43,9 +43,9 @@ async def sort_of_message(step: Turn, model: str) -> str:
     """One of the examples' words."""
     message = user(_MESSAGE.format(one_line(both_ends(step.prompt, _ENOUGH), _ENOUGH * 2)))
     tokens = 1 if step.team.profiles[model].takes_an_opening else 4
-    request = Request(messages=[message], briefing=SORTING, max_tokens=tokens)
+    request = Request(messages=[message], briefing=SORTING, max_tokens=tokens, opening=_KIND)
     with step.step("sort the message", CALL) as node:
-        said = await call_without_thinking(node, model, request, _KIND, is_shown=False)
+        said = await call_without_thinking(node, model, request, is_shown=False)
         sort = next((word for word in words_of(said.text) if word in _EXAMPLES.values()), "fact")
         node.report(note=sort)
     return sort
