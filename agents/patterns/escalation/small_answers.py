@@ -43,8 +43,8 @@ async def answer_by_sort(
         offer = _OFFER_TO_KEEP.format(one_line(step.prompt, 300))
         text = offer if step.team.is_in_the_app else _KEEPS_NOTHING
         return TierAnswer(text=text, model=model, kind="open", sort=sort)
-    is_about_a_file = sort == "writing" and step.scope.attachments  # A summary can be wrong.
-    kind = "fact" if is_about_a_file else _KINDS.get(sort, "fact")
+    may_be_a_summary = sort == "writing" and step.services.material.is_at_hand
+    kind = "fact" if may_be_a_summary else _KINDS.get(sort, "fact")
     ran = on_tables if kind == "calculation" and not step.scope.response_format else None
     task.on_first_line(kind, None)
     if kind == "calculation" and _starts_with_a_program(step, task):

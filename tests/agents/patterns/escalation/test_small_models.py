@@ -171,8 +171,9 @@ async def test_code_that_crashes_is_mended_once_without_thinking(provider, small
 async def test_what_it_writes_about_a_file_could_be_wrong(provider, small, tmp_path):
     (report := tmp_path / "report.txt").write_text("Sales fell in March.")
     provider.sort = "writing"
-    provider.script(small=Say("Profits doubled by 2031.", {}))
+    provider.script(small=[Say("Profits doubled by 2031.", {})] * 2)
     assert (await small.send("Summarise this.", attach=[report])).reply.standing == "unchecked"
+    assert (await small.send("Now in fewer words.")).reply.standing == "unchecked"
 
 
 async def test_its_prose_is_never_sure_and_one_odd_word_does_not_sink_it(provider, small):
