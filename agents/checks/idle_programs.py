@@ -2,7 +2,7 @@
 
 import ast
 
-from ponder.agents.checks.shape import statements_in
+from ponder.agents.checks.shape import nodes_in, statements_in
 
 _ONLY_FORMAT = {"print", "str", "int", "float", "round", "format", "repr"}
 _WORK = (ast.BinOp, ast.AugAssign, ast.Compare, ast.For, ast.While, ast.comprehension)
@@ -10,7 +10,7 @@ _WORK = (ast.BinOp, ast.AugAssign, ast.Compare, ast.For, ast.While, ast.comprehe
 
 def only_recalls(code: str, question: str) -> bool:
     """Whether it takes nothing from the question and works nothing out: `date(1989, 11, 9)`."""
-    nodes = [node for statement in statements_in(code) for node in ast.walk(statement)]
+    nodes = nodes_in(code)
     constants = [str(node.value) for node in nodes if isinstance(node, ast.Constant)]
     asked = question.lower().replace(",", "")
     uses_it = any(each.strip() and each.lower().replace(",", "") in asked for each in constants)

@@ -43,10 +43,9 @@ def code_of(text: str, languages: Collection[str]) -> list[str]:
     """Its fenced blocks in these languages."""
     if "```" not in text and "~~~" not in text:
         return []
-    from ponder.agents.text.markdown import dialect  # Few answers need the parser.
+    from ponder.agents.text.markdown.dialect import code_blocks  # Few answers need the parser.
 
-    blocks = zip(dialect.code_blocks(text), dialect.code_languages(text), strict=True)
-    return [code for code, language in blocks if language in languages]
+    return [code for code, language in code_blocks(text) if language in languages]
 
 
 def statements_in(code: str) -> list[ast.stmt]:
@@ -55,3 +54,7 @@ def statements_in(code: str) -> list[ast.stmt]:
         return ast.parse(code).body
     except (SyntaxError, ValueError, RecursionError):
         return []
+
+
+def nodes_in(code: str) -> list[ast.AST]:
+    return [node for statement in statements_in(code) for node in ast.walk(statement)]

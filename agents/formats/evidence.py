@@ -8,7 +8,7 @@ from ponder.agents.runtime.replies import Reply
 
 MARKS = {"passed": "✓", "failed": "✗", "unknown": "?"}
 _DECIDES = {"checked": "passed", "disputed": "failed", "unchecked": "unknown"}
-_NO_NAME = re.compile(r"(?:A|Computed,|It|Its|No|The|Your) ")
+_NO_NAME = re.compile(r"(?:A|It|Its|No|The|Worked|Your) ")
 
 
 def evidence_of(results: Sequence[CheckResult]) -> str:

@@ -64,7 +64,7 @@ class Result:
     def _keep_the_code(self) -> None:
         from ponder.agents.text.markdown.dialect import code_blocks  # Few scripts need the parser.
 
-        if not (blocks := [each for each in code_blocks(self.answer) if each.strip()]):
+        if not (blocks := [code for code, _ in code_blocks(self.answer) if code.strip()]):
             self._fail(f"The answer has no code block: {one_line(self.answer)}")
             return
         self.answer, *others = blocks

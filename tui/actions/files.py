@@ -101,13 +101,13 @@ def _blocks_for(path: Path, answer: str) -> list[str]:
     """The names of those whose language is that of the file."""
     from pygments.lexers import get_all_lexers
 
-    from ponder.agents.text.markdown.dialect import code_languages
+    from ponder.agents.text.markdown.dialect import code_blocks
 
     languages = {path.suffix[1:].lower()} - {""}
     for _, aliases, patterns, _ in get_all_lexers(plugins=False):
         languages.update(aliases if any(map(path.match, patterns)) else ())
-    blocks = zip(numbered_blocks(answer), code_languages(answer), strict=True)
-    return [name for name, language in blocks if language in languages]
+    blocks = zip(numbered_blocks(answer), code_blocks(answer), strict=True)
+    return [name for name, block in blocks if block.language in languages]
 
 
 def _write(chat: Chat, path: Path, what: str, text: str) -> None:

@@ -72,7 +72,7 @@ def usage(chat: Chat) -> None:
 def numbered_blocks(answer: str) -> dict[str, str]:
     from ponder.agents.text.markdown.dialect import code_blocks  # See `preload`.
 
-    return {f"code {n}": code for n, code in enumerate(code_blocks(answer), 1)}
+    return {f"code {n}": block.code for n, block in enumerate(code_blocks(answer), 1)}
 
 
 def block_named(number: str, blocks: dict[str, str]) -> str:

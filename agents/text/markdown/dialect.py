@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, paragraph
@@ -43,15 +44,19 @@ def blocks_of(reply: str) -> list[Token]:
     return block_parser().parse(prepared(reply).removesuffix("\n") + "\n")
 
 
-def code_blocks(reply: str) -> list[str]:
-    """Each ends with a newline, as a file does: `git apply` refuses a diff without one."""
-    return [token.content for token in blocks_of(reply) if token.type in CODE_TOKENS]
+class CodeBlock(NamedTuple):
+    code: str
+    """It ends with a newline, as a file does: `git apply` refuses a diff without one."""
+    language: str
+    """That which its fence names, if any."""
 
 
-def code_languages(reply: str) -> list[str]:
-    """That which each of `code_blocks` names, if any."""
-    blocks = (token for token in blocks_of(reply) if token.type in CODE_TOKENS)
-    return [re.split(r"[^\w+#-]", token.info.strip().lower())[0] for token in blocks]
+def code_blocks(reply: str) -> list[CodeBlock]:
+    return [
+        CodeBlock(token.content, re.split(r"[^\w+#-]", token.info.strip().lower())[0])
+        for token in blocks_of(reply)
+        if token.type in CODE_TOKENS
+    ]
 
 
 def _too_deep(state: StateBlock, start: int, end: int, silent: bool) -> bool:

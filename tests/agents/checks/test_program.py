@@ -3,6 +3,8 @@
 import pytest
 
 from ponder.agents.checks.idle_programs import prints_a_literal
+from ponder.agents.checks.program import Program
+from ponder.agents.checks.worked_again import can_be_done_by_hand
 from tests.support.checks import found_by, program, sure
 
 SUM = "Ann has 12 pens and buys 30. How many has she now?"
@@ -75,6 +77,10 @@ async def test_a_weak_models_program_is_not_the_last_word(provider, ladder):
 )
 def test_what_is_only_a_literal(code, is_literal):
     assert prints_a_literal(code) == is_literal
+
+
+def test_a_program_that_python_cannot_parse_is_not_one_to_do_by_hand():
+    assert not can_be_done_by_hand(Program("print(12 + 30 - 2", "40", "40"))
 
 
 async def test_all_that_it_prints_is_compared(provider, ladder):

@@ -147,6 +147,13 @@ async def test_another_vendors_model_gets_the_text_only_once_it_is_named(provide
     assert provider.models_called == ["small", "middle", "small", "other"]
 
 
+async def test_a_checker_that_is_a_tier_that_asks_first_is_sent_nothing(provider, ladder):
+    provider.rule = lambda request: sure(1648)
+    tiers = 'tiers = ["basic", { name = "advanced", ask_first = true }]'
+    await ladder(f'checker = "advanced"\n[agents.escalate]\n{tiers}').send(WHEN)
+    assert provider.models_called == ["small"]
+
+
 @pytest.mark.parametrize("first_line", ["[sure 9, long]", "[sure 9]"])
 async def test_a_long_answer_has_one_writer_and_a_reader(provider, ladder, first_line):
     provider.script(small=f"{first_line}\n{FACTS}")

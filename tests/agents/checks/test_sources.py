@@ -3,6 +3,7 @@
 import pytest
 
 from ponder.agents.runtime.attachments import Attachment
+from ponder.agents.text.answers.final_answer import sentences_of
 from tests.support.checks import found_by, verdicts
 from tests.support.provider import Say
 
@@ -69,3 +70,8 @@ async def test_a_small_model_judges_by_its_probability_of_yes(
     session = ladder('[agents.escalate]\ntiers = ["basic"]', basic='profile = "small"')
     turn = await session.send("When does the lease end?", attach=NOTES)
     assert (turn.reply.standing, turn.is_unsure) == (standing, standing != "checked")
+
+
+def test_a_title_does_not_end_a_claim():
+    text = "Prof. Adams and Dr. Lee wrote it. It is short."
+    assert sentences_of(text) == ["Prof. Adams and Dr. Lee wrote it.", "It is short."]

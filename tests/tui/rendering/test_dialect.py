@@ -76,7 +76,7 @@ def test_br_breaks_a_line_in_a_cell(tag):
 
 
 def assert_blocks(source, blocks):
-    assert code_blocks(source) == blocks
+    assert [each.code for each in code_blocks(source)] == blocks
     for page in (as_html(source), VIEWER.render(as_inert_markdown(source))):
         assert [text_in(each) for each in re.findall("(?s)<pre>.*?</pre>", page)] == [
             block.strip() for block in blocks

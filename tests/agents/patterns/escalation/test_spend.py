@@ -82,6 +82,15 @@ async def test_audits_that_disagree_raise_the_stop_and_no_confidence(riddles, st
     assert {(each.reply.by, each.reply.confidence) for each in audited} == {("basic", 9)}
 
 
+async def test_an_audit_whose_judge_gives_no_verdict_is_no_disagreement(provider, riddles, start):
+    riddles(wrong=0, more="audit = 0.5\naudit_usd = 9")
+    provider.otherwise = lambda request: (
+        "Some fowl, I think." if request["model"] == "large" else "[sure 9]\nIt is a kind of bird."
+    )
+    turns = await ask_each(start(), range(8))
+    assert {each.note for turn in turns for each in turn.asides} == {"No judge could tell."}
+
+
 async def test_audits_are_off_unless_asked_for_and_keep_to_their_budget(
     provider, riddles, start, home
 ):
