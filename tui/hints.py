@@ -48,9 +48,7 @@ def key_hints(state: ChatState, focus: Focus, row: Row | None) -> Hints:
                 here += keys(omit="leave out" if row.file.tokens else "bring back")
             elif row and row.entry:
                 here += keys(change="edit", forget="forget")
-            facts = keys(
-                remember="remember", remember_here="for this folder", believe="add a belief"
-            )
+            facts = keys(remember="remember", remember_here="for this folder", believe="new belief")
             return [*here, *onward, *facts, *zoom]
 
     hints = leave if running else keys(send="send")

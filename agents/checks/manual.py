@@ -60,7 +60,7 @@ async def manual(step: Turn, answer: Answer) -> CheckResult | None:
         if faults:
             detail = f"Your manual has no {listed(faults, most=2)}."
             return shown(node, CheckResult("failed", detail, "manual", pages))
-        detail = "Its options are in your manual, but it was not run."
+        detail = "Its options are in this computer's manual, but it was not run."
         return shown(node, CheckResult("unknown", detail, "manual", pages))
 
 

@@ -48,7 +48,7 @@ def _result_of(reading: Reading, by: str) -> CheckResult:
     if not claims and reading.has_no_facts:
         return CheckResult("unknown", f"{by} finds no fact to check.", READER)
     if not claims:
-        return CheckResult("passed", f"{by} disputes nothing.", READER)
+        return CheckResult("passed", f"{by} read it and disputes nothing.", READER)
     others = f" and {plural(len(claims) - 1, 'other claim')}" * (len(claims) > 1)
     detail = f"{by} disputes “{one_line(claims[0].claim, 60).rstrip('.')}”{others}."
     return CheckResult("failed", detail, READER, as_list(claims))

@@ -83,7 +83,9 @@ async def support_by_probability(step: Turn, answer: Answer) -> CheckResult:
     """For a model that cannot quote."""
     with open_node(step, SOURCES) as node:
         claims = await sentences_judged(node, answer, node.prompt, _CLAIMS_OF_A_SMALL_MODEL)
-        return shown(node, result_of(claims, SOURCES, "in the sources"))
+        names = list(dict.fromkeys(each.source for each in node.services.material.known))
+        place = one_line(names[0], 40) if len(names) == 1 else "your material"
+        return shown(node, result_of(claims, SOURCES, f"found in {place}"))
 
 
 async def sentences_judged(

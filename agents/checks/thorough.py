@@ -20,7 +20,7 @@ from ponder.agents.runtime.turn import Turn
 CLAIMS = "claims"
 FREE_CHECKS: dict[str, Check] = {"manual": manual, "sandbox": sandbox}
 """They call no model."""
-_ALONE = "No other model is at hand to check it."
+_ALONE = "A check of it takes a second model, and no other is at hand."
 
 
 class Findings(NamedTuple):

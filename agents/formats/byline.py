@@ -8,6 +8,8 @@ from ponder.agents.runtime.turn_record import TurnRecord
 from ponder.agents.text.clean import one_line
 from ponder.agents.text.format import cost_text, plural, seconds_text
 
+_ITS_OWN_OPINION = {"stated", "logprobs"}
+
 
 def tokens_text(usage: Usage) -> str:
     shares = {"cached": usage.cached_tokens, "thinking": usage.thinking_tokens}
@@ -76,8 +78,11 @@ def chief_facts_of(turn: TurnRecord) -> list[str]:
     """What checked it or else how sure it is, what it cost, and how the user marked it."""
     reply, facts = turn.reply, list(filter(None, [standing_text(turn)]))
     if reply is not None and reply.confidence is not None:
-        if reply.calibrated or reply.standing in (None, "unchecked"):
-            facts.append(f"{reply.confidence}/10" + " uncalibrated" * (not reply.calibrated))
+        is_its_own = set((reply.confidence_method or "stated").split("+")) <= _ITS_OWN_OPINION
+        if reply.calibrated:
+            facts.append(f"{reply.confidence}/10")
+        elif reply.standing in (None, "unchecked") and (is_its_own or not reply.checks):
+            facts.append(f"{'rates itself' if is_its_own else 'rated'} {reply.confidence}/10")
     elif (reason := confidence_of(turn)) and reason != NO_RIGHT_ANSWER:
         facts.append(reason)
     if turn.status != "running" and turn.charges:

@@ -85,7 +85,7 @@ def test_an_unsure_turn_exits_3_and_is_repeated_for_free(provider, ponder):
     provider.rule = lambda request: considered("Lyon", 4, "a guess")
     first, again = ponder("ask", "Capital?"), ponder("ask", "--continue", "--json")
     assert (first.code, first.out, again.code) == (3, "Lyon\n", 3)
-    assert "No tier is sure" in first.err
+    assert "No model is sure" in first.err
     assert (again.json["status"], again.json["outcome"]) == ("needs_human", "unsure")
     assert len(provider.requests) == 3
     assert ponder("ask", "--continue", "--json", "And Spain?").json["turn"] == 2

@@ -63,7 +63,7 @@ async def test_a_lower_tiers_answer_stands_when_the_top_breaks_off(serve, provid
     provider.script(small=considered("Lyon", 3), middle=considered("Nice", 4))
     provider.script(large=Say("[sure 9]\nPar", finish=None))
     chunks = await streamed(await serve(), "escalate", "Capital?")
-    assert joined(chunks, "content").startswith("Nice\n\n[ponder] No tier is sure. ")
+    assert joined(chunks, "content").startswith("Nice\n\n[ponder] No model is sure. ")
     assert chunks[-1].ponder["outcome"] == "unsure"
 
 

@@ -103,7 +103,7 @@ async def test_a_doubt_is_the_last_line_and_no_model_is_shown_it(serve, provider
     create = (await serve()).chat.completions.create
     first = await create(model="escalate", messages=said("How much?"))
     answer, _, doubt = (text := first.choices[0].message.content).splitlines()
-    assert answer == "Take 40 mg." and doubt.startswith("[ponder] No tier is sure. basic: ")
+    assert answer == "Take 40 mg." and doubt.startswith("[ponder] No model is sure. basic: ")
     assert doubt.endswith(" intermediate: a pure guess. advanced: a pure guess.")
     followed, again = [
         await create(model="escalate", messages=said("How much?", text, "Sure?")) for _ in range(2)

@@ -115,7 +115,7 @@ async def test_one_key_sends_an_answer_up_and_folds_it(app, provider):
         await user.ask("Capital?")
         await user.see("ctrl+t ask intermediate")
         await user.press("ctrl+t")
-        await user.see("▸ basic 9/10", "intermediate · unchecked · 9/10")
+        await user.see("▸ basic 9/10", "intermediate · unchecked · rates itself 9/10")
         assert user.screen.count("Lyon, surely") == 1 and "where basic said" in user.screen
         await user.press("ctrl+o")
         await user.see("│ Lyon, surely")
@@ -135,7 +135,7 @@ class TestWhenNoTierIsSure:
             await user.ask("Why?")
             await user.press("ctrl+k")
             await user.see("unsure, kept")
-            assert "No tier is sure" not in user.screen
+            assert "No model is sure" not in user.screen
 
     async def test_the_human_can_give_the_right_answer(self, app, provider):
         async with app() as user:

@@ -241,4 +241,4 @@ async def test_it_says_why_a_follow_up_skips_the_cheapest_model(app, provider):
     provider.script(small="[sure 3]", middle="[sure 9]\nBy the moon.")
     async with app() as user:
         await user.ask("How do tides work?")
-        await user.see("to middle", "A follow-up stays with")
+        await user.see("to middle", "The last question needed")

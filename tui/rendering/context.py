@@ -19,7 +19,7 @@ from ponder.agents.runtime.variables import (
     as_text,
 )
 from ponder.agents.text.clean import one_line
-from ponder.agents.text.format import cost_text, count_text, plural
+from ponder.agents.text.format import cost_text, count_text
 from ponder.tui.rendering.styles import (
     BOLD,
     Line,
@@ -41,7 +41,6 @@ TOTAL, FOLD = "total", "fold"
 """The keys of two rows."""
 _MOST_OF_A_KIND = 4
 _NEARLY_FULL = 0.7
-_ROOM_FOR_NAMES = 26  # In columns.
 _VARIABLE_OF = {"system": SYSTEM_MESSAGE, "summary": SUMMARY}
 
 
@@ -105,6 +104,8 @@ class ContextRows:
         folded = len(own) - len(rows)
         name = f"▸ variables +{folded}" if folded else "▾ variables"
         heading = Text.assemble((name, self._styles.muted), (mark, self._styles.warning))
+        # The rule ends the list of what is sent.
+        heading.append(" " + "─" * (self._width - heading.cell_len - 1), self._styles.muted)
         return [Row(FOLD, [line_of(heading, self._width)]), *rows]
 
     def _carried(self) -> Iterator[Row]:
@@ -161,18 +162,18 @@ class ContextRows:
 
     def _receivers(self, preview: "Preview") -> Iterator[Line]:
         (first, usd), *others = preview.receivers
+        muted = self._styles.muted
         name, price = f"to {first.label}", about(usd)
         if len(f"  {name} {price}") > self._width:
             yield self._line(name, "")
             name = ""
         yield self._line(name, price)
-        rest = [(f"maybe {model.label}", usd) for model, usd in others]
-        if rest and self._width < _ROOM_FOR_NAMES:
-            dearest = max((usd for _, usd in rest), key=lambda usd: usd or 0)
-            rest = [(f"or {plural(len(rest), 'other')}", dearest)]
-        for name, usd in rest:
-            who = plain(f"  {one_line(name)}", self._styles.muted)
-            yield at_both_ends(who, Text(about(usd), self._styles.muted), self._width)
+        for model, usd in others:
+            name, price = one_line(model.label), about(usd)
+            who = f"  maybe {name}"
+            if len(f"{who} {price}") > self._width:  # The name says more than the price.
+                who, price = f"  or {name}", ""
+            yield at_both_ends(plain(who, muted), Text(price, muted), self._width)
 
     def _edits(
         self, target: Literal["variables", "beliefs"], values: Mapping[str, JsonValue]

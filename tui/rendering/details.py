@@ -101,7 +101,7 @@ def render_verdict(turn: TurnRecord, width: int, styles: Styles) -> list[Line]:
     for each in checks:
         said = wrap(plain(each.detail, styles.text), width - 2)
         lines += indent(said, Segment(f"{MARKS[each.verdict]} ", styles.muted))
-    if standing == "unchecked":
+    if standing == "unchecked" and not turn.check:
         advice = "/check tries harder." if checks else "Nothing checked it. Try /check."
         lines += wrap(Text(advice, styles.text), width)
     facts = [*usage_text(turn.usage).split(" · "), seconds_text(turn.seconds)]

@@ -91,10 +91,8 @@ class ComparisonScreen(Dialog[None]):
     def _facts_of(self, agent: str, turn: TurnRecord | None) -> str:
         if turn is None or turn.status == "running":
             return "chosen, and finishing" if agent == self._comparison.chosen else "working"
-        facts = [fact.removesuffix(" uncalibrated") for fact in chief_facts_of(turn)]
-        return " · ".join(
-            ["stopped"] * (turn.status == "stopped") + [seconds_text(turn.seconds), *facts]
-        )
+        facts = [seconds_text(turn.seconds), *chief_facts_of(turn)]
+        return " · ".join(["stopped"] * (turn.status == "stopped") + facts)
 
     def _answer_of(self, agent: str, width: int) -> list[Line]:
         if (turn := self._comparison.turns[agent]) is None:

@@ -62,7 +62,7 @@ class Escalation(LadderTable):
         return await self._noted(reply, kept, climb, turn, rungs[-1], plan, identity)
 
     def why_it_starts_higher(self, turn: TurnRecord) -> Sequence[str]:
-        why = "A follow-up stays with the model that the last question needed."
+        why = "The last question needed this model."
         return [why] if turn.initial.variables.get(THREAD_TIER) else []
 
     def edits_for_more_effort(self, turn: TurnRecord, team: Team) -> list[Edit]:

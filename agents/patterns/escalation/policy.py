@@ -68,7 +68,7 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
 
     if terms.can_climb and not terms.above_knows_more:
         if answer.kind == "fact":
-            return kept("Thinking harder would tell this model nothing that it does not know.")
+            return kept("Thinking would not give it the fact.")
         if answer.sort and any(each.check == COMPUTED for each in attempt.checks):
             return kept("Thinking harder does not help this model to read a table.")
     if not (terms.can_climb and attempt.is_sound):
@@ -91,7 +91,7 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
 def _why_it_stands(attempt: Attempt, threshold: int) -> str:
     if any(each.verdict == "passed" for each in attempt.checks):
         return "A check passed it."
-    return f"It is sure enough ({threshold}/10 is needed)."
+    return f"Unchecked, but sure enough ({threshold}/10 is needed)."
 
 
 def best_of(attempts: Sequence[Attempt], by_confidence: bool) -> Attempt:

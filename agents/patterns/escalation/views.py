@@ -24,5 +24,5 @@ def turn_view(turn: TurnRecord) -> TurnView | None:
         return None
     remarks = [step.data[CONTRADICTS] for step in tiers[-1:] if CONTRADICTS in step.data]
     needs_access = turn.reply and turn.reply.needs_access
-    title = "It needs access" if needs_access else "No tier is sure"
+    title = "It needs access" if needs_access else "No model is sure"
     return TurnView(remarks=remarks, unsure_title=title if turn.is_unsure else "")

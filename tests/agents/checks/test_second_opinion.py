@@ -97,7 +97,7 @@ async def test_a_check_that_cannot_tell_does_not_climb(provider, ladder, middle)
     provider.script(small=sure(1648), middle=middle)
     turn = await ladder().send(WHEN)
     assert (turn.reply.by, turn.reply.standing, turn.is_unsure) == ("basic", "unchecked", False)
-    assert "9/10 uncalibrated" in chief_facts_of(turn)
+    assert "rates itself 9/10" in chief_facts_of(turn)
 
 
 async def test_a_dispute_stands_if_the_top_tier_fails(provider, ladder):
@@ -169,7 +169,7 @@ async def test_a_reader_that_finds_nothing_is_reported_as_that(provider, ladder)
     provider.script(small=f"[sure 9, long]\n{FACTS}", middle=disputes())
     turn = await ladder(intermediate='reasoning_effort = "high"').send("Tell me about Postgres.")
     assert found_by(turn) == [("reader", "passed")]
-    assert chief_facts_of(turn)[0] == "checked: middle disputes nothing"
+    assert chief_facts_of(turn)[0] == "checked: middle read it and disputes nothing"
     assert provider.requests[-1]["reasoning_effort"] == "low"
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ponder.agents.formats.byline import chief_facts_of
 from ponder.agents.runtime.attachments import Attachment
 from ponder.agents.text.answers.final_answer import sentences_of
 from tests.support.checks import found_by, verdicts
@@ -70,6 +71,8 @@ async def test_a_small_model_judges_by_its_probability_of_yes(
     session = ladder('[agents.escalate]\ntiers = ["basic"]', basic='profile = "small"')
     turn = await session.send("When does the lease end?", attach=NOTES)
     assert (turn.reply.standing, turn.is_unsure) == (standing, standing != "checked")
+    assert chief_facts_of(turn)[0].endswith(f"found in {turn.attachments[0].name}")
+    assert "/10" not in str(chief_facts_of(turn))
 
 
 def test_a_title_does_not_end_a_claim():
