@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal
 from functools import partial
@@ -14,6 +15,7 @@ from ponder.agents.checks.node import open_node, shown
 from ponder.agents.checks.program import Program, compare_with_program, evidence_of, write_program
 from ponder.agents.checks.shape import is_short
 from ponder.agents.citations.lines import without_citations
+from ponder.agents.errors import Failure
 from ponder.agents.files.json_text import parse_json
 from ponder.agents.material.tables.columns import number_in
 from ponder.agents.material.tables.table import UNSURE
@@ -111,21 +113,29 @@ async def computed(is_seconded: bool, step: Turn, answer: Answer) -> CheckResult
     if not is_seconded:
         return shown(node, result("unknown", "It was computed by one program."))
 
-    # A small model was asked for its first program in the same words, and would only repeat it.
-    sample = 1 if step.team.profiles[answer.model].terse else None
-    second = await write_program(node, answer.model, list(dict.fromkeys(notes)), sample)
-    result = partial(result, evidence=f"{evidence}\n\n{evidence_of(second.code, second.output)}")
-    if not second.result:
-        return shown(node, result("unknown", "It was computed, but a second program did not work."))
-    again = printed_and_notes(second.output)[0]
-    if results:
-        is_same = _bears_out(again, results, printed)
-    else:
-        is_same = (await compare_with_program(node, second, answer)).verdict == "passed"
-    if is_same:
-        return shown(node, result("passed", "It was computed, and a second program agrees."))
-    gave = f"a second program gave “{one_line(again, 80)}”"
-    return shown(node, result("failed", f"It was computed, but {gave}."))
+    async def against(which: str, sample: int | None) -> CheckResult:
+        other = await write_program(node, answer.model, list(dict.fromkeys(notes)), sample)
+        both = partial(result, evidence=f"{evidence}\n\n{evidence_of(other.code, other.output)}")
+        if not other.result:
+            return both("unknown", f"It was computed, but a {which} program did not work.")
+        again = printed_and_notes(other.output)[0]
+        if results:
+            is_same = _bears_out(again, results, printed)
+        else:
+            is_same = (await compare_with_program(node, other, answer)).verdict == "passed"
+        if is_same:
+            return both("passed", f"It was computed, and a {which} program agrees.")
+        gave = f"a {which} program gave “{one_line(again, 80)}”"
+        return both("failed", f"It was computed, but {gave}.")
+
+    if not step.team.profiles[answer.model].terse:
+        return shown(node, await against("second", None))
+    # A small model would repeat its first program unless it is sampled, and a sample often slips.
+    second = await against("second", 1)
+    with suppress(Failure):
+        if second.verdict != "passed" and (third := await against("third", 2)).verdict == "passed":
+            return shown(node, third)
+    return shown(node, second)
 
 
 async def recomputed(step: Turn, answer: Answer) -> CheckResult | None:

@@ -130,7 +130,7 @@ async def _by_a_terse_model(
         how, opening = _READ_THE_ROWS if material.has_large_tables else _COPY_THE_NUMBERS
         order.append(how)
         if sample and not material.has_large_tables:  # Or it names a variable `2019_rent`.
-            opening += "cell"
+            opening += "value_"
     talk = step.conversation(_PROGRAM if may_think else None)
     short = filter(_is_a_short_table, material.attachments)
     tables = {each.wrapped: Document(each.name, labelled(each.text)) for each in short}

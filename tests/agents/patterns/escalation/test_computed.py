@@ -164,18 +164,24 @@ async def test_a_small_models_calculation_is_its_program_on_the_closest_rows(
 
 
 @pytest.mark.parametrize(
-    ("second", "standing"), [("round(a / 3, 2)", "unchecked"), ("round(a / 3)", "disputed")]
+    ("others", "standing"),
+    [
+        (["round(a / 3, 2)"], "unchecked"),
+        (["round(a / 3)", "a / 3"], "unchecked"),
+        (["round(a / 3)", "a / 4"], "disputed"),
+    ],
 )
 async def test_a_small_model_does_not_think_again_about_a_table(
-    provider, team, tmp_path, second, standing
+    provider, team, tmp_path, others, standing
 ):
     (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
     provider.sort = "calculation"
-    provider.script(small=[f"```python\na = 10\nprint({each})\n```" for each in ("a / 3", second)])
+    codes = ["a / 3", *others]
+    provider.script(small=[f"```python\na = 10\nprint({each})\n```" for each in codes])
     tiers = 'tiers = ["basic", { name = "basic", reasoning_effort = "high" }]'
     session = team("escalation", tiers, basic='profile = "small"')
     turn = await session.send("A third of North?", attach=["sales.csv"])
-    assert (turn.reply.standing, len(provider.requests)) == (standing, 2)
+    assert (turn.reply.standing, len(provider.requests)) == (standing, len(codes))
 
 
 async def test_another_small_model_thinks_about_its_program_if_two_disagreed(
@@ -183,12 +189,12 @@ async def test_another_small_model_thinks_about_its_program_if_two_disagreed(
 ):
     (tmp_path / "sales.csv").write_text("region,amount\nNorth,10\nSouth,4\n")
     wrong, right = (f"```python\na = 10\nprint(a {sign} 4)\n```" for sign in "+-")
-    provider.script(small=[wrong, "14", right], middle=[right, "6", right])
+    provider.script(small=[wrong, "14", right, right], middle=[right, "6", right])
     thinking = 'profile = "small"\nreasoning_effort = "medium"'
     tiers = 'tiers = ["basic", "intermediate"]'
     session = team("escalation", tiers, basic='profile = "small"', intermediate=thinking)
     turn = await session.send("How much more did North sell?", attach=["sales.csv"])
     assert (turn.answer, turn.reply.standing, turn.is_unsure) == ("6", "unchecked", False)
     assert "numbers that a small model copied" in turn.reply.checks[-1].detail
-    assert "14" not in provider.told(3) + provider.told(4)
-    assert "max_tokens" in provider.requests[0] and "max_tokens" not in provider.requests[3]
+    assert "14" not in provider.told(4) + provider.told(5)
+    assert "max_tokens" in provider.requests[0] and "max_tokens" not in provider.requests[4]
