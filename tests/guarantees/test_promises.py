@@ -22,7 +22,7 @@ from tests.support.config import STATED
 from tests.support.every_agent import CONFIG, finish, reply_to
 from tests.support.keymap import default_keymap
 from tests.support.paths import ROOT
-from tests.support.provider import told
+from tests.support.provider import considered, told
 
 RELEASED = ROOT / "tests/data/released"
 FORMATS = sorted(RELEASED.glob("format-*"))
@@ -124,6 +124,7 @@ def test_the_public_interface_has_lost_nothing_and_gained_nothing_by_accident(
     (tmp_path / "set.json").write_text(json.dumps(rows))
     asked = ponder("ask", "--json", "--agent", "chat", "Hi").json
     figures = ponder("eval", "set.json", "--calibrate", "--json").json
+    provider.rule = lambda sent: considered("Hello", 10)  # A random reply might be a question.
     events = list(map(json.loads, ponder("ask", "--events", "Hi").out.splitlines()))
     receipt = ponder("usage", "--json").json
     ladder = receipt["ladders"].pop("escalate")
