@@ -58,9 +58,9 @@ async def manual(step: Turn, answer: Answer) -> CheckResult | None:
         )
         pages = f"Looked up: {', '.join(dict.fromkeys(f'man {page}' for page, _ in found))}."
         if faults:
-            detail = f"Your manual has no {listed(faults, most=2)}."
+            detail = f"Your man pages have no {listed(faults, most=2)}."
             return shown(node, CheckResult("failed", detail, "manual", pages))
-        detail = "Its options are in this computer's manual, but it was not run."
+        detail = "Its options are in your man pages, but it was not run."
         return shown(node, CheckResult("unknown", detail, "manual", pages))
 
 

@@ -23,7 +23,7 @@ NO_RIGHT_ANSWER = (
 _RATE = "Judge your last answer: how likely is it to be right?"
 _VERIFY = "Another model replied:\n<reply>\n{}\n</reply>\nHow likely is that to be right?"
 _YES_OR_NO = "Proposed answer: {}\n\nIs the proposed answer correct? Say Yes or No."
-_NO_REASON = "It is not sure, and does not say why."
+_NO_REASON = "It does not say what it doubts."
 
 OptionalText = Annotated[str | None, BeforeValidator(lambda text: text or None)]
 Confidence = Annotated[int, Field(ge=1, le=10), NotBoolean]

@@ -13,8 +13,8 @@ from ponder.tui.state import FolderOffer
 
 _WHAT_IT_IS = "The chat that checks its answers."
 SMALL_MODELS = (
-    "The built-in model often gets facts and commands wrong. On two cores, a sum takes it about "
-    "20 s, and a hard one 3 min. /models takes a key for a better model."
+    "The built-in model is weak on facts and commands. A sum takes it about 20 s on two cores, a "
+    "hard one 3 min. /models takes a key for a better model."
 )
 
 

@@ -68,7 +68,7 @@ async def test_an_option_that_does_not_exist_climbs(provider, ladder):
     turn = await ladder().send("How do I pack this folder?")
     assert (turn.reply.by, turn.asides[0].note) == (
         "intermediate",
-        "Your manual has no `pack --fast`.",
+        "Your man pages have no `pack --fast`.",
     )
     assert turn.view.remarks == ["intermediate contradicts basic: the option: -z, and not --fast"]
 
