@@ -91,7 +91,7 @@ def decide(attempt: Attempt, terms: Terms) -> Decision:
 def _why_it_stands(attempt: Attempt, threshold: int) -> str:
     if any(each.verdict == "passed" for each in attempt.checks):
         return "A check passed it."
-    return f"Unchecked, but sure enough ({threshold}/10 is needed)."
+    return f"No check passed it, but it is sure enough ({threshold}/10 is needed)."
 
 
 def best_of(attempts: Sequence[Attempt], by_confidence: bool) -> Attempt:

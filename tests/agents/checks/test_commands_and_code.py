@@ -114,3 +114,12 @@ async def test_python_is_tried_in_the_sandbox(provider, ladder, code, verdict):
     provider.script(small=f"[sure 9, code]\n{program(code)}")
     turn = await ladder(ALONE).send("How is that done in Python?")
     assert found_by(turn) == [("sandbox", verdict)] and len(provider.requests) == 1
+
+
+async def test_a_disputed_answer_that_a_low_threshold_keeps_is_not_called_unchecked(
+    provider, ladder
+):
+    provider.otherwise = lambda request: "[sure 9, code]\n```python\nprint(1 / 0)\n```"
+    turn = await ladder('[agents.escalate]\ntiers = ["basic"]\nthreshold = 2').send("Divide it.")
+    [tier] = [step for step in turn.steps.values() if step.kind == "tier"]
+    assert turn.reply.standing == "disputed" and tier.note.startswith("No check passed it")
