@@ -58,8 +58,10 @@ class Router:
             watcher.notice(notice)
         if completion.cut_off and request.max_tokens is None:
             watcher.notice(f"The reply from {model.label} was cut off at its token limit.")
-        begun = request.opening if endpoint.engine else ""
-        return completion.model_copy(update={"text": begun + completion.text.removeprefix(begun)})
+        if request.opening and endpoint.engine:
+            text = request.opening + completion.text.removeprefix(request.opening)
+            return completion.model_copy(update={"text": text})
+        return completion
 
     async def as_sent(
         self, model: Model, request: Request, notice: Callable[[str], object]
